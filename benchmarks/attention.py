@@ -17,8 +17,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from scripts.drive import browsing, serving, settle, visit
 from tokviz.base import links
-from tokviz.models.attention.capture import attend
-from tokviz.models.position.fillers import shipped_prose
+from tokviz.features.attention.capture import attend
+from tokviz.models.fillers import shipped_prose
 from tokviz.tokens.loading import load_tokenizer
 
 _MODEL = "openai-community/gpt2"

@@ -13,12 +13,12 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from tokviz.base import catalog, names
-from tokviz.models.finetuning import savings, training
-from tokviz.models.finetuning.adding import add_tokens
-from tokviz.models.finetuning.drift import measure_drift
-from tokviz.models.finetuning.gradient import compare_gradients
-from tokviz.models.finetuning.record import BRIEF, Schedule
-from tokviz.models.finetuning.sentences import read_term
+from tokviz.features.finetuning import savings, training
+from tokviz.features.finetuning.adding import add_tokens
+from tokviz.features.finetuning.drift import measure_drift
+from tokviz.features.finetuning.gradient import compare_gradients
+from tokviz.features.finetuning.record import BRIEF, Schedule
+from tokviz.features.finetuning.sentences import read_term
 from tokviz.models.loading import load_model
 
 TARGET_SECONDS = 60

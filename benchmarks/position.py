@@ -12,9 +12,9 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from tokviz.base.hub import open_repo
+from tokviz.models.fillers import make_fillers
 from tokviz.models.loading import load_model
-from tokviz.models.position.fillers import make_fillers
-from tokviz.models.position.sweep import OFFSETS, sweep
+from tokviz.models.sweep.running import OFFSETS, sweep
 
 _TEXT = "Doctors say COVID-19 and TurboIN are unrelated to $AAPL."
 

@@ -13,13 +13,18 @@ from pathlib import Path
 import torch
 
 from tokviz.base import catalog, stats
+from tokviz.features.templates.examples import (
+    SAMPLE_TEMPLATE,
+    Examples,
+    examples_from,
+    sample_examples,
+)
+from tokviz.features.templates.filling import fill
+from tokviz.features.templates.search.classify import questions
+from tokviz.features.templates.search.search import Plan, search
+from tokviz.features.templates.template import Template
+from tokviz.files.tables import read_table
 from tokviz.models.loading import LoadedModel, load_model
-from tokviz.models.templates.classify import questions
-from tokviz.models.templates.search import Plan, search
-from tokviz.prompts.examples import SAMPLE_TEMPLATE, Examples, examples_from, sample_examples
-from tokviz.prompts.filling import fill
-from tokviz.prompts.template import Template
-from tokviz.text.tables import read_table
 
 TARGET = 0.33
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from tokviz.features.attention.page import sections
 from tokviz.ui import frame, say
-from tokviz.ui.attention import sections
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_picker import pick_model
 

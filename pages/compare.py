@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from tokviz.features.compare.page import examples, live, sections
 from tokviz.ui import frame, say
-from tokviz.ui.compare import examples, live, sections
 from tokviz.ui.editor import text_box
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 

@@ -1,7 +1,7 @@
 """Corpus: tokenizers over whole files, and training text against serving text."""
 
+from tokviz.features.corpus.page import measure, pipelines, skew
 from tokviz.ui import frame
-from tokviz.ui.corpus import measure, pipelines, skew
 
 TASKS = {
     "measure": ("Pick a tokenizer", measure.draw),

@@ -1,7 +1,7 @@
 """Fine-tuning: short, real training on a private copy of a small model."""
 
+from tokviz.features.finetuning.page import sections
 from tokviz.ui import frame, say
-from tokviz.ui.finetuning import sections
 from tokviz.ui.model_picker import pick_model
 
 TABS = {"gradient": "Gradient", "drift": "Drift", "adding": "Adding tokens"}

@@ -2,8 +2,16 @@
 
 import streamlit as st
 
+from tokviz.features.glitch.page import (
+    one_token,
+    overview,
+    own_text,
+    scanning,
+    toy,
+    two_models,
+    verifying,
+)
 from tokviz.ui import frame, say
-from tokviz.ui.glitch import one_token, overview, own_text, scanning, toy, two_models, verifying
 
 SECTIONS = {
     "scan": ("Scan", overview.section),

@@ -1,8 +1,8 @@
 """Model inputs: the tensors that a model receives, and the labels that it is trained on."""
 
 from tokviz.base import catalog
+from tokviz.features.inputs.page import conll, entities, masking, spans, tensors
 from tokviz.ui import frame
-from tokviz.ui.inputs import conll, entities, masking, spans, tensors
 from tokviz.ui.tokenizer_picker import pick_tokenizer
 
 SECTIONS = {

@@ -1,7 +1,7 @@
 """Inside the tokenizer: stages, merges, matches, lattices, other splits, and training."""
 
+from tokviz.features.inside.page import sections, training
 from tokviz.ui import frame, say
-from tokviz.ui.inside import sections, training
 
 TABS = {
     "steps": "Steps",

@@ -4,8 +4,8 @@ import streamlit as st
 
 from tokviz.base import settings
 from tokviz.lessons.files import load_course
+from tokviz.lessons.page import attempts, form
 from tokviz.ui import frame, say
-from tokviz.ui.lessons import attempts, form
 
 course = load_course(settings.lessons_folder())
 for problem in course.problems:

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from tokviz.features.position.page import examples, sections, sweeps
+from tokviz.features.position.page.methods import METHODS
 from tokviz.ui import frame, say
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_picker import pick_model
-from tokviz.ui.position import examples, sections, sweeps
-from tokviz.ui.position.methods import METHODS
 
 SECTIONS = {
     "shift": "Shift",

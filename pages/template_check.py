@@ -3,9 +3,9 @@
 import streamlit as st
 
 from tokviz.base import catalog
+from tokviz.features.templates.page import chat, checking, editing, sections
+from tokviz.features.templates.page.values import pick_values
 from tokviz.ui import frame, say
-from tokviz.ui.templates import chat, checking, editing, sections
-from tokviz.ui.templates.values import pick_values
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
 SECTIONS = {

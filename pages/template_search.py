@@ -3,12 +3,12 @@
 import streamlit as st
 
 from tokviz.base import catalog
-from tokviz.models.templates.classify import KINDS
-from tokviz.models.templates.search import require_searchable, search
-from tokviz.prompts.examples import SAMPLE_TEMPLATE
+from tokviz.features.templates.examples import SAMPLE_TEMPLATE
+from tokviz.features.templates.page import editing, search_result, search_setup
+from tokviz.features.templates.search.classify import KINDS
+from tokviz.features.templates.search.search import require_searchable, search
 from tokviz.ui import frame, jobs
 from tokviz.ui.model_picker import pick_model
-from tokviz.ui.templates import editing, search_result, search_setup
 
 METHOD = """
 Each format is filled with each row, and the model gives the log-probability of every whole answer

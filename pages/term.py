@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from tokviz.lessons.page import term
 from tokviz.lessons.term.report import plan
 from tokviz.ui import frame, say
 from tokviz.ui.editor import text_box
-from tokviz.ui.lessons import term
 from tokviz.ui.model_picker import pick_model
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 

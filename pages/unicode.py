@@ -1,12 +1,12 @@
 """Unicode: characters that are not what they seem, and other ways to write a text."""
 
+from tokviz.features.unicode.page import examples
+from tokviz.features.unicode.page.findings import audit_section, clean_section
+from tokviz.features.unicode.page.twins import twins_section
+from tokviz.features.unicode.page.variants import variants_section
 from tokviz.ui import frame
 from tokviz.ui.editor import text_box
 from tokviz.ui.tokenizer_picker import pick_tokenizers
-from tokviz.ui.unicode import examples
-from tokviz.ui.unicode.findings import audit_section, clean_section
-from tokviz.ui.unicode.twins import twins_section
-from tokviz.ui.unicode.variants import variants_section
 
 AUDIT = """
 Characters are judged by Unicode's own data, and by their neighbours. A **warning** is something

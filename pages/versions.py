@@ -1,7 +1,7 @@
 """Versions: a tokenizer against another, AutoTokenizer, a model or its own fingerprint."""
 
+from tokviz.features.versions.page import sections
 from tokviz.ui import frame
-from tokviz.ui.versions import sections
 
 SECTIONS = {
     "diff": ("Two tokenizers", sections.two_tokenizers),

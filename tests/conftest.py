@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect
 
 from scripts import drive
+from tests.networks import plain, tiny, tiny_name  # noqa: F401 (fixtures)
 from tokviz.cli.main import main
 
 os.environ.setdefault("TOKVIZ_NICE", "0")  # on a busy machine, a polite worker would starve

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tokviz.base.errors import TokvizError
 
 if TYPE_CHECKING:
-    from tokviz.prompts.check import check_template
+    from tokviz.features.templates.check import check_template
     from tokviz.render.notebook import show
     from tokviz.text.audit import audit
     from tokviz.tokens.loading import load_tokenizer
@@ -20,7 +20,7 @@ __all__ = ["TokvizError", "audit", "check_template", "load_tokenizer", "show", "
 
 _HOMES = {
     "audit": "text.audit",
-    "check_template": "prompts.check",
+    "check_template": "features.templates.check",
     "load_tokenizer": "tokens.loading",
     "show": "render.notebook",
     "tokenize": "tokens.tokenization",

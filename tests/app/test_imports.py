@@ -52,7 +52,7 @@ tokviz.check_template("a {{b}}", tok, [{{"b": "c"}}])"""
 def test_a_command_that_runs_no_model_loads_nothing_heavy(words):
     loaded = loaded_by(f"from tokviz.cli.main import main; assert main({words!r}) == 0")
     assert not loaded & HEAVY
-    assert "tokviz.cli.position" not in loaded
+    assert "tokviz.features.position.command" not in loaded
 
 
 def test_no_page_brings_torch_into_the_server():

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from tokviz.base import limits
 from tokviz.base.errors import LimitError, TokvizError
 from tokviz.base.limits import MIB, Limit
-from tokviz.text import sources
-from tokviz.text.files import Lines, read_whole
-from tokviz.text.reading import Ambiguous, BadRow
-from tokviz.text.tables import Reading, read_documents, read_table
+from tokviz.files import sources
+from tokviz.files.reader import Lines, read_whole
+from tokviz.files.reading import Ambiguous, BadRow
+from tokviz.files.tables import Reading, read_documents, read_table
 
 
 class Pipe(io.RawIOBase):

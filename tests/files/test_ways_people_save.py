@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import ROOT
 from tokviz.base.errors import TokvizError
-from tokviz.text.tables import Ambiguous, Reading, read_documents, read_table
+from tokviz.files.tables import Ambiguous, Reading, read_documents, read_table
 
 ROWS = [("Très bon, merci  ", "1"), ('A 5" screen; too small', "0"), ("It’s fine", "1")]
 CSV = 'text,label\n"Très bon, merci  ",1\n"A 5"" screen; too small",0\nIt’s fine,1\n'

@@ -5,9 +5,9 @@ import pickle
 import pytest
 
 from tests.support import DISTILBERT, DISTILGPT2, FLAN_T5, GPT2, PYTHIA, SMOLLM2
+from tokviz.files.tables import DataFile
 from tokviz.lessons.files import load_course
 from tokviz.lessons.running import changed, run_experiment
-from tokviz.text.tables import DataFile
 
 LESSONS = load_course().lessons
 
@@ -71,8 +71,8 @@ def test_scored_ids_and_states_match_plain_transformers():
     import torch
     from transformers import AutoModelForCausalLM
 
-    from tokviz.models.probes.layers import mean_states
-    from tokviz.models.probes.sequences import score_sequences
+    from tokviz.lessons.probes.layers import mean_states
+    from tokviz.lessons.probes.sequences import score_sequences
 
     lead, body = [464, 3290], [739, 5646, 13]
     network = AutoModelForCausalLM.from_pretrained(DISTILGPT2).eval()

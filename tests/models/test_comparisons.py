@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import DISTILBERT, DISTILGPT2, FLAN_T5, PYTHIA
-from tokviz.models.position.cost import measure_cost
-from tokviz.models.position.cuts import find_cuts
-from tokviz.models.position.two_models import compare_models
-from tokviz.models.position.variant import variant_effect
+from tokviz.features.position.cost import measure_cost
+from tokviz.features.position.cuts import find_cuts
+from tokviz.models.two_models import compare_models
+from tokviz.models.variant import variant_effect
 from tokviz.tokens.loading import load_tokenizer
 
 TEXT = "Doctors say COVID-19 and TurboIN are unrelated to $AAPL."

@@ -5,10 +5,10 @@ import torch
 from tests.support import DISTILBERT, DISTILGPT2, FLAN_T5, GPT2, PYTHIA, ROBERTA, SMOLLM2
 from tokviz.base.errors import LimitError
 from tokviz.base.progress import Cancelled
+from tokviz.models.fillers import make_fillers
 from tokviz.models.loading import load_model
-from tokviz.models.position.branches import can_branch
-from tokviz.models.position.fillers import make_fillers
-from tokviz.models.position.sweep import sweep
+from tokviz.models.sweep.branches import can_branch
+from tokviz.models.sweep.running import sweep
 
 TEXT = "Doctors say COVID-19 and TurboIN are unrelated to $AAPL."
 SHORT = "Owls hunt TurboIN now"

@@ -70,7 +70,7 @@ def read_text(args: argparse.Namespace) -> str:
         raise TokvizError("Both a text and --file were given. Give one of them.")
     if args.text is not None:
         return str(args.text)
-    from tokviz.text.files import read_whole
+    from tokviz.files.reader import read_whole
 
     if args.file and args.file != "-":
         return read_whole(Path(args.file), limits.TEXT).text

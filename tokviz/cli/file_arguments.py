@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tokviz.base.errors import TokvizError
 from tokviz.cli.arguments import at_least
-from tokviz.text.reading import DELIMITERS, KINDS, Reading
-from tokviz.text.sources import Source
-from tokviz.text.tables import TABBED, DataFile
+from tokviz.files.reading import DELIMITERS, KINDS, Reading
+from tokviz.files.sources import Source
+from tokviz.files.tables import TABBED, DataFile
 from tokviz.text.visible import visible
 
 

@@ -14,23 +14,26 @@ from typing import Any, NoReturn
 from tokviz import __version__
 from tokviz.base.errors import TokvizError
 
-COMMANDS = {
-    "app": "start the app (the default)",
-    "compare": "tokenize a text with several tokenizers",
-    "unicode": "find invisible, look-alike and broken characters",
-    "twins": "list vocabulary entries that look or normalize alike",
-    "trace": "step through how a word is split",
-    "align": "turn word labels into token labels",
-    "position": "measure what position does to a model",
-    "attention": "show attention over words, and rank the heads",
-    "glitch": "scan a model for untrained tokens",
-    "template": "check, search and verify prompt templates",
-    "corpus": "measure tokenizers on a whole file",
-    "skew": "compare training text with serving text",
-    "diff": "compare two tokenizers, or one with its fingerprint",
-    "lessons": "list or run the lessons",
-    "term": "report on one term",
-    "prefetch": "download what a workshop needs",
+COMMANDS = {  # each with its module and its summary
+    "app": ("cli.app", "start the app (the default)"),
+    "compare": ("features.compare.command", "tokenize a text with several tokenizers"),
+    "unicode": ("features.unicode.command", "find invisible, look-alike and broken characters"),
+    "twins": (
+        "features.unicode.twins_command",
+        "list entries that look or normalize alike",
+    ),
+    "trace": ("features.inside.command", "step through how a word is split"),
+    "align": ("features.inputs.command", "turn word labels into token labels"),
+    "position": ("features.position.command", "measure what position does to a model"),
+    "attention": ("features.attention.command", "show attention over words, and rank the heads"),
+    "glitch": ("features.glitch.command", "scan a model for untrained tokens"),
+    "template": ("features.templates.command", "check, search and verify prompt templates"),
+    "corpus": ("features.corpus.command", "measure tokenizers on a whole file"),
+    "skew": ("features.corpus.skew_command", "compare training text with serving text"),
+    "diff": ("features.versions.command", "compare two tokenizers, or one with its fingerprint"),
+    "lessons": ("lessons.command", "list or run the lessons"),
+    "term": ("lessons.term.command", "report on one term"),
+    "prefetch": ("cli.prefetch", "download what a workshop needs"),
 }
 
 
@@ -48,10 +51,10 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
     parser = _Parser(prog="tokviz", description="See what a language model receives.")
     parser.add_argument("--version", action="version", version=f"tokviz {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
+    for name, (module, summary) in COMMANDS.items():
         sub = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
         if name == command:
-            import_module(f"tokviz.cli.{name}").add_arguments(sub)
+            import_module(f"tokviz.{module}").add_arguments(sub)
     return parser
 
 
@@ -65,7 +68,8 @@ def main(argv: list[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         args = build_parser(words[0]).parse_args(words)
-        status: int = import_module(f"tokviz.cli.{args.command}").run(args)
+        module, _ = COMMANDS[args.command]
+        status: int = import_module(f"tokviz.{module}").run(args)
         sys.stdout.flush()
         return status
     except TokvizError as error:

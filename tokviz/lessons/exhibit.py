@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tokviz.base.stats import Estimate
-from tokviz.tokens.inside.steps import spelled
 from tokviz.tokens.record import Tokenization
+from tokviz.tokens.spelling import spelled
 from tokviz.tokens.tokenizer import Tokenizer
 
 

@@ -7,11 +7,11 @@ from typing import Literal
 from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
+from tokviz.files.tables import DataFile
 from tokviz.lessons.exhibit import Exhibit
 from tokviz.lessons.sentences import checked_term
 from tokviz.lessons.verdicts import IN_PARTS, Check, Verdict, overall
 from tokviz.models.info import Kind
-from tokviz.text.tables import DataFile
 from tokviz.text.visible import excerpt, require_encodable
 
 

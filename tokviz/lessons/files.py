@@ -11,9 +11,9 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError, first_line
 from tokviz.base.formats import LESSON_VERSION, check_version
 from tokviz.base.paths import ASSETS
+from tokviz.files.reader import read_whole
 from tokviz.lessons.experiment import Experiment
 from tokviz.lessons.experiments import EXPERIMENTS
-from tokviz.text.files import read_whole
 from tokviz.text.visible import excerpt
 
 EVERY = "all"  # what `--run` takes for every lesson, so no lesson has this name

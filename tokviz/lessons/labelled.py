@@ -1,10 +1,16 @@
 """The labelled rows of the experiments that classify: the example set, or a teacher's file."""
 
 from tokviz.base import limits
+from tokviz.features.templates.examples import (
+    SAMPLE_FILE,
+    SAMPLE_NAME,
+    Examples,
+    examples_from,
+    parse_labels,
+)
+from tokviz.features.templates.template import Template
+from tokviz.files.tables import DataFile, read_table
 from tokviz.lessons.experiment import Field, Setup
-from tokviz.prompts.examples import SAMPLE_FILE, SAMPLE_NAME, Examples, examples_from, parse_labels
-from tokviz.prompts.template import Template
-from tokviz.text.tables import DataFile, read_table
 
 
 def row_fields(template: str, rows: int) -> list[Field]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from tokviz.base import catalog, limits, names
 from tokviz.base.errors import HubError, TokvizError
 from tokviz.base.progress import Progress, silent
+from tokviz.files.tables import DataFile
 from tokviz.lessons.experiment import Outcome, Setup
 from tokviz.lessons.experiments import EXPERIMENTS
 from tokviz.lessons.files import Lesson
 from tokviz.lessons.verdicts import Verdict
 from tokviz.models.info import describe
-from tokviz.text.tables import DataFile
 from tokviz.tokens.availability import load_each, offline
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tokviz.base import limits, names
 from tokviz.base.errors import TokvizError
-from tokviz.models.finetuning.sentences import SLOT, sample_frames
+from tokviz.features.finetuning.sentences import SLOT, sample_frames
 from tokviz.models.passage import Passage
 from tokviz.text.visible import excerpt, require_encodable
 from tokviz.tokens.record import Tokenization

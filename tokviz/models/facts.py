@@ -1,7 +1,7 @@
 """What a loaded model says about itself. Results carry this, so it is free of torch."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from tokviz.base import names
 from tokviz.base.errors import LimitError
@@ -51,3 +51,15 @@ class ModelFacts:
                 f"limit of {self.short} is {self.context:,}. Shorten it, or choose a model "
                 "with a longer context."
             )
+
+
+def model_json(model: ModelFacts) -> dict[str, Any]:
+    """The keys that every result about one model begins with."""
+    return {
+        "model": model.name,
+        "kind": model.kind,
+        "position_scheme": model.scheme,
+        "context_limit": model.context,
+        "start_token": model.start or None,
+        "start_token_from": model.start_from if model.start else None,
+    }

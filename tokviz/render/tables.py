@@ -10,6 +10,7 @@ from typing import Any
 
 from tokviz.base.formats import JSON_VERSION
 
+Row = dict[str, Any]
 Rows = Sequence[Mapping[str, Any]]
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")

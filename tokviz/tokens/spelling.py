@@ -1,7 +1,10 @@
 """How vocabularies spell text: the byte alphabet, word markers and byte tokens."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from tokviz.text.visible import visible
 
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _SHIFTED = [byte for byte in range(256) if byte not in _PRINTABLE]
@@ -9,6 +12,7 @@ _SHIFTED = [byte for byte in range(256) if byte not in _PRINTABLE]
 ALPHABET = {b: chr(b) for b in _PRINTABLE} | {b: chr(256 + i) for i, b in enumerate(_SHIFTED)}
 _BYTES = {letter: byte for byte, letter in ALPHABET.items()}
 _BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+_TYPED_SPACE = re.compile(r" (?![0-9A-F]{2}(?: [0-9A-F]{2})*⟩)")
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 
@@ -59,3 +63,21 @@ def label(data: bytes) -> str:
         return "⟨" + match[0].encode(errors="surrogateescape").hex(" ").upper() + "⟩"
 
     return _STRAY_BYTES.sub(in_hex, data.decode(errors="surrogateescape"))
+
+
+def shown(label: str) -> str:
+    """A label with its spaces made visible, except those between hex bytes.
+
+    >>> shown(" ⟨F0 9F⟩")
+    '·⟨F0 9F⟩'
+    """
+    return _TYPED_SPACE.sub("·", visible(label))
+
+
+def spelled(labels: Iterable[str]) -> str:
+    """A split on one line.
+
+    >>> spelled([" ec", "om"])
+    '·ec | om'
+    """
+    return " | ".join(map(shown, labels))

@@ -6,7 +6,7 @@ import streamlit as st
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.text.files import read_whole
+from tokviz.files.reader import read_whole
 from tokviz.ui import say, state
 
 Settings = Mapping[str, str]

@@ -16,9 +16,9 @@ import streamlit as st
 
 from tokviz.base import limits
 from tokviz.base.limits import Limit
-from tokviz.text.files import read_whole
-from tokviz.text.reading import DELIMITERS, DETECT, KINDS, Ambiguous, BadRow, Reading
-from tokviz.text.tables import TABBED, DataFile, Table, read_table
+from tokviz.files.reader import read_whole
+from tokviz.files.reading import DELIMITERS, DETECT, KINDS, Ambiguous, BadRow, Reading
+from tokviz.files.tables import TABBED, DataFile, Table, read_table
 from tokviz.text.visible import excerpt
 from tokviz.ui import frame, say, state
 

@@ -11,9 +11,9 @@ from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
 from tokviz.models.info import LANGUAGE_MODELS
-from tokviz.models.position.variant import VariantEffect, variant_effect
-from tokviz.tokens.inside.steps import spelled
+from tokviz.models.variant import VariantEffect, variant_effect
 from tokviz.tokens.loading import load_tokenizer
+from tokviz.tokens.spelling import spelled
 from tokviz.tokens.tokenization import tokenize
 
 SENTENCES = 8

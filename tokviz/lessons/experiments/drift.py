@@ -1,18 +1,18 @@
 """Does training on a term harm other uses of its pieces?"""
 
 from tokviz.base.progress import Progress
+from tokviz.features.finetuning import findings
+from tokviz.features.finetuning.record import BRIEF, Schedule
 from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
-from tokviz.models.finetuning import findings
-from tokviz.models.finetuning.record import BRIEF, Schedule
 from tokviz.text.visible import visible
 from tokviz.tokens.tokenization import tokenize
 
 
 def run(setup: Setup, progress: Progress) -> Outcome:
     """Train a private copy, and judge all the pieces together, not the worst one."""
-    from tokviz.models.finetuning.drift import measure_drift
+    from tokviz.features.finetuning.drift import measure_drift
 
     word, model = setup["word"], setup.subject
     result = measure_drift(word, model, Schedule(steps=int(setup["steps"])), progress=progress)

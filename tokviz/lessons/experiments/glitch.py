@@ -2,15 +2,15 @@
 
 from tokviz.base import limits
 from tokviz.base.progress import Progress, part
+from tokviz.features.glitch.suspects import rows_of, standing, worst
+from tokviz.features.glitch.verification import FAILS_BELOW, MOST_CONTROL_FAILURES, verify
 from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.models.info import LANGUAGE_MODELS
-from tokviz.models.verification import FAILS_BELOW, MOST_CONTROL_FAILURES, verify
+from tokviz.models.weights.scan import scan
 from tokviz.text.visible import visible
 from tokviz.tokens.tokenization import tokenize
-from tokviz.weights.scan import scan
-from tokviz.weights.suspects import rows_of, standing, worst
 
 CONTROLS = 40
 MOST = 0.5  # a scan has found the untrained tokens if most of its picks are untrained

@@ -1,18 +1,18 @@
 """Do a term's pieces share out the gradient that one token would get?"""
 
 from tokviz.base.progress import Progress
+from tokviz.features.finetuning import findings
+from tokviz.features.finetuning.record import Schedule
 from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
-from tokviz.models.finetuning import findings
-from tokviz.models.finetuning.record import Schedule
 from tokviz.text.visible import visible
 from tokviz.tokens.tokenization import tokenize
 
 
 def run(setup: Setup, progress: Progress) -> Outcome:
     """Take the gradients of the pieces' rows, and of one added row, with no training."""
-    from tokviz.models.finetuning.gradient import compare_gradients
+    from tokviz.features.finetuning.gradient import compare_gradients
 
     word, model = setup["word"], setup.subject
     result = compare_gradients(word, model, Schedule(steps=0), progress=progress)

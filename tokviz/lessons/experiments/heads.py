@@ -6,12 +6,12 @@ import numpy as np
 
 from tokviz.base import stats
 from tokviz.base.progress import Progress, part
+from tokviz.features.attention.capture import capture
 from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
-from tokviz.models.attention.capture import capture
-from tokviz.models.attention.record import Head
+from tokviz.models.heads import Head
 from tokviz.models.info import LANGUAGE_MODELS
 from tokviz.models.passage import read_passage
 from tokviz.text.visible import visible

@@ -11,8 +11,8 @@ from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Line, Link
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
+from tokviz.models.weights.geometry import unit
 from tokviz.tokens.tokenization import tokenize
-from tokviz.weights.geometry import unit
 
 SENTENCES = 3
 CONTROLS = (
@@ -33,7 +33,7 @@ def directions(words: Sequence[str], model: str, progress: Progress) -> dict[str
     results = [tokenize(sentence.text, model) for sentence in placed]
     spans = [(r.ids, s.term(r).tokens) for s, r in zip(placed, results, strict=True)]
 
-    from tokviz.models.probes.layers import mean_states
+    from tokviz.lessons.probes.layers import mean_states
 
     states = mean_states(model, spans, progress)
     means = states.reshape(len(words), SENTENCES, *states.shape[1:]).mean(1)

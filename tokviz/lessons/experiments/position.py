@@ -13,8 +13,8 @@ from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import Sentence, sentences
 from tokviz.models.info import LANGUAGE_MODELS
 from tokviz.models.passage import scorable_passage
-from tokviz.models.position.record import MODES, Mode
-from tokviz.models.position.sweep import OFFSETS, sweep, usual_offsets
+from tokviz.models.sweep.curves import MODES, Mode
+from tokviz.models.sweep.running import OFFSETS, sweep, usual_offsets
 from tokviz.tokens.tokenization import tokenize
 
 SENTENCES = {"shift": 12, "filler": 6}  # each filler is a pass over a thousand tokens

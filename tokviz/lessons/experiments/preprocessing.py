@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from tokviz.base import stats
 from tokviz.base.progress import Progress, part
-from tokviz.corpus.steps import STEPS
+from tokviz.features.corpus.steps import STEPS
+from tokviz.features.templates.examples import Examples
+from tokviz.features.templates.search.classify import KINDS, Scores, classify
 from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.labelled import labelled_rows, row_fields
-from tokviz.models.templates.classify import KINDS, Scores, classify
-from tokviz.prompts.examples import Examples
 from tokviz.tokens.tokenization import tokenize
 
 TEMPLATE = "Review: {text}\nIs this review positive or negative?"

@@ -9,11 +9,11 @@ import numpy as np
 from tokviz.base import stats
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
+from tokviz.features.inside.sampling import sample_splits
 from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
-from tokviz.tokens.inside.sampling import sample_splits
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
@@ -42,7 +42,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         decoys = [[generator.choice(alike[_shape(i, tok)]) for i in s.ids] for s in others]
         asked += [(lead, ids) for ids in (usual, *(split.ids for split in others), *decoys)]
 
-    from tokviz.models.probes.sequences import score_sequences
+    from tokviz.lessons.probes.sequences import score_sequences
 
     written, following = score_sequences(setup.subject, asked, progress)
     written = written.reshape(SENTENCES, -1).mean(0)

@@ -28,7 +28,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     generator, pool = Random(0), [i for i in range(own.size) if own.has(i) and i not in own.added]
     rows = [*right, *wrong, *(generator.choices(pool, k=len(ids)) for ids in wrong)]
 
-    from tokviz.models.probes.sequences import score_sequences
+    from tokviz.lessons.probes.sequences import score_sequences
 
     written, _ = score_sequences(setup.subject, [((), ids) for ids in rows], progress)
     losses = (-written / [len(ids) for ids in rows]).reshape(3, SENTENCES)

@@ -6,11 +6,11 @@ from statistics import fmean
 from tokviz.base import catalog
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
+from tokviz.features.finetuning.sentences import find
 from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
-from tokviz.models.finetuning.sentences import find
 from tokviz.text import graphemes
 from tokviz.text.cleaning import clean
 from tokviz.tokens.loading import load_tokenizer

@@ -4,6 +4,9 @@ import numpy as np
 
 from tokviz.base import catalog, names
 from tokviz.base.progress import Progress, part, silent
+from tokviz.features.attention.capture import attend
+from tokviz.features.attention.ranking import rank_heads
+from tokviz.features.glitch.suspects import rows_of, standing
 from tokviz.lessons import verdicts
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Line, Link
 from tokviz.lessons.experiments.languages import CONTROLS, directions
@@ -12,14 +15,11 @@ from tokviz.lessons.sentences import sentences
 from tokviz.lessons.term.record import Weighed, Weight
 from tokviz.lessons.term.spelling import pieces
 from tokviz.lessons.term.vocabulary import whole_word
-from tokviz.models.attention.capture import attend
-from tokviz.models.attention.ranking import rank_heads
+from tokviz.models.weights import geometry
+from tokviz.models.weights.embeddings import open_embeddings
+from tokviz.models.weights.scan import scan
 from tokviz.text.visible import visible
 from tokviz.tokens.loading import load_tokenizer
-from tokviz.weights import geometry
-from tokviz.weights.embeddings import open_embeddings
-from tokviz.weights.scan import scan
-from tokviz.weights.suspects import rows_of, standing
 
 HEAD_SENTENCES = 4
 CANDIDATES = 40

@@ -6,12 +6,12 @@ from tokviz.base import limits, names
 from tokviz.base.errors import TokvizError
 from tokviz.base.paths import asset_text
 from tokviz.base.phrases import count
+from tokviz.features.templates.check import check_template, filled
+from tokviz.features.templates.template import Template
 from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
 from tokviz.lessons.sentences import Sentence, sentences
 from tokviz.lessons.term.record import Weighed, Weight
 from tokviz.lessons.verdicts import exact
-from tokviz.prompts.check import check_template, filled
-from tokviz.prompts.template import Template
 from tokviz.text.audit import audit
 from tokviz.text.variants import variants
 from tokviz.text.visible import require_encodable

@@ -7,6 +7,8 @@ from tokviz.base import names
 from tokviz.base.paths import asset_text
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
+from tokviz.features.unicode.twins import RULES, find_twins
+from tokviz.features.versions.diff import diff
 from tokviz.lessons.exhibit import Exhibit, Link, split_of
 from tokviz.lessons.term.record import Weighed, Weight
 from tokviz.lessons.term.spelling import pieces
@@ -14,8 +16,6 @@ from tokviz.text.visible import visible
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
-from tokviz.tokens.twins import RULES, find_twins
-from tokviz.versions.diff import diff
 
 _COMMONEST = 60_000  # entries of a vocabulary that are read for words
 _LISTED = 12

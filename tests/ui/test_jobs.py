@@ -1,0 +1,133 @@
+import threading
+import time
+from concurrent.futures import wait
+from dataclasses import replace
+
+import pytest
+
+from tests.ui import errands
+from tokviz.base import limits
+from tokviz.base.errors import LimitError, TokvizError
+from tokviz.ui.runner import scheduler as scheduling
+from tokviz.ui.runner.work import Work
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    return scheduling.Scheduler()
+
+
+def watch(scheduler, work, until, visitor="someone"):
+    job = scheduler.ask(work, visitor)
+    for _ in range(2400):
+        if until(job):
+            return job
+        job.watchers[visitor] = time.monotonic()
+        wait([job.outcome], 0.05)
+    pytest.fail("the job never got there")
+
+
+def result(scheduler, work, visitor="someone"):
+    return watch(scheduler, work, lambda job: job.outcome.done(), visitor).outcome.result()
+
+
+def serves(scheduler, tmp_path):
+    return result(scheduler, Work(errands.logged, str(tmp_path / "after"), "ok"))[0] == "ok"
+
+
+def test_identical_requests_are_computed_once(scheduler, tmp_path):
+    log = tmp_path / "log"
+    answers = []
+
+    def ask(visitor):
+        answers.append(result(scheduler, Work(errands.logged, log, "a", 0.5), visitor))
+
+    threads = [threading.Thread(target=ask, args=(visitor,)) for visitor in range(5)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    ask("latecomer")
+    assert len(answers) == 6
+    assert log.read_text() == "a\n"
+
+
+def test_equal_arguments_have_one_key_and_others_do_not():
+    one, other = "same text", "".join(["same", " text"])
+    assert Work("m:f", one, one).key == Work("m:f", one, other).key
+    assert Work("m:f", one).key != Work("m:f", one + " ").key
+
+
+def test_a_local_model_saved_again_is_a_new_request(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    before = Work("m:f", str(tmp_path)).key
+    time.sleep(0.02)
+    (tmp_path / "model.safetensors").touch()
+    assert Work("m:f", str(tmp_path)).key != before
+
+
+def test_work_shows_its_place_and_partial_result_and_stops_when_left(scheduler, tmp_path):
+    marker, log = tmp_path / "stopped", tmp_path / "log"
+    endless = Work(errands.until_cancelled, marker)
+    first = watch(scheduler, endless, lambda job: job.partial == "so far", "first")
+    second = scheduler.ask(Work(errands.logged, log, "never"), "second")
+    third = scheduler.ask(Work(errands.logged, log, "third"), "third")
+    assert [scheduler.ahead_of(job) for job in (first, second, third)] == [0, 1, 2]
+    scheduler.leave("second")
+    scheduler.leave("first")
+    assert result(scheduler, Work(errands.logged, log, "third"), "third")[0] == "third"
+    assert marker.exists()
+    assert log.read_text() == "third\n"
+
+
+def test_work_that_ignores_its_cancellation_is_killed(scheduler, tmp_path, monkeypatch):
+    monkeypatch.setattr(scheduling, "_TIME_TO_STOP", 0.2)
+    scheduler.ask(Work(errands.deaf), "gone")
+    time.sleep(0.5)
+    scheduler.leave("gone")
+    assert serves(scheduler, tmp_path)
+
+
+def test_a_full_queue_refuses_one_more(scheduler, tmp_path):
+    for number in range(limits.QUEUE.value):
+        scheduler.ask(Work(errands.until_cancelled, tmp_path / str(number)), "crowd")
+    with pytest.raises(LimitError, match="Try again"):
+        scheduler.ask(Work(errands.refuse), "one more")
+    scheduler.leave("crowd")
+    assert serves(scheduler, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("errand", "message"), [(errands.refuse, "Add more"), (errands.crash, "stopped")]
+)
+def test_a_failing_job_gets_a_message_and_the_next_runs(scheduler, tmp_path, errand, message):
+    with pytest.raises(TokvizError, match=message):
+        result(scheduler, Work(errand))
+    assert serves(scheduler, tmp_path)
+
+
+def test_a_job_over_the_memory_budget_is_stopped(scheduler, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKVIZ_MEMORY_MB", "200")
+    with pytest.raises(LimitError, match="memory budget"):
+        result(scheduler, Work(errands.hoard, 250))
+    assert serves(scheduler, tmp_path)
+
+
+def test_a_job_over_its_time_is_stopped(scheduler, monkeypatch):
+    monkeypatch.setattr(limits, "JOB_TIME", replace(limits.JOB_TIME, local=1))
+    with pytest.raises(LimitError, match="One job: 2 seconds"):
+        result(scheduler, Work(errands.deaf))
+
+
+def test_a_shared_servers_policy_holds_in_the_worker(scheduler, tmp_path, monkeypatch):
+    assert result(scheduler, Work(errands.resolved, str(tmp_path))) == "folder"
+    monkeypatch.setenv("TOKVIZ_SHARED", "1")
+    with pytest.raises(TokvizError, match="allow-list"):
+        result(scheduler, Work(errands.resolved, str(tmp_path)))
+
+
+def test_a_fault_on_a_shared_server_does_not_quote_the_text(scheduler, monkeypatch):
+    monkeypatch.setenv("TOKVIZ_SHARED", "1")
+    with pytest.raises(RuntimeError, match="ValueError") as fault:
+        result(scheduler, Work(errands.break_on, "my secret"))
+    assert "secret" not in str(fault.value)

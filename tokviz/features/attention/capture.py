@@ -1,0 +1,80 @@
+"""Run a model once, and keep the weights of every head."""
+
+from typing import TYPE_CHECKING
+
+from tokviz.base import limits, names
+from tokviz.base.errors import TokvizError
+from tokviz.base.progress import Progress, part, silent
+from tokviz.features.attention.record import Attention, Axis, Heads
+from tokviz.models.info import describe
+from tokviz.models.passage import Passage, read_passage
+
+if TYPE_CHECKING:
+    from tokviz.models.loaded import LoadedModel
+
+ANSWER_TOKENS = 24
+
+
+def attend(
+    text: str, model: str, answer: str | None = None, progress: Progress = silent
+) -> Attention:
+    """All attention weights for a text.
+
+    An encoder-decoder's decoder reads `answer`, or else the start of the model's own greedy one;
+    if the model writes nothing, it reads the text.
+    """
+    kind = describe(model).kind
+    if answer and kind != "encoder-decoder":
+        raise TokvizError(
+            f"{names.short(model)} is a {kind} model, with no decoder to read an answer. "
+            "Leave the answer out."
+        )
+    passage = _within_limit(text, model, "The text")
+
+    from tokviz.models.attention_passes import greedy_answer
+    from tokviz.models.loading import load_model
+
+    loaded = load_model(model, part(progress, 0, 0.4))
+    progress(0.4, f"Running {loaded.facts.short}")
+    if kind != "encoder-decoder":
+        return capture(loaded, passage)
+    answer = answer or greedy_answer(loaded, input_axis(loaded, passage).ids, ANSWER_TOKENS)
+    return capture(loaded, passage, _within_limit(answer or text, model, "The answer"))
+
+
+def capture(model: "LoadedModel", passage: Passage, answer: Passage | None = None) -> Attention:
+    """One pass. Without an answer, an encoder-decoder gives its encoder's weights alone."""
+    from tokviz.models import attention_passes as passes
+    from tokviz.models.rows import decoder_start
+
+    read = written = input_axis(model, passage)
+    if answer is not None:
+        written = Axis.around(answer, model.tokenizer, decoder_start(model), ())
+        model.facts.require_fit(len(written.ids), "The answer")
+        model.require_known(written.ids)
+    decoder_ids = written.ids if answer else ()
+    axes = {"decoder": (written, written), "cross": (written, read)}
+    eager = model.shell(eager=True)
+    size = passes.weight_bytes(passes.layout_of(eager), len(read.ids), len(decoder_ids))
+    with passes.room_for_weights(model, size, len(read.ids)):
+        parts = {
+            name: Heads(name, *axes.get(name, (read, read)), passes.as_array(layers))
+            for name, layers in passes.layer_weights(eager, read.ids, decoder_ids).items()
+            if answer or name not in axes
+        }
+    text = passage.tokenization.text
+    return Attention(model.facts, text, parts, answer.tokenization.text if answer else None)
+
+
+def input_axis(model: "LoadedModel", passage: Passage) -> Axis:
+    """The tokens that the model receives for a passage, which must fit it."""
+    axis = Axis.around(passage, model.tokenizer, model.start_ids, model.end_ids)
+    model.facts.require_fit(len(axis.ids))
+    model.require_known(axis.ids)
+    return axis
+
+
+def _within_limit(text: str, model: str, subject: str) -> Passage:
+    passage = read_passage(text, model, subject)
+    limits.ATTENTION_TOKENS.check(len(passage.ids), subject)
+    return passage

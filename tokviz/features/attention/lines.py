@@ -1,0 +1,104 @@
+"""One head as lines over the text: an SVG picture for the page and for slides."""
+
+import math
+import unicodedata
+from collections.abc import Iterator
+from html import escape
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import regex
+
+from tokviz.features.attention.record import Matrix, Side
+from tokviz.render.colours import series
+from tokviz.text.visible import code_point, visible
+
+FAINTEST = 0.02
+MOST_LINES = 6  # from one token or word
+
+_LETTER, _PADDING, _ARCH, _ROW = 9.1, 8, 120, 44
+_NOT_XML = regex.compile(r"[\ufffe\uffff]")
+
+
+class _Cell(NamedTuple):
+    label: str
+    left: float
+    right: float
+
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
+
+def lines_svg(matrix: Matrix, two_texts: bool = False) -> str:
+    """Attention to earlier tokens arches above the text, and to later ones below.
+
+    With `two_texts`, as for cross attention, lines run from the lower text to the upper.
+    """
+    rows, columns = _cells(matrix.rows), _cells(matrix.columns)
+    links = list(_links(matrix))
+    top = 4 if two_texts else _ARCH + 8
+    lower = top + _ROW + _ARCH if two_texts else top
+    paths = []
+    for row, column, weight in links:
+        x, to = rows[row].middle, columns[column].middle
+        if two_texts:
+            path = f"M{x:.0f} {lower}L{to:.0f} {top + _ROW - 8}"
+        elif row == column:
+            path = f"M{x - 2:.0f} {top}c-12 -20 16 -20 4 0"
+        else:
+            rise = min(2 * _ARCH, 11 * math.sqrt(abs(x - to)))
+            y, rise = (top, -rise) if column < row else (top + _ROW - 8, rise)
+            path = f"M{x:.0f} {y}Q{(x + to) / 2:.0f} {y + rise:.0f} {to:.0f} {y}"
+        paths.append(
+            f'<path d="{path}" data-link="{row} {column} {weight:.3f}" '
+            f'stroke-width="{0.8 + 4 * weight:.1f}" opacity="{0.15 + 0.85 * weight:.2f}"/>'
+        )
+    below = not two_texts and any(column > row for row, column, _ in links)
+    width = max((cell.right for cell in (*rows, *columns)), default=0) + _PADDING
+    height = lower + _ROW + 12 + _ARCH * below
+    if two_texts:
+        text = _text(columns, matrix.columns, top, "to") + _text(rows, matrix.rows, lower, "from")
+    else:
+        text = _text(rows, matrix.rows, top, "from to")
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height}" '
+        f'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="15" '
+        f'text-anchor="middle" fill="currentColor">'
+        f'<g fill="none" stroke="{series(0)}" stroke-linecap="round">{"".join(paths)}</g>'
+        f"{text}</svg>"
+    )
+
+
+def _links(matrix: Matrix) -> Iterator[tuple[int, int, float]]:
+    for row, weights in enumerate(matrix.values):
+        for column in (-weights).argsort()[:MOST_LINES].tolist():
+            if weights[column] >= FAINTEST:
+                yield row, column, float(weights[column])
+
+
+def _cells(side: Side) -> list[_Cell]:
+    """Widths are estimates, since the reader's fonts are not known."""
+    labels = [
+        _NOT_XML.sub(lambda m: code_point(m[0]), visible(name[:24], spaces=True))
+        for name in side.names
+    ]
+    letters = [sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in s) for s in labels]
+    edges = accumulate((max(n, 2) * _LETTER + _PADDING for n in letters), initial=_PADDING * 1.0)
+    return [_Cell(label, *span) for label, span in zip(labels, pairwise(edges), strict=True)]
+
+
+def _text(cells: list[_Cell], side: Side, y: float, role: str) -> str:
+    boxes = (
+        f'<g class="{role}"><rect x="{cell.left + 1:.0f}" y="{y + 2}" rx="4" height="24" '
+        f'width="{cell.right - cell.left - 2:.0f}" fill-opacity="0.09"/>'
+        f'<text x="{cell.middle:.0f}" y="{y + 19}">{escape(cell.label)}</text></g>'
+        for cell in cells
+    )
+    brackets = "".join(
+        f"M{cells[first].left + 2:.0f} {y + 28}v5H{cells[last].right - 2:.0f}v-5"
+        for first, last in side.brackets
+    )
+    return (
+        f'{"".join(boxes)}<path d="{brackets}" fill="none" stroke="{series(4)}" stroke-width="2"/>'
+    )

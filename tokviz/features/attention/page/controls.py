@@ -1,0 +1,60 @@
+"""The controls that the sections of the Attention page share. None of them runs the model."""
+
+import streamlit as st
+
+from tokviz.features.attention.record import LEVELS, Attention, Heads, Level
+from tokviz.models.heads import Head, Part
+from tokviz.ui import state
+
+
+def pick_part(attention: Attention) -> Heads:
+    """Encoder, decoder or cross attention, where a model has them."""
+    parts: list[Part] = list(attention.parts)
+    if len(parts) == 1:
+        return attention.heads()
+    bound = state.bind("part", parts[0], parts)
+    return attention.heads(
+        st.segmented_control("Attention", parts, format_func=str.capitalize, required=True, **bound)
+    )
+
+
+def pick_head(shape: tuple[int, int], default: Head) -> Head:
+    """A layer and a head; `default` until the visitor chooses."""
+    numbers = []
+    for name, count, start in zip(Head._fields, shape, default, strict=True):
+        bound = state.bind(name, -1, range(count))
+        if st.session_state[bound["key"]] < 0:
+            st.session_state[bound["key"]] = start
+        numbers.append(st.selectbox(name.capitalize(), range(count), width=90, **bound))
+    return Head(*numbers)
+
+
+def choose_head(head: Head) -> None:
+    """Make a head the chosen one, from a callback."""
+    state.put("layer", head.layer)
+    state.put("head", head.head)
+
+
+def pick_level() -> tuple[Level, bool]:
+    """Tokens or words, and whether to hide the sink."""
+    level = st.segmented_control(
+        "Level",
+        LEVELS,
+        format_func=lambda level: f"{level.capitalize()}s",
+        required=True,
+        **state.bind("level", "token", LEVELS),
+    )
+    return level or "token", st.toggle("Hide the sink", **state.bind("hide_sink", True))
+
+
+def pick_window(length: int, most: int) -> range | None:
+    """The tokens to draw in detail, when a text has too many to label."""
+    if length <= most:
+        return None
+    within = (0, length - most)
+    label = f"Draw {most} of the {length:,} tokens, from"
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        bound = state.bind("start", 0, within=within)
+        start = st.slider(label, *within, disabled=state.get("whole", False), **bound)
+        whole = st.toggle("Draw all", **state.bind("whole", False))
+    return None if whole else range(start, start + most)

@@ -1,0 +1,104 @@
+"""A corpus as a stream of chunks: large enough to encode on all cores, small enough to forget."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from tokviz.base import names
+from tokviz.base.progress import Progress, silent
+from tokviz.features.corpus.record import Example, FileRead
+from tokviz.files.tables import DataFile, Document, read_documents
+
+CHUNK_CHARACTERS, CHUNK_DOCUMENTS = 250_000, 5_000
+NO_GROUP = "(empty)"
+_EXAMPLE = 300  # characters
+
+
+def example(file: str, line: int, text: str, at: int = 0) -> Example:
+    """A document as an example. A long one is cut to the words around the index `at`."""
+    if len(text) <= _EXAMPLE:
+        return Example(file, line, text)
+    start = max(at - _EXAMPLE // 3, 0)
+    start = max(text.find(" ", start, at), start) if start else 0
+    end = start + _EXAMPLE
+    space = text.rfind(" ", at + _EXAMPLE // 3, end) if end < len(text) else -1
+    return Example(file, line, text[start : end if space < 0 else space])
+
+
+class Characters:
+    """How often each character occurs in some texts, and where it first does."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts, self._joined = texts, "".join(texts)
+        self._ends: list[int] = []
+        counts = np.bincount(np.frombuffer(self._joined.encode("utf-32-le"), np.uint32))
+        points = np.flatnonzero(counts)
+        self.counts: dict[str, int] = dict(
+            zip(map(chr, points.tolist()), counts[points].tolist(), strict=True)
+        )
+
+    def first(self, character: str) -> int:
+        """The index of the first text that holds a character."""
+        self._ends = self._ends or list(accumulate(map(len, self._texts)))
+        return bisect_right(self._ends, self._joined.index(character))
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Neighbouring documents of one file. `done` is the share of the corpus read so far."""
+
+    file: str
+    lines: Sequence[int]
+    texts: Sequence[str]
+    groups: Sequence[str]
+    done: float
+
+    def example(self, index: int, at: int = 0) -> Example:
+        return example(self.file, self.lines[index], self.texts[index], max(at, 0))
+
+
+class Corpus:
+    """One pass over several files. They are grouped by the column `group`, or else by file."""
+
+    def __init__(self, files: Sequence[DataFile], group: str | None = None) -> None:
+        # Opening reads only the start of each, so a question about the last file is asked at once.
+        self._opened = [read_documents(f.source, f.reading, f.name, group) for f in files]
+        self._by_column = group is not None
+        self.grouped = self._by_column or len(files) > 1
+
+    @property
+    def read(self) -> tuple[FileRead, ...]:
+        """What the reader detected, complete once every chunk is taken."""
+        return tuple(FileRead(file.name, file.detected) for file in self._opened)
+
+    def __iter__(self) -> Iterator[Chunk]:
+        labels = names.short_names([file.name for file in self._opened])
+        for index, (file, label) in enumerate(zip(self._opened, labels, strict=True)):
+            for documents in _batched(iter(file)):
+                lines, texts, cells = zip(*documents, strict=True)
+                groups = [c or NO_GROUP for c in cells] if self._by_column else [label] * len(texts)
+                yield Chunk(file.name, lines, texts, groups, (index + file.done) / len(labels))
+
+
+def read_through(file: DataFile, progress: Progress = silent) -> tuple[str, ...]:
+    """Read every row and keep none, to meet any fault now. Returns what was detected."""
+    corpus = Corpus([file])
+    for chunk in corpus:
+        progress(chunk.done, f"Reading {file.name}")
+    return corpus.read[0].detected
+
+
+def _batched(documents: Iterator[Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += len(document.text)
+        if size >= CHUNK_CHARACTERS or len(batch) >= CHUNK_DOCUMENTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

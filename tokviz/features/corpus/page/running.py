@@ -1,0 +1,79 @@
+"""What the page's three tasks share: looking into a file, and running an analysis on it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+import streamlit as st
+
+from tokviz.base import phrases
+from tokviz.features.corpus.chunks import read_through
+from tokviz.files.sources import GZIP
+from tokviz.files.tables import DataFile, read_documents
+from tokviz.ui import files, frame, jobs, state
+
+T = TypeVar("T")
+
+_AT_ONCE = 100_000  # bytes that are quicker to do here than to send to the worker
+_UNASKED = 2_000_000
+
+
+class Start(NamedTuple):
+    """What the start of a file shows: its columns, and the one that holds the text."""
+
+    columns: tuple[str, ...]
+    column: str
+
+
+def start_of(file: DataFile, slot: str) -> Start:
+    """Read only as much as the menus need. This is where the reader's questions arise."""
+
+    def read() -> Start:
+        documents = read_documents(file.source, file.reading, file.name)
+        return Start(documents.columns, documents.column)
+
+    return state.remember(f"corpus-start-{slot}", file, read)
+
+
+def upload_whole(label: str, name: str) -> DataFile | None:
+    """One upload, read through once, so that any question about it is asked beside it."""
+    with files.asking(name):
+        if file := files.upload(label, name):
+            start = start_of(file, name)
+            if len(start.columns) > 1:
+                files.choose_column(name, *start)
+            detected = state.remember(f"corpus-read-{name}", file, lambda: _read_through(file))
+            files.say_detected(name, file.name, detected)
+            return file
+    return None
+
+
+def analyse(given: Sequence[DataFile], function: Callable[..., T], *args: Any) -> T | None:
+    """`function(*args)`: at once for small files, and as a job, behind a button, for large."""
+    size = sum(len(_content(file)) for file in given)
+    if _is_small(given):
+        return state.remember(f"corpus-{function.__name__}", args, lambda: function(*args))
+    label = f"Measure {phrases.size(size)}"
+    return jobs.run_when_asked(jobs.Work(function, *args), label, ask=size > _UNASKED)
+
+
+def say_example(words: str, given: Sequence[DataFile]) -> None:
+    """Say that this is an example, and offer its files, which the page's command names."""
+    with frame.buttons():
+        st.caption(words, width="content")
+        for file in given:
+            frame.download(file.name, file.name, partial(_content, file))
+
+
+def _read_through(file: DataFile) -> tuple[str, ...]:
+    return read_through(file) if _is_small([file]) else jobs.run(jobs.Work(read_through, file))
+
+
+def _is_small(given: Sequence[DataFile]) -> bool:
+    contents = list(map(_content, given))
+    return sum(map(len, contents)) <= _AT_ONCE and not any(c.startswith(GZIP) for c in contents)
+
+
+def _content(file: DataFile) -> bytes:
+    assert isinstance(file.source, bytes)  # a page never reads the server's own files
+    return file.source

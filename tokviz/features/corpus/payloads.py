@@ -1,0 +1,82 @@
+"""The JSON of `tokviz corpus`, which the page exports too."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tokviz.base import private
+from tokviz.features.corpus.lengths import PERCENTILES
+from tokviz.features.corpus.record import CorpusReport, Example, FileRead, Occurrence, Totals
+
+
+def corpus_json(
+    report: CorpusReport, base: str | None, maximum: int, batch_size: int
+) -> dict[str, Any]:
+    """`base` is the group that the others are measured against, where there are groups."""
+    results = []
+    for result in report.results:
+        lengths, waste = result.whole.lengths, result.waste(maximum, batch_size)
+        groups = [
+            {"name": name, "relative": result.relative(name, base or name), **_totals(t, maximum)}
+            for name, t in result.groups.items()
+        ]
+        words = [{"word": w.word, "count": w.times, "tokens": w.tokens} for w in result.split_words]
+        results.append(
+            {
+                "tokenizer": private.label(result.tokenizer),
+                **_totals(result.whole, maximum),
+                "percentiles": {str(p): lengths.percentile(p) for p in PERCENTILES},
+                "longest": lengths.longest,
+                "suggested_max_length": lengths.suggested,
+                "histogram": lengths.counts,
+                "padding": {"fixed": waste.fixed, "dynamic": waste.dynamic, "sorted": waste.sorted},
+                "vocabulary": {"size": result.vocabulary, "used": result.used},
+                "unknown_characters": _occurrences(result.unknown_characters),
+                "dropped_characters": _occurrences(result.dropped_characters),
+                "special_tokens": _occurrences(result.special_tokens),
+                "fragmented_words": words,
+                "groups": groups,
+            }
+        )
+    findings = [
+        {"kind": k.kind, "severity": k.severity, "count": k.times, **place_json(k.example)}
+        for k in report.unicode.kinds
+    ]
+    return {
+        "files": [file_json(file) for file in report.files],
+        "max_length": maximum,
+        "batch_size": batch_size,
+        "base": base,
+        "results": results,
+        "words_estimated": report.words_estimated,
+        "unicode": {
+            "checked": report.unicode.checked,
+            "candidates": report.unicode.candidates,
+            "findings": findings,
+        },
+    }
+
+
+def file_json(file: FileRead) -> dict[str, Any]:
+    """A file, and how it was read."""
+    return {"name": file.name, "detected": file.detected}
+
+
+def place_json(example: Example) -> dict[str, Any]:
+    """Where something first occurs."""
+    return {"file": example.file, "line": example.line}
+
+
+def _totals(totals: Totals, maximum: int) -> dict[str, Any]:
+    return {
+        "documents": totals.lengths.documents,
+        "tokens": totals.lengths.tokens,
+        "unknown": totals.unknown,
+        "unknown_rate": totals.unknown_rate,
+        "dropped": totals.dropped,
+        "dropped_rate": totals.dropped_rate,
+        "truncated_rate": totals.lengths.share_cut(maximum),
+    }
+
+
+def _occurrences(found: Sequence[Occurrence]) -> list[dict[str, Any]]:
+    return [{"text": o.text, "count": o.times, **place_json(o.example)} for o in found]

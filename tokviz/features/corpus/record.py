@@ -1,0 +1,147 @@
+"""What a scan of a corpus finds. Nothing here depends on a maximum length, so that can change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tokviz.base import names
+from tokviz.base.errors import TokvizError
+from tokviz.features.corpus.lengths import Lengths, Waste, padding_waste
+from tokviz.text.visible import excerpt
+
+LOSSY = 0.01  # past this unknown or dropped rate, a low token count is not good news
+
+
+class Example(NamedTuple):
+    """A document, or the part of a long one around the point of interest."""
+
+    file: str
+    line: int
+    text: str
+
+
+class Occurrence(NamedTuple):
+    """A character or special token, how often it occurs, and the first place where it does."""
+
+    text: str
+    times: int
+    example: Example
+
+
+class SplitWord(NamedTuple):
+    """A frequent word as it is split after a space: each segment's text and its tokens."""
+
+    word: str
+    times: int
+    tokens: int
+    segments: tuple[tuple[str, int], ...]
+
+
+class UnicodeKind(NamedTuple):
+    """The findings of one kind and severity. `message` describes the one in the example."""
+
+    kind: str
+    severity: str
+    times: int
+    documents: int
+    message: str
+    example: Example
+
+
+@dataclass(frozen=True)
+class UnicodeSummary:
+    """`checked` of the `candidates`, the documents that are not plain ASCII, were audited."""
+
+    kinds: tuple[UnicodeKind, ...]
+    checked: int
+    candidates: int
+
+
+@dataclass(frozen=True)
+class Totals:
+    """One tokenizer's counts for one group, or for the whole corpus."""
+
+    lengths: Lengths
+    characters: int
+    unknown: int  # tokens
+    dropped: int  # characters
+
+    @property
+    def unknown_rate(self) -> float:
+        return self.unknown / max(self.lengths.tokens, 1)
+
+    @property
+    def dropped_rate(self) -> float:
+        return self.dropped / self.characters
+
+    @property
+    def loses_text(self) -> bool:
+        return max(self.unknown_rate, self.dropped_rate) > LOSSY
+
+
+@dataclass(frozen=True)
+class TokenizerReport:
+    """All that one tokenizer does to a corpus. `groups` is empty unless it was grouped."""
+
+    tokenizer: str
+    whole: Totals
+    groups: Mapping[str, Totals]
+    batched: Mapping[int, Lengths]  # by batch size: the lengths, padded in the file's order
+    uncased: bool
+    vocabulary: int
+    used: int
+    covering: int  # the fewest entries that make up 90% of the tokens
+    unknown_characters: tuple[Occurrence, ...]
+    unknown_example: Example | None
+    dropped_characters: tuple[Occurrence, ...]
+    special_tokens: tuple[Occurrence, ...]
+    split_words: tuple[SplitWord, ...]
+
+    @property
+    def loses_text(self) -> bool:
+        """Whether much of the corpus, or of any one group, does not reach the model."""
+        return any(totals.loses_text for totals in (self.whole, *self.groups.values()))
+
+    def waste(self, maximum: int, batch_size: int) -> Waste:
+        """Padding waste at one of the batch sizes that the scan was given."""
+        return padding_waste(self.whole.lengths, self.batched[batch_size], maximum, batch_size)
+
+    def relative(self, group: str, base: str) -> float | None:
+        """A group's tokens a document, over those of the base group."""
+        mean = self.groups[base].lengths.mean
+        return self.groups[group].lengths.mean / mean if mean else None
+
+
+class FileRead(NamedTuple):
+    """A file's name, and what the reader detected and left out."""
+
+    name: str
+    detected: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CorpusReport:
+    """Several tokenizers on one corpus."""
+
+    files: tuple[FileRead, ...]
+    results: tuple[TokenizerReport, ...]
+    unicode: UnicodeSummary
+    words_estimated: bool
+
+    @property
+    def groups(self) -> list[str]:
+        """The groups, in the order of their first documents."""
+        return list(self.results[0].groups)
+
+    def base(self, wanted: str | None = None) -> str | None:
+        """The group that a user means by its name or its file's path, or else the first."""
+        if wanted is None:
+            return next(iter(self.groups), None)
+        if not self.groups:
+            raise TokvizError("There are no groups to have a base. Give --group, or several files.")
+        for spelling in (wanted, names.short(wanted)):
+            alike = [group for group in self.groups if group.casefold() == spelling.casefold()]
+            if spelling in alike or len(alike) == 1:
+                return spelling if spelling in alike else alike[0]
+        listed = ", ".join(f"'{excerpt(group)}'" for group in self.groups[:12])
+        raise TokvizError(f"There is no group {wanted!r}. Choose one such as {listed}.")

@@ -1,0 +1,69 @@
+"""Several tokenizers over a corpus, in one pass and in constant memory."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from tokviz.base import limits
+from tokviz.base.errors import TokvizError
+from tokviz.base.phrases import count
+from tokviz.base.progress import Progress, silent
+from tokviz.features.corpus.chunks import Characters, Chunk, Corpus
+from tokviz.features.corpus.findings import UnicodeTally
+from tokviz.features.corpus.lengths import BATCH_SIZE
+from tokviz.features.corpus.record import CorpusReport
+from tokviz.features.corpus.tally import Encoded, Tally
+from tokviz.features.corpus.words import WordCounts
+from tokviz.files.tables import DataFile
+from tokviz.tokens.loading import load_tokenizer
+from tokviz.tokens.tokenizer import Tokenizer
+
+
+def scan_corpus(
+    files: Sequence[DataFile],
+    tokenizers: Sequence[str],
+    group: str | None = None,
+    special: bool = False,
+    batch_sizes: Collection[int] = (BATCH_SIZE,),
+    audit_all: bool = False,
+    progress: Progress = silent,
+) -> CorpusReport:
+    """Measure every document. Groups are the values of the column `group`, or else the files."""
+    if not tokenizers:
+        raise TokvizError("No tokenizer was chosen. Choose one or more.")
+    corpus = Corpus(files, group)
+    tallies = [Tally(load_tokenizer(name), special, batch_sizes) for name in tokenizers]
+    words, unicode = WordCounts(), UnicodeTally(audit_all)
+    sizes: Counter[str] = Counter()
+    documents = 0
+    for chunk, encoded in _encode_ahead(corpus, [tally.tok for tally in tallies]):
+        for name, text in zip(chunk.groups, chunk.texts, strict=True):
+            sizes[name] += len(text)
+        limits.GROUPS.check(len(sizes), f"Column '{group}'" if group else "The files")
+        characters = Characters(chunk.texts)
+        words.add(chunk.texts)
+        unicode.add(chunk, characters)
+        for tally, ids in zip(tallies, encoded, strict=True):
+            tally.add(chunk, characters, ids)
+        documents += len(chunk.texts)
+        progress(chunk.done, f"Measured {count(documents, 'document')}")
+    frequent = words.frequent()
+    results = tuple(tally.result(sizes, frequent, corpus.grouped) for tally in tallies)
+    return CorpusReport(corpus.read, results, unicode.result(), words.estimated)
+
+
+def _encode_ahead(
+    chunks: Iterable[Chunk], tokenizers: Sequence[Tokenizer]
+) -> Iterator[tuple[Chunk, list[Encoded]]]:
+    """Each chunk with its ids. The libraries free the GIL, so they encode while Python counts."""
+
+    def encode(chunk: Chunk) -> tuple[Chunk, list[Encoded]]:
+        return chunk, [Encoded(tok.encode_batch(chunk.texts)) for tok in tokenizers]
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting: list[Future[tuple[Chunk, list[Encoded]]]] = []
+        for chunk in chunks:
+            waiting.append(pool.submit(encode, chunk))
+            if len(waiting) > 1:
+                yield waiting.pop(0).result()
+        yield from (future.result() for future in waiting)

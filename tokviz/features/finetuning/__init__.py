@@ -1,0 +1,1 @@
+"""Short, real training runs on a private copy of a small causal model."""

@@ -1,0 +1,131 @@
+"""The charts of the Fine-tuning page."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from tokviz.base.stats import Estimate
+from tokviz.features.finetuning.record import Adding, Curve, Drift, Gradients
+from tokviz.render.charts import DASHES, PATTERNS, SYMBOLS, chart_text, figure
+from tokviz.render.colours import ALERT, CONTROL, series
+from tokviz.tokens.spelling import shown
+
+
+def gradient_chart(result: Gradients) -> go.Figure:
+    """Each row's gradient, with the line where an even share would put the pieces."""
+    pieces, [added] = result.pieces.rows, result.added.rows
+    made = figure(y_title="Length of the gradient", barmode="overlay")
+    _bars(made, "Pieces", range(len(pieces)), [row.norm for row in pieces], series(0))
+    _bars(made, "One added token", [len(pieces)], [added.norm], CONTROL, "/")
+    even = added.norm.value * result.even_share
+    _level(made, "An even share", (-0.5, len(pieces) - 0.5), even, ALERT, "dash")
+    return _name_ticks(made, [row.label for row in (*pieces, added)])
+
+
+def curves_chart(
+    curves: Mapping[str, Curve], y_title: str, control: str | None = None
+) -> go.Figure:
+    """Losses during training, with their intervals. `control` names the curve to draw in grey."""
+    made = figure("Training step", y_title)
+    for index, (name, curve) in enumerate(curves.items()):
+        colour = CONTROL if name == control else series(index)
+        made.add_scatter(
+            name=chart_text(name),
+            x=curve.steps,
+            y=[loss.value for loss in curve.losses],
+            error_y=_whiskers(curve.losses) | {"color": colour, "thickness": 1},
+            mode="lines+markers",
+            line={"color": colour, "dash": DASHES[index % len(DASHES)]},
+            marker={"symbol": SYMBOLS[index % len(SYMBOLS)], "size": 8},
+            hovertemplate="%{y:.2f} after %{x} steps",
+        )
+    return made.update_yaxes(rangemode="tozero").update_layout(showlegend=True)
+
+
+def drift_chart(result: Drift) -> go.Figure:
+    """The change in loss after each piece, beside its control's."""
+    made, places = figure(y_title="Change in loss (nats)"), range(len(result.pieces))
+    _bars(made, "Other uses", places, [p.curve.change for p in result.pieces], series(0))
+    _bars(made, "Unrelated text", places, [p.control.change for p in result.pieces], CONTROL, "/")
+    return _name_ticks(made, [piece.label for piece in result.pieces])
+
+
+def unrelated_chart(result: Adding) -> go.Figure:
+    """The loss on unrelated text in each run, beside the model with nothing added."""
+    curves = {f"{run.start.capitalize()} rows": run.unrelated for run in result.runs}
+    made = curves_chart(curves, "Loss on unrelated text")
+    ends = (0, max(result.schedule.steps, 1))
+    _level(made, "Nothing added", ends, result.untouched.value, CONTROL, "dot")
+    return made
+
+
+def terms_chart(result: Adding) -> go.Figure:
+    """The loss of the new tokens themselves in each run."""
+    curves = {f"{run.start.capitalize()} rows": run.terms for run in result.runs}
+    return curves_chart(curves, "Loss of the new tokens")
+
+
+def glitch_chart(result: Adding) -> go.Figure:
+    """Each new token's score after training, between a typical row and the scan's threshold."""
+    rows = result.runs[0].rows
+    made = figure(y_title="Cosine to unused tokens")
+    for index, run in enumerate(result.runs):
+        made.add_bar(
+            name=f"{run.start.capitalize()} rows",
+            x=list(range(len(rows))),
+            y=[row.cosine for row in run.rows],
+            marker=_paint(series(index), PATTERNS[index]),
+            texttemplate="%{y:.2f}",
+            textposition="outside",
+            cliponaxis=False,
+            hovertemplate="%{y:.3f}",
+        )
+    ends = (-0.5, len(rows) - 0.5)
+    _level(made, "Suspect above", ends, result.threshold, ALERT, "dash")
+    _level(made, "Typical row", ends, result.typical, CONTROL, "dot")
+    notes = [f"<br>seen {row.seen}×" for row in rows]
+    return _name_ticks(made, [row.label for row in rows], notes)
+
+
+def _bars(
+    made: go.Figure,
+    name: str,
+    places: Sequence[int],
+    values: Sequence[Estimate],
+    colour: str,
+    pattern: str = "",
+) -> None:
+    made.add_bar(
+        name=name,
+        x=list(places),
+        y=[estimate.value for estimate in values],
+        error_y=_whiskers(values) | {"color": CONTROL},
+        marker=_paint(colour, pattern),
+        hovertemplate="%{y:.2f}",
+    )
+
+
+def _paint(colour: str, pattern: str) -> dict[str, Any]:
+    return {"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay"}}
+
+
+def _whiskers(values: Sequence[Estimate]) -> dict[str, Any]:
+    return {
+        "array": [estimate.high - estimate.value for estimate in values],
+        "arrayminus": [estimate.value - estimate.low for estimate in values],
+    }
+
+
+def _level(
+    made: go.Figure, name: str, ends: tuple[float, float], y: float, colour: str, dash: str
+) -> None:
+    line = {"color": colour, "dash": dash, "width": 2.5}
+    made.add_scatter(name=name, x=ends, y=[y, y], mode="lines", line=line, hovertemplate="%{y:.2f}")
+
+
+def _name_ticks(made: go.Figure, labels: Sequence[str], notes: Sequence[str] = ()) -> go.Figure:
+    """Bars stand at numbers, as a term can hold the same piece twice."""
+    ticks = [chart_text(shown(label)) for label in labels]
+    ticks = [tick + note for tick, note in zip(ticks, notes or [""] * len(ticks), strict=True)]
+    return made.update_xaxes(tickvals=list(range(len(ticks))), ticktext=ticks)

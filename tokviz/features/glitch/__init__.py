@@ -1,0 +1,1 @@
+"""Glitch scan: the tokens that a model never learned."""

@@ -1,0 +1,104 @@
+"""The scan that every section stands on, with the visitor's reference set and threshold."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import streamlit as st
+
+from tokviz.base import catalog, names, phrases
+from tokviz.base.errors import TokvizError
+from tokviz.features.glitch.suspects import with_threshold
+from tokviz.features.glitch.vocabulary import Vocabulary, survey
+from tokviz.models.info import Kind
+from tokviz.models.weights.categories import CATEGORIES, LISTED
+from tokviz.models.weights.embeddings import bytes_to_fetch
+from tokviz.models.weights.reference import format_ids, parse_ids
+from tokviz.models.weights.scan import Scan
+from tokviz.ui import frame, jobs, say, state
+from tokviz.ui.model_picker import pick_model
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """A scan as the visitor has set it up. `flags` give the same one on the command line."""
+
+    result: Scan
+    vocabulary: Vocabulary
+    own_threshold: float
+    flags: tuple[str, ...]
+
+    @property
+    def counts(self) -> Counter[str]:
+        """How many rows of each category are at or over the threshold."""
+        return Counter(self.vocabulary.categories[i] for i in self.result.suspect_ids)
+
+    @property
+    def categories(self) -> list[str]:
+        """The categories that the visitor wants listed."""
+        return [c for c in state.get("category", list(LISTED)) if c in CATEGORIES] or list(LISTED)
+
+    @property
+    def category_flags(self) -> list[str]:
+        """Those categories, as words of a command."""
+        usual = set(self.categories) == set(LISTED)
+        return [] if usual else frame.flags("--category", self.categories)
+
+    def listed(self, ids: Sequence[int]) -> list[int]:
+        """Those of the ids that are of a wanted category."""
+        wanted = self.categories
+        return [i for i in ids if self.vocabulary.categories[i] in wanted]
+
+
+def pick(label: str = "Model", name: str = "m", default: str = catalog.DEFAULT_MODEL) -> str | None:
+    """The visitor's model. One that cannot be run, such as a quantized one, may yet be scanned."""
+    if model := pick_model(get_args(Kind), default, label, name, weights=False):
+        return model
+    model = state.get(name, default).strip() or default
+    if not state.remember(f"glitch.{name}", model, lambda: _has_embeddings(model)):
+        return None
+    say.info("It can be scanned all the same, as the scan reads only its embeddings.")
+    return model
+
+
+def _has_embeddings(model: str) -> bool:
+    try:
+        bytes_to_fetch(model)
+    except TokvizError:
+        return False  # the picker has said what is wrong
+    return True
+
+
+def surveyed(model: str) -> tuple[Scan, Vocabulary] | None:
+    """A model's scan; None until the visitor has agreed to any download."""
+    with st.spinner("Finding the embeddings"):
+        size = bytes_to_fetch(model)
+    label = f"Scan {names.short(model)} (fetches only its embeddings, {phrases.size(size)})"
+    return jobs.run_when_asked(jobs.Work(survey, model), label, ask=size > 0)
+
+
+def scanned(model: str) -> Scanned | None:
+    """The visitor's scan. If their reference set cannot be used, the automatic one stands in."""
+    if st.session_state.setdefault(state.key("scanned"), model) != model:
+        st.session_state[state.key("scanned")] = model
+        reset()  # ids and cosines mean nothing to another model
+    if not (found := surveyed(model)):
+        return None
+    flags = ["-m", model]
+    if typed := state.get("reference", "").strip():
+        with say.errors():
+            found = jobs.run(jobs.Work(survey, model, parse_ids(typed, len(found[0]))))
+            flags += ["--reference", format_ids(found[0].reference.ids).replace(" ", "")]
+    result, vocabulary = found
+    threshold = round(state.get("threshold", result.threshold), 3)
+    if threshold == result.threshold or not -1 <= threshold <= 1:
+        return Scanned(result, vocabulary, result.threshold, tuple(flags))
+    flags.append(f"--threshold={threshold}")
+    return Scanned(with_threshold(result, threshold), vocabulary, result.threshold, tuple(flags))
+
+
+def reset() -> None:
+    """Go back to the automatic reference set and threshold."""
+    state.forget("reference")
+    state.forget("threshold")

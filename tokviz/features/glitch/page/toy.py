@@ -1,0 +1,107 @@
+"""Make one yourself: a toy model that trains while the visitor watches."""
+
+import base64
+from collections.abc import Sequence
+
+import streamlit as st
+
+from tokviz.features.glitch.toy import charts as charts
+from tokviz.features.glitch.toy import needles
+from tokviz.features.glitch.toy.record import BATCHES, IDS, NEVER, USED, Frame, Toy, train_toy
+from tokviz.ui import frame, jobs, say, state
+
+_MOST_RARE = 20
+
+
+def section() -> list[str]:
+    say.line(
+        "A tiny model has 64 ids, and learns to count from 0 to 47 and start again. Left alone, "
+        "it never meets ids 48 to 63. Watch what training does to their rows all the same."
+    )
+    rare = st.slider(
+        "Batches in a hundred that let ids 48 to 55 in",
+        0,
+        _MOST_RARE,
+        width=480,
+        **state.bind("rare", 0, within=(0, _MOST_RARE)),
+    )
+    trained, drawn = state.key("trained"), 0
+
+    def sketch(so_far: Toy) -> None:
+        nonlocal drawn
+        say.finding(so_far.finding)
+        _rows(so_far, so_far.frames[drawn:])
+        drawn = len(so_far.frames) - 1
+
+    toy = jobs.run_when_asked(
+        jobs.Work(train_toy, rare),
+        "Train it (about 10 s)",
+        partial=sketch,
+        ask=not st.session_state.get(trained),  # after the first run, the slider is enough
+    )
+    if toy:
+        st.session_state[trained] = True
+        say.finding(toy.finding)
+        _replay(toy)
+        _history(toy)
+        _predictions(toy)
+        _groups(toy)
+    return ["--toy", "--rare", str(rare)]
+
+
+def _history(toy: Toy) -> None:
+    """The whole run: unused output rows converge, and their input rows stay."""
+    left, right = st.columns(2)
+    with left:
+        frame.chart(charts.output_rows(toy), "toy-output-rows", toy.finding)
+    with right:
+        frame.chart(charts.input_rows(toy), "toy-input-rows", "How far input rows have moved")
+
+
+def _rows(toy: Toy, frames: Sequence[Frame]) -> None:
+    pictures = (
+        (needles.output_rows, "A needle is an output row. All wrong answers are pushed one way."),
+        (needles.input_rows, "A bar is an input row. Unread, it only shrinks, by weight decay."),
+    )
+    for column, (picture, caption) in zip(st.columns(2), pictures, strict=True):
+        data = base64.b64encode(picture(toy, frames).encode()).decode()
+        column.html(f'<img src="data:image/svg+xml;base64,{data}" alt="{caption}" width="100%">')
+        column.caption(caption)
+
+
+def _replay(toy: Toy) -> None:
+    by_batches = {found.batches: found for found in toy.frames}
+    binding = state.bind("batches", BATCHES, by_batches)
+    _rows(toy, [by_batches[st.session_state[binding["key"]]]])
+    st.slider("Replay: batches so far", 0, BATCHES, step=toy.frames[1].batches, **binding)
+
+
+def _predictions(toy: Toy) -> None:
+    st.subheader("What it predicts", anchor=False)
+    choices = (("a used", "used", USED), ("an unused", "unused", range(USED.stop, IDS)))
+    for column, (words, name, ids), default in zip(
+        st.columns(2), choices, (7, NEVER[0]), strict=True
+    ):
+        with column:
+            label = f"After {'a rare or unused' if toy.rare and ids[0] else words} id"
+            bounds = ids[0], ids[-1]
+            after = st.slider(label, *bounds, **state.bind(name, default, within=bounds))
+            chances = toy.predictions[after]
+            said = f"After {after}, it expects {chances.argmax()}, at {chances.max():.0%}."
+            say.line(said)
+            frame.chart(charts.prediction(toy, after), f"toy-after-{name}", said)
+
+
+def _groups(toy: Toy) -> None:
+    rows = [
+        {
+            "Ids": f"{name} ({ids[0]}–{ids[-1]})",
+            "Mean cosine": spread.mean,
+            "Lowest": spread.low,
+            "Highest": spread.high,
+            "Input rows moved (%)": 100 * spread.moved,
+        }
+        for name, ids in toy.groups.items()
+        for spread in [toy.spread(ids)]
+    ]
+    frame.table(rows, "toy", {"Input rows moved (%)": "%.1f"})

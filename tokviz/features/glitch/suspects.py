@@ -1,0 +1,169 @@
+"""Rows of a scan with their labels and categories: ranked, searched, counted and drawn.
+
+Telling `text` from `unreachable` means encoding an entry, so only the rows asked for are sorted
+into categories.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tokviz.base import names, phrases
+from tokviz.base.errors import TokvizError
+from tokviz.models.weights.categories import CATEGORIES, LISTED, categorize
+from tokviz.models.weights.scan import Scan, Score, scores
+from tokviz.text.visible import excerpt, visible
+from tokviz.tokens.loading import load_tokenizer
+
+_STEP = 512
+_STAND_IN = re.compile(r"⟨(?:row·\d+|[0-9A-F]{2}(?:·[0-9A-F]{2})+)⟩")
+
+
+@dataclass(frozen=True)
+class Row(Score):
+    """A score with the entry that it belongs to."""
+
+    label: str
+    category: str
+    piece: str | None
+
+
+def spaced(label: str, most: int = 300) -> str:
+    """A label with its spaces visible, less those inside a stand-in.
+
+    >>> spaced(" ⟨F0 9F 98⟩"), spaced("a long one", 6)
+    ('·⟨F0 9F 98⟩', 'a·long…')
+    """
+    shown = visible(label[:most], spaces=True) + "…" * (len(label) > most)
+    return _STAND_IN.sub(lambda match: match[0].replace("·", " "), shown)
+
+
+def with_threshold(result: Scan, threshold: float | None) -> Scan:
+    """The same scan with the line drawn elsewhere; None keeps the automatic one."""
+    if threshold is None:
+        return result
+    if not -1 <= threshold <= 1:
+        raise TokvizError(f"The threshold {threshold} is no cosine. Give one from -1 to 1.")
+    return replace(result, threshold=threshold)
+
+
+def rows_of(result: Scan, ids: Sequence[int]) -> list[Row]:
+    """The given ids, in that order."""
+    tokenizer = load_tokenizer(result.model)
+    found = scores(result, ids)
+    categories = categorize(tokenizer, (score.id for score in found))
+    return [
+        Row(
+            **vars(score),
+            label=tokenizer.label(score.id),
+            category=categories[score.id],
+            piece=tokenizer.piece(score.id),
+        )
+        for score in found
+    ]
+
+
+def worst(result: Scan, count: int, categories: Collection[str] = LISTED) -> list[Row]:
+    """The highest-scoring rows of the given categories, whether over the threshold or not."""
+    return rows_of(result, _first(result, result.order, count, categories))
+
+
+def suspects(result: Scan, categories: Collection[str] = LISTED) -> list[Row]:
+    """Every row of the given categories that is at or over the threshold, worst first."""
+    return [row for row in rows_of(result, result.suspect_ids) if row.category in categories]
+
+
+def count_suspects(result: Scan) -> dict[str, int]:
+    """How many rows of each category are at or over the threshold."""
+    counts = Counter(categorize(load_tokenizer(result.model), result.suspect_ids).values())
+    return {category: counts[category] for category in CATEGORIES}
+
+
+def draw_controls(result: Scan, count: int, seed: int = 0, avoid: Iterable[int] = ()) -> list[int]:
+    """Ordinary tokens: `text` entries under the threshold, drawn at random."""
+    pool = np.setdiff1d(np.arange(len(result)), [*result.suspect_ids, *avoid])
+    return _first(result, np.random.default_rng(seed).permutation(pool), count, ("text",))
+
+
+def search(result: Scan, query: str) -> list[int]:
+    """Ids for a query: that id, that very label, then labels that hold it in any case."""
+    tokenizer = load_tokenizer(result.model)
+    word = query.strip() or query
+    if not word:
+        return []
+    is_id = word.isascii() and word.isdecimal() and len(word) < 10 and int(word) < len(result)
+    folded = word.casefold()
+    matches = [
+        entry
+        for entry in tokenizer.entries
+        if entry.id < len(result) and (folded in entry.label.casefold() or entry.piece == word)
+    ]
+    matches.sort(key=lambda e: (e.label != query, e.label.strip() != word, result.ranks[e.id]))
+    return list(dict.fromkeys([*([int(word)] if is_id else []), *(e.id for e in matches)]))
+
+
+def look_up(result: Scan, query: str) -> Row:
+    """The best match for a token's text or id."""
+    if found := search(result, query):
+        return rows_of(result, found[:1])[0]
+    raise TokvizError(
+        f"No entry of {names.short(result.model)} holds {excerpt(query)!r}. Give a shorter part "
+        f"of it, or an id from 0 to {len(result) - 1}."
+    )
+
+
+def standing(result: Scan, row: Row) -> str:
+    """Where one token stands, as a sentence."""
+    verdict = "is a suspect" if row.suspect else "is not a suspect"
+    return (
+        f"“{spaced(row.label, 60)}” {verdict}: its cosine of {row.cosine:.3f} ranks "
+        f"{row.rank:,} of {len(result):,}, and the threshold is {result.threshold:.3f}."
+    )
+
+
+def finding(result: Scan, counts: dict[str, int]) -> str:
+    """A scan in one sentence. `counts` is from `count_suspects`."""
+    listed = sum(counts[category] for category in LISTED)
+    like = "look untrained" if result.reference.sound else "stand out on a weaker indicator"
+    examples = [f"“{spaced(row.label, 24)}”" for row in worst(result, 2, ["text"]) if row.suspect]
+    such_as = f", such as {' and '.join(examples)}" if examples else ""
+    return (
+        f"{names.short(result.model)} has {phrases.count(listed, 'suspect')}: tokens that "
+        f"{like}{such_as}."
+    )
+
+
+def scale(result: Scan) -> str:
+    """What makes a suspect in this scan, beside what is usual."""
+    return (
+        f"A suspect has a cosine of {result.threshold:.3f} or more. The median of all "
+        f"{len(result):,} rows is {result.median:.3f}."
+    )
+
+
+def tying(result: Scan) -> str:
+    """What input norms can tell of this model."""
+    if result.tied:
+        return (
+            "The embeddings are tied: one matrix is both input and output. Every row is updated "
+            "at every step as an output row, even if its token is never read, so input norms say "
+            "little."
+        )
+    return (
+        "The embeddings are not tied. An input row that is never read gets no gradient, and "
+        "stays as it began or shrinks under weight decay, so a low input norm is a second sign."
+    )
+
+
+def _first(result: Scan, order: np.ndarray, count: int, categories: Collection[str]) -> list[int]:
+    tokenizer = load_tokenizer(result.model)
+    found: list[int] = []
+    for start in range(0, len(order), _STEP):
+        if len(found) >= count:
+            break
+        kinds = categorize(tokenizer, order[start : start + _STEP].tolist())
+        found += [token_id for token_id, kind in kinds.items() if kind in categories]
+    return found[:count]

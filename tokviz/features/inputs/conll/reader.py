@@ -1,0 +1,222 @@
+"""From a CoNLL file's lines to its sentences. No row is left out without being counted."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import NamedTuple
+
+from tokviz.base import limits
+from tokviz.base.errors import TokvizError
+from tokviz.base.phrases import count
+from tokviz.features.inputs.conll.cells import SEPARATORS
+from tokviz.features.inputs.conll.layout import (
+    DOCUMENT_START,
+    NO_TAG,
+    ConllReading,
+    Layout,
+    find_layout,
+)
+from tokviz.features.inputs.tags import OUTSIDE, standard
+from tokviz.files.reader import Line, Lines
+from tokviz.files.reading import BadRow
+from tokviz.files.sources import Source
+from tokviz.text.visible import excerpt
+
+_SAMPLE = 3_000  # lines that the layout is judged from
+_SAMPLED_CHARACTERS = 2_000  # of each
+_NEW_SENTENCE = re.compile(r"# *(sent_id|text) *=")
+
+
+class Sentence(NamedTuple):
+    """Words with a tag each, and the line that each is on."""
+
+    words: tuple[str, ...]
+    tags: tuple[str, ...]
+    lines: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Conll:
+    """`detected` says how the file was read. A row in `skipped` took its sentence with it."""
+
+    sentences: tuple[Sentence, ...] = field(repr=False)
+    detected: tuple[str, ...]
+    skipped: tuple[BadRow, ...] = ()
+
+
+def read_conll(
+    source: Source, name: str | None = None, reading: ConllReading | None = None
+) -> Conll:
+    """Read a whole file. Words stay exactly as saved; tags get their usual spelling.
+
+    >>> read_conll(b"# a comment\\n1 Ada B-PER\\n2 wrote O\\n").sentences
+    (Sentence(words=('Ada', 'wrote'), tags=('B-PER', 'O'), lines=(2, 3)),)
+    """
+    reading = reading or ConllReading()
+    file = Lines(source, name, reading.encoding)
+    lines = (line for line in file if line.number > (reading.skip_lines or 0))
+    head = list(islice(lines, _SAMPLE))
+    sample = [line._replace(text=line.text[:_SAMPLED_CHARACTERS]) for line in head]
+    layout = find_layout(sample, file.name, reading)
+    rows = _Rows(layout, file.name)
+    sentences: list[Sentence] = []
+    skipped: list[BadRow] = []
+    for block in rows.blocks(chain(head, lines)):
+        faults = [row for row in block if isinstance(row, BadRow)]
+        if faults and not reading.skip_bad_rows:
+            raise faults[0] if sentences or block[0] is not faults[0] else _maybe_title(faults[0])
+        skipped += faults
+        if not faults:
+            sentences.append(Sentence(*zip(*block, strict=True)))
+    if not sentences:
+        raise TokvizError(f"{file.name} holds no sentence that can be read. Check its columns.")
+    detected = [
+        *file.detected,
+        f"split at {SEPARATORS.get(layout.split.delimiter, 'delimiter')}s",
+        *([f"header on line {layout.header.number}"] if layout.header else []),
+        f"words in column {layout.word + 1}",
+        f"tags in column {layout.tag + 1}",
+        *([count(rows.comments, "comment line")] if rows.comments else []),
+    ]
+    return Conll(tuple(sentences), tuple(detected), tuple(skipped))
+
+
+def _maybe_title(first: BadRow) -> BadRow:
+    hint = f"if it is a title or header, use --skip-lines {first.line}"
+    return BadRow(first.name, first.line, f"{first.fault} ({hint})")
+
+
+class _Row(NamedTuple):
+    word: str
+    tag: str
+    line: int
+
+
+class _Rows:
+    """One pass over the lines, which counts comments and holds the file to its limits."""
+
+    def __init__(self, layout: Layout, name: str) -> None:
+        self._layout, self._name = layout, name
+        self.comments = self._words = 0
+        self._tags: set[str] = set()
+        self._index = -1
+        self._groups: dict[int, str] = {}
+
+    def blocks(self, lines: Iterable[Line]) -> Iterator[list[_Row | BadRow]]:
+        """The rows of each sentence."""
+        layout = self._layout
+        block: list[_Row | BadRow] = []
+        for line in lines:
+            if layout.header and (
+                line.number <= layout.header.number or line.text == layout.header.text
+            ):
+                continue
+            cells = layout.split(line.text)
+            if self._is_gap(cells):
+                if block:
+                    yield block
+                block = []
+                continue
+            cells = self._mended(cells)
+            row = self._row(cells, line.number)
+            if self._is_comment(line.text, cells, isinstance(row, _Row), bool(block)):
+                self.comments += 1
+                if block and _NEW_SENTENCE.match(line.text):
+                    yield block
+                    block = []
+            elif not self._is_no_word(cells):
+                if isinstance(row, _Row) and self._begins_sentence(cells) and block:
+                    yield block
+                    block = []
+                block.append(row)
+                self._check_limits(row, len(block))
+        if block:
+            yield block
+
+    def _is_gap(self, cells: list[str]) -> bool:
+        """An empty row, even one that a table's own columns still number, or a new document."""
+        layout = self._layout
+        numbering = (layout.index, *layout.groups) if len(cells) >= layout.width else ()
+        return DOCUMENT_START in cells[: layout.word + 1] or not any(
+            cell for i, cell in enumerate(cells) if i not in numbering
+        )
+
+    def _mended(self, cells: list[str]) -> list[str]:
+        """Undo tabs that only line columns up, and a split at an unquoted comma in the word."""
+        layout = self._layout
+        extra = len(cells) - layout.width
+        if extra <= 0 or not any(cells[layout.width :]):
+            return cells
+        if layout.split.delimiter == "\t":
+            packed = [cell for cell in cells if cell]
+            return packed if len(packed) == layout.width else cells
+        word = cells[layout.word : layout.word + extra + 1]
+        if layout.split.delimiter == " " or (any(word) and not "".join(word).isdigit()):
+            return cells
+        joined = layout.split.delimiter.join(word)
+        return [*cells[: layout.word], joined, *cells[layout.word + extra + 1 :]]
+
+    def _row(self, cells: list[str], line: int) -> _Row | BadRow:
+        layout = self._layout
+        cell = cells[layout.tag] if len(cells) > max(layout.word, layout.tag) else ""
+        tag: str | None = cell
+        if layout.prefixed:
+            tag = OUTSIDE if cell in NO_TAG else standard(cell)
+        surplus = cells[layout.width :]
+        if not cell:
+            fault = f"“{excerpt(' '.join(cells).strip())}” has no tag in column {layout.tag + 1}"
+        elif any(map(standard if layout.prefixed else bool, surplus)):
+            fault = f"it has {len(cells)} columns, where other rows have {layout.width}"
+        elif tag is None:
+            fault = f"“{excerpt(cell)}” is not a tag such as O, B-PER or I-PER"
+        else:
+            return _Row(cells[layout.word], tag, line)
+        return BadRow(self._name, line, fault)
+
+    def _is_comment(self, text: str, cells: list[str], valid: bool, inside: bool) -> bool:
+        """A comment starts with #, and so can a word. Where unsure, it is a row, so a fault shows.
+
+        `valid` says that the line reads as a row, and `inside` that a sentence has begun.
+        """
+        layout = self._layout
+        if not cells[0].startswith("#"):
+            return False
+        if layout.word > 0:
+            return not inside or text.startswith("# ")
+        if cells[0].lstrip("#")[:1].strip():  # a hashtag, or a comment with no space
+            wordy = len(cells) > layout.width or "=" in cells[0]
+            return wordy and not (valid or inside or any(map(standard, cells)))
+        delimiter = layout.split.delimiter
+        if valid and delimiter in text and (layout.prefixed or cells[layout.tag] in layout.tags):
+            return delimiter == " " and len(cells) > layout.width
+        return not inside or "=" in text or (delimiter != " " and text.startswith("# "))
+
+    def _is_no_word(self, cells: list[str]) -> bool:
+        """CoNLL-U's rows such as 1-2 and 8.1, which only regroup or imply words."""
+        at = self._layout.index
+        if at is None or at >= len(cells) or cells[at].isdigit():
+            return False
+        return cells[at].replace("-", "").replace(".", "").isdigit()
+
+    def _begins_sentence(self, cells: list[str]) -> bool:
+        layout = self._layout
+        named = {at: cells[at] for at in layout.groups if at < len(cells) and cells[at]}
+        begins = any(self._groups.get(at) != value for at, value in named.items())
+        self._groups |= named
+        if layout.index is not None and (cell := cells[layout.index][:9]).isdecimal():
+            begins |= int(cell) <= min(self._index, 1)
+            self._index = int(cell)
+        return begins
+
+    def _check_limits(self, row: _Row | BadRow, length: int) -> None:
+        self._words += 1
+        if isinstance(row, _Row) and row.tag not in self._tags:
+            self._tags.add(row.tag)
+            limits.CONLL_TAGS.check(len(self._tags), f"{self._name}, line {row.line}")
+        for limit, amount in (
+            (limits.CONLL_WORDS, self._words),
+            (limits.CONLL_SENTENCE, length),
+        ):
+            if amount > (limit.shared or limit.local):
+                limit.check(amount, f"{self._name}, line {row.line}")

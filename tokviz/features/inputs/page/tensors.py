@@ -1,0 +1,164 @@
+"""The grid of tensors, with its controls and the code that makes it."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from tokviz.base import limits
+from tokviz.features.inputs import tensors as render
+from tokviz.features.inputs.code import transformers_code
+from tokviz.features.inputs.grid import Grid, build_grid, rebuilt_differences
+from tokviz.features.inputs.page import strip
+from tokviz.features.inputs.request import Request
+from tokviz.features.inputs.token_types import token_types
+from tokviz.render.tables import to_csv, to_json
+from tokviz.tokens.rebuilt import can_rebuild
+from tokviz.tokens.tokenizer import Tokenizer
+from tokviz.ui import frame, jobs, say, state
+from tokviz.ui.editor import text_box
+
+_SHAPES = {"batch": "Batch", "pair": "Pair", "text": "One text"}
+_TEXTS = {
+    "batch": ("Texts, one a line", "Tokenizers split unfamiliar words.\nOwls hunt."),
+    "pair": ("First text", "When do owls hunt?"),
+    "text": ("Text", "Most owls hunt at night, but the snowy owl hunts by day."),
+}
+_PADDINGS = {"longest": "To the longest row", "max_length": "To the maximum", "do_not_pad": "None"}
+_TRUNCATIONS = {
+    "do_not_truncate": "None",
+    "longest_first": "The longer text",
+    "only_first": "The first text",
+    "only_second": "The second text",
+}
+_SIDES = {"right": "Right", "left": "Left"}
+_MOST_CUTS = 5
+_METHOD = """
+The values come from the tokenizer's published `tokenizer.json`, run by the library that
+transformers itself calls. The code above gives the same values.
+
+- `input_ids` are rows of the model's embedding table.
+- `attention_mask` is 0 where the model must ignore a position.
+- `token_type_ids` tell a pair's two texts apart. Whether the model has embeddings for them is
+  read from its config.
+- `special_tokens_mask` is 1 for what the tokenizer added, padding included.
+- `offset_mapping` gives each token's characters, as `start:end`.
+- `word_ids` number the words as the tokenizer cuts them, from 0 in each text.
+
+The last three are for your own code; the model never sees them. With **sliding windows**, what
+would be cut goes into further rows, and the **stride** is how many tokens each repeats.
+"""
+
+
+def section(tok: Tokenizer) -> None:
+    """The whole Tensors section."""
+    request = _request(tok)
+    with st.container(), say.errors():
+        grid = build_grid(request)
+        if can_rebuild(tok.name) and state.get("auto", False):
+            grid, differing = jobs.run(jobs.Work(rebuilt_differences, request))
+            if differing:
+                say.warning(
+                    f"AutoTokenizer and tokenizer.json differ here: {', '.join(differing)}."
+                )
+            else:
+                say.info("AutoTokenizer and tokenizer.json give the same values here.")
+        draw(grid, tok)
+    if can_rebuild(tok.name):
+        st.toggle(
+            "Build with AutoTokenizer instead (about 5 s the first time)",
+            help="AutoTokenizer gives some tokenizers other rules than their published file has.",
+            **state.bind("auto", False),
+        )
+    frame.method(_METHOD)
+
+
+def draw(grid: Grid, tok: Tokenizer) -> None:
+    """A grid with its finding, what was cut, downloads and code."""
+    say.finding(grid.headline)
+    types = token_types(tok.name)
+    html = render.grid_html(grid, ["token_type_ids"] * (types.read is False))
+    strip.draw(html, "grid")
+    say.caption(types.message)
+    _cautions(grid, tok)
+    if grid.cuts:
+        st.subheader("What was cut", anchor=False)
+        strip.draw("".join(render.cut_html(grid, cut) for cut in grid.cuts[:_MOST_CUTS]), "cuts")
+        if len(grid.cuts) > _MOST_CUTS:
+            st.caption(
+                f"These are the first {_MOST_CUTS} of {len(grid.cuts):,} texts that were cut."
+            )
+    with frame.buttons():
+        frame.download("CSV", "inputs.csv", lambda: to_csv(render.grid_rows(grid)))
+        frame.download("JSON", "inputs.json", lambda: to_json(render.grid_json(grid)))
+        strip.download(html, "inputs", "Model inputs")
+    with st.expander("The code that gives these values", icon=":material/code:"):
+        st.code(transformers_code(grid), wrap_lines=True)
+
+
+def _cautions(grid: Grid, tok: Tokenizer) -> None:
+    if grid.borrowed:
+        say.caption(f"This tokenizer has no pad token, so {grid.pad} stands in.")
+    if grid.ragged:
+        say.warning("These rows differ in length, so they make no tensor. Pad or truncate them.")
+    longest, most = max(len(row.input_ids) for row in grid.rows), tok.config.get("model_max_length")
+    if isinstance(most, int) and longest > most > 0:
+        say.warning(f"A row has {longest:,} positions, and this model takes {most:,}. Truncate it.")
+
+
+def _request(tok: Tokenizer) -> Request:
+    shape = st.radio(
+        "Input",
+        list(_SHAPES),
+        format_func=_SHAPES.__getitem__,
+        horizontal=True,
+        label_visibility="collapsed",
+        **state.bind("shape", "batch", _SHAPES),
+    )
+    text = text_box(*_TEXTS[shape], lines=2 if shape == "batch" else 1)
+    texts = (
+        re.split(r"\r?\n", text.removesuffix("\n").removesuffix("\r"))
+        if shape == "batch"
+        else [text]
+    )
+    pairs = [text_box("Second text", _TEXTS["text"][1], "pair", 1)] if shape == "pair" else []
+    return Request(tok.name, tuple(texts), tuple(pairs), **_settings(bool(pairs)))
+
+
+def _settings(pair: bool) -> dict[str, Any]:
+    """Only the controls that would change something are drawn."""
+    chosen: dict[str, Any] = {}
+    strategies = (
+        _TRUNCATIONS if pair else {"do_not_truncate": "None", "longest_first": "To the maximum"}
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen["padding"] = _menu("Padding", "padding", _PADDINGS, 175)
+        if chosen["padding"] != "do_not_pad":
+            chosen["padding_side"] = _menu("Pad on the", "padding_side", _SIDES, 100)
+        chosen["truncation"] = _menu("Truncation", "truncation", strategies, 175)
+        truncates = chosen["truncation"] != "do_not_truncate"
+        if truncates:
+            chosen["truncation_side"] = _menu("Cut on the", "truncation_side", _SIDES, 100)
+        if truncates or chosen["padding"] == "max_length":
+            usual = (12 if pair else 8) if truncates else (24 if pair else 16)
+            chosen["max_length"] = _number("Maximum length", "max_length", usual, 1)
+        if truncates:
+            chosen["windows"] = st.toggle("Sliding windows", **state.bind("windows", False))
+        if chosen.get("windows"):
+            chosen["stride"] = _number("Stride (overlap)", "stride", 2, 0)
+        chosen["special"] = st.toggle("Special tokens", **state.bind("special", True))
+    return chosen
+
+
+def _menu(label: str, name: str, choices: Mapping[str, str], width: int) -> str:
+    bound = state.bind(name, next(iter(choices)), choices)
+    return str(
+        st.selectbox(label, list(choices), format_func=choices.__getitem__, width=width, **bound)
+    )
+
+
+def _number(label: str, name: str, default: int, least: int) -> int:
+    most = limits.INPUT_CELLS.value
+    bound = state.bind(name, default, within=(least, most))
+    return int(st.number_input(label, least, most, width=130, **bound))

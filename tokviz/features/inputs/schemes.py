@@ -1,0 +1,49 @@
+"""From a tag for each word to a label for each token."""
+
+from collections.abc import Iterable
+
+from tokviz.base.errors import TokvizError
+from tokviz.features.inputs.tags import OUTSIDE, parts, with_prefix
+
+IGNORED = -100  # the label that PyTorch's cross-entropy leaves out
+
+SCHEMES = {
+    "first": "A word's first token gets its tag.",
+    "all": "Every token of a word gets a tag.",
+    "first-last": "A word's first and last tokens get a tag.",
+}
+# The prefixes of a split word's first and last token, where they are not both I.
+_ENDS = {"B": "BI", "E": "IE", "L": "IL", "S": "BE", "U": "BL"}
+
+
+def spread(tag: str, tokens: int, scheme: str) -> list[str | None]:
+    """The labels of one word's tokens; None is left out of the loss.
+
+    Only one token may begin an entity, or a split word would count as several.
+
+    >>> [spread("B-PER", 3, scheme) for scheme in SCHEMES]
+    [['B-PER', None, None], ['B-PER', 'I-PER', 'I-PER'], ['B-PER', None, 'I-PER']]
+    """
+    if scheme not in SCHEMES:
+        raise TokvizError(f"There is no scheme {scheme!r}. Choose from {', '.join(SCHEMES)}.")
+    if tokens < 2 or scheme == "first":
+        return [tag, *[None] * (tokens - 1)][:tokens]
+    first, last = (with_prefix(tag, prefix) for prefix in _ENDS.get(parts(tag)[0], "II"))
+    return [first, *[with_prefix(tag, "I") if scheme == "all" else None] * (tokens - 2), last]
+
+
+def label_names(tags: Iterable[str]) -> tuple[str, ...]:
+    """Every label that these tags can give, whatever the tokenizer and scheme.
+
+    >>> label_names(["B-PER", "O", "B-LOC"])
+    ('O', 'B-LOC', 'I-LOC', 'B-PER', 'I-PER')
+    """
+    names = {name for tag in set(tags) for name in (tag, *spread(tag, 3, "all")) if name}
+    if any(parts(name)[0] for name in names):
+        names.add(OUTSIDE)
+
+    def order(name: str) -> tuple[bool, int, str, int]:
+        prefix, kind = parts(name)
+        return name != OUTSIDE, len(kind) * kind.isdigit(), kind, "BIELSU".find(prefix)
+
+    return tuple(sorted(names, key=order))

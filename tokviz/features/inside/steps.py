@@ -1,0 +1,127 @@
+"""A trace told step by step, in the same words for the page and the command line."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from tokviz.base import names
+from tokviz.base.phrases import count
+from tokviz.features.inside.bpe import Merges
+from tokviz.features.inside.parts import Labeller, Lookup, Part
+from tokviz.features.inside.trace import ChunkTrace, Trace
+from tokviz.features.inside.unigram import Lattice
+from tokviz.features.inside.wordpiece import Matches
+from tokviz.text.visible import excerpt
+from tokviz.tokens.spelling import shown, spelled
+
+_LISTED = 12  # tokens that a finding spells out
+
+
+class Step(NamedTuple):
+    """`labels` is the split so far. The other fields are None where a kind has no such thing."""
+
+    kind: Literal["letters", "merge", "try", "path", "lookup"]
+    said: str
+    labels: tuple[str, ...]
+    id: int | None = None
+    rank: int | None = None
+    score: float | None = None
+
+
+def steps(chunk: ChunkTrace, label: Labeller) -> list[Step]:
+    """One chunk's steps. A lattice's are its paths, the winner first."""
+    if isinstance(chunk, Merges):
+        return list(_merges(chunk, label))
+    if isinstance(chunk, Matches):
+        return list(_tries(chunk, label))
+    if isinstance(chunk, Lattice):
+        return list(_paths(chunk, label))
+    token_id = chunk.tokens[0].id if len(chunk.tokens) == 1 else None
+    return [Step("lookup", chunk.why, _labels(chunk.tokens, label), token_id)]
+
+
+def narration(told: Sequence[Step]) -> list[str]:
+    """Each step as a caption that says where in the trace it is."""
+    merges = sum(step.kind == "merge" for step in told)
+
+    def caption(at: int, step: Step) -> str:
+        if step.kind == "merge":
+            done = " No other pair has a rank." * (at == merges)
+            return f"Merge {at} of {merges}, rank {step.rank}: {step.said}{done}"
+        return f"Try {at + 1} of {len(told)}: {step.said}" if step.kind == "try" else step.said
+
+    return [caption(at, step) for at, step in enumerate(told)]
+
+
+def finding(result: Trace, chunk: ChunkTrace) -> str:
+    """What became of one chunk, and how."""
+    who, word = names.short(result.tokenizer), excerpt(result.label(chunk.chunk).strip(" ") or " ")
+    tokens = len(chunk.tokens)
+    if not tokens:
+        return f"{who} has no entry for “{word}”, and drops it."
+    if isinstance(chunk, Matches) and chunk.gave_up:
+        return f"{who} finds no match for one letter, so the whole of “{word}” is unknown."
+    split = spelled(_labels(chunk.tokens, result.label))
+    made = f"{who} makes “{word}” into " + (
+        split if 1 < tokens <= _LISTED else count(tokens, "token")
+    )
+    if isinstance(chunk, Lookup):
+        return f"{made}, in one look."
+    if isinstance(chunk, Merges):
+        return f"{made}, by {count(len(chunk.merges), 'merge')}."
+    if isinstance(chunk, Matches):
+        return f"{made}, after {count(len(chunk.tries) - tokens, 'failed try', 'failed tries')}."
+    return f"{made}, {_best_of(chunk)}."
+
+
+def _best_of(lattice: Lattice) -> str:
+    ways = lattice.path_count
+    if ways == 1:
+        return "the only way to spell it"
+    return f"the likeliest of {f'{ways:,}' if ways < 10**9 else 'over a billion'} ways to spell it"
+
+
+def _percent(share: float) -> str:
+    """A share, never rounded to all or nothing.
+
+    >>> _percent(0.9964), _percent(0.99999), _percent(1e-9), _percent(1.0)
+    ('99.6%', 'over 99.9%', 'under 0.001%', '100%')
+    """
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    return "under 0.001%" if share < 1e-5 else f"{100 * share:.3g}%"
+
+
+def _labels(parts: Iterable[Part], label: Labeller) -> tuple[str, ...]:
+    return tuple(label(part.piece) for part in parts)
+
+
+def _quoted(part: Part, label: Labeller) -> str:
+    return f"“{shown(label(part.piece))}”"
+
+
+def _merges(chunk: Merges, label: Labeller) -> Iterator[Step]:
+    states = (_labels(parts, label) for parts in chunk.states())
+    unit = "byte" if label.marks.byte_level else "letter"
+    yield Step("letters", f"Start from {count(len(chunk.letters), unit)}.", next(states))
+    for merge, labels in zip(chunk.merges, states, strict=True):
+        left, right, made = (_quoted(part, label) for part in merge[1:])
+        said = f"Join {left} and {right} into {made}."
+        yield Step("merge", said, labels, merge.made.id, merge.rank)
+
+
+def _tries(chunk: Matches, label: Labeller) -> Iterator[Step]:
+    kept: tuple[str, ...] = ()
+    for at, part in enumerate(chunk.tries, 1):
+        said = f"{_quoted(part, label)} is not an entry."
+        if part.id is not None:
+            said, kept = f"{_quoted(part, label)} is an entry: keep it.", (*kept, label(part.piece))
+        elif at == len(chunk.tries):
+            said, kept = f"{said} The whole chunk is unknown.", _labels(chunk.tokens, label)
+        yield Step("try", said, kept, part.id)
+
+
+def _paths(chunk: Lattice, label: Labeller) -> Iterator[Step]:
+    for place, path in enumerate(chunk.paths):
+        which = f"Rival {place}" if place else "The best path"
+        said = f"{which} has {_percent(path.share)} of the probability."
+        yield Step("path", said, _labels((e.part for e in path.edges), label), score=path.score)

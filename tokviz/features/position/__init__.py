@@ -1,0 +1,1 @@
+"""Position and length: what moving or cutting a text does to a model."""

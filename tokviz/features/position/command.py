@@ -1,0 +1,145 @@
+"""`tokviz position`: what position, length and spelling do to a model."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from tokviz.base import catalog, limits
+from tokviz.base.errors import TokvizError
+from tokviz.cli import arguments
+from tokviz.cli.output import print_json, print_table, progress_line, say
+from tokviz.features.position import cost
+from tokviz.features.position import report as tables
+from tokviz.features.position.cuts import find_cuts
+from tokviz.files.reader import read_whole
+from tokviz.models.passage import scorable_passage
+from tokviz.models.sweep import running as sweep
+from tokviz.models.sweep.curves import MODES, Mode
+from tokviz.models.two_models import compare_models
+from tokviz.models.variant import variant_effect
+
+_SWEEP_FLAGS = ("mode", "offsets", "filler", "fillers")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_text(parser)
+    arguments.add_model(parser)
+    add = parser.add_argument
+    add("--mode", choices=MODES, help="move the text over a gap (the default), or after prose")
+    add("--offsets", metavar="N,N", help="how far to move it (those up to 1000 that fit)")
+    add("--filler", metavar="FILE", help="your own prose to put in front; implies --mode filler")
+    add(
+        "--fillers",
+        type=arguments.at_least(1),
+        metavar="N",
+        help=f"how many fillers to cut from the prose ({sweep.FILLERS}); implies --mode filler",
+    )
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--word", help="also follow this word of the text, beside the single-token words")
+    add("--against", metavar="MODEL", help="measure a second model too, word by word")
+    add("--variant", metavar="TEXT", help="instead, compare the text with this other spelling")
+    add("--variant-file", metavar="FILE", help="the same, with the other spelling in a file")
+    add(
+        "--window",
+        type=arguments.at_least(1),
+        metavar="N",
+        help="instead, show where N tokens end under each -t, or the model's tokenizer",
+    )
+    add(
+        "--cost",
+        type=arguments.at_least(8),
+        nargs="?",
+        const=cost.LONGEST,
+        metavar="N",
+        help="instead, measure time and attention memory up to N tokens (%(const)s); needs no text",
+    )
+    arguments.add_tokenizers(parser)
+    arguments.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.variant_file is not None:
+        args.variant = read_whole(Path(args.variant_file), limits.TEXT).text
+    others = {"variant": _variant, "window": _cuts, "cost": _cost}
+    instead = next((flag for flag in others if getattr(args, flag) is not None), None)
+    if args.tokenizers and instead != "window":
+        raise TokvizError(
+            f"-t goes with --window. Name a model with -m, such as -m {catalog.DEFAULT_MODEL}."
+        )
+    if instead is None:
+        _sweep(args)
+        return 0
+    for flag in _SWEEP_FLAGS:
+        if getattr(args, flag) is not None:
+            raise TokvizError(f"--{flag} has no effect with --{instead}. Leave one of them out.")
+    others[instead](args)
+    return 0
+
+
+def _sweep(args: argparse.Namespace) -> None:
+    filled = args.filler is not None or args.fillers is not None
+    if filled and args.mode == "shift":
+        raise TokvizError("A shift has no filler. Use --mode filler, or leave the filler out.")
+    text = arguments.read_text(args)
+    mode: Mode = args.mode or ("filler" if filled else "shift")
+    settings = (
+        mode,
+        None if args.offsets is None else sweep.parse_offsets(args.offsets),
+        None if args.filler is None else read_whole(Path(args.filler), limits.PAGE_TEXT).text,
+        args.fillers or sweep.FILLERS,
+        progress_line(),
+    )
+    if args.against is not None:
+        pair = compare_models(text, args.model, args.against, *settings)
+        if args.json:
+            return print_json(tables.two_models_json(pair))
+        _report(pair.finding, tables.surprisal_rows(pair), pair.cautions)
+        for one in pair.sweeps:
+            say()
+            _report(one.finding, tables.point_rows(one), [one.model.summary])
+        return None
+    word = None if args.word is None else scorable_passage(text, args.model).find(args.word)
+    result = sweep.sweep(text, args.model, *settings)
+    if args.json:
+        return print_json(tables.sweep_json(result, word))
+    _report(result.finding, tables.point_rows(result), [result.model.summary, *result.notes])
+    if word is not None:
+        say()
+        _report(result.word_finding(word), tables.point_rows(result, word))
+    return None
+
+
+def _variant(args: argparse.Namespace) -> None:
+    effect = variant_effect(arguments.read_text(args), args.variant, args.model, progress_line())
+    if args.json:
+        print_json(tables.variant_json(effect))
+        return
+    _report(effect.finding, tables.effect_rows(effect), [effect.model.summary, *effect.cautions])
+    say()
+    rows = [{**token._asdict(), "label": f"“{token.label}”"} for token in effect.next_tokens]
+    _report("The probability of the next token:", rows)
+
+
+def _cuts(args: argparse.Namespace) -> None:
+    cuts = find_cuts(arguments.read_text(args), args.tokenizers or [args.model], args.window)
+    if args.json:
+        print_json(tables.cuts_json(cuts))
+    else:
+        _report(cuts.finding, tables.cut_rows(cuts))
+
+
+def _cost(args: argparse.Namespace) -> None:
+    measured = cost.measure_cost(args.model, args.cost, progress_line())
+    if args.json:
+        print_json(tables.cost_json(measured))
+    else:
+        _report(measured.finding, tables.cost_rows(measured), [measured.model.summary])
+
+
+def _report(finding: str, rows: list[tables.Row], notes: Iterable[str] = ()) -> None:
+    say(finding)
+    say()
+    print_table(rows)
+    for note in notes:
+        say()
+        say(note)

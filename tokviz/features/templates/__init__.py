@@ -1,0 +1,1 @@
+"""Prompt templates: checks, the format search and locks."""

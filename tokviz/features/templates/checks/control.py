@@ -1,0 +1,79 @@
+"""`special_token` and `double_start`: control tokens where the author wanted none."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tokviz.features.templates.checks.cuts import Cutter
+from tokviz.features.templates.checks.draft import Column, Draft
+from tokviz.features.templates.filling import Prompts
+from tokviz.features.templates.layout import Edit
+from tokviz.text.visible import excerpt
+
+
+def special_token(prompts: Prompts) -> Iterator[Draft]:
+    """A value that spells a control token, alone or with the text beside it."""
+    tok = prompts.tok
+    special = tok.special_ids & prompts.used
+    if not special or not prompts.layout.marks:
+        return
+    own = sum(i in special for ids in tok.encode_batch(prompts.layout.literals) for i in ids)
+    cutter = Cutter(prompts)
+    found: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)  # name, row: slot, token
+    for row, ids in enumerate(prompts.ids):
+        if sum(map(special.__contains__, ids)) > own:
+            cuts = cutter(row)
+            for token in [at for at, token_id in enumerate(ids) if token_id in special]:
+                for number in (
+                    cuts.holders(token) if cuts.values else _spelling(prompts, row, token)
+                ):
+                    found[prompts.layout.order[number].name].setdefault(row, (number, token))
+    pieces = sorted((tok.entry(token_id).label for token_id in special), key=len, reverse=True)
+    typed = re.compile("|".join(map(re.escape, pieces)), re.IGNORECASE)
+    for name, hits in found.items():
+        rows = list(hits)
+        number, token = hits[rows[0]]
+        column, cuts = Column(prompts, number), cutter.located(rows[0])
+        label = tok.entry(prompts.ids[rows[0]][token]).label
+        yield Draft(
+            "special_token",
+            f"The value for {name!r} becomes the control token {excerpt(label)}. Whoever writes "
+            "the value can end or forge a part of the prompt.",
+            column.span,
+            rows,
+            (cuts.starts[token], cuts.ends[token]),
+            "Take control tokens out of the values",
+            swaps=column.swaps(rows, lambda value: _without(typed, value)),
+        )
+
+
+def double_start(prompts: Prompts) -> Iterator[Draft]:
+    """A typed start token, in front of which the tokenizer puts its own."""
+    added = prompts.added[0]
+    rows = [row for row, ids in enumerate(prompts.ids) if ids and ids[0] in added]
+    if not rows:
+        return
+    label = prompts.tok.entry(prompts.ids[rows[0]][0]).label
+    opening = re.compile(rf"\A\s*(?:{re.escape(label)})+", re.IGNORECASE)
+    message = f"The prompt begins with {excerpt(label)}, and the tokenizer adds another."
+    if match := opening.match(prompts.layout.text):
+        edits = [Edit(*match.span(), "")]
+        yield Draft("double_start", message, match.span(), rows, None, "Remove it", edits)
+    elif prompts.layout.marks:
+        column = Column(prompts, 0)
+        swaps = column.swaps(rows, lambda value: opening.sub("", value))
+        remedy = "Remove it from the values"
+        yield Draft("double_start", message, column.span, rows, (0, 1), remedy, swaps=swaps)
+    else:
+        yield Draft("double_start", message, (0, 1), rows)
+
+
+def _spelling(prompts: Prompts, row: int, token: int) -> list[int]:
+    """The slots that spell a token, where a chat template changed the values beyond finding."""
+    label = prompts.tok.entry(prompts.ids[row][token]).label
+    return [number for number, value in enumerate(prompts.given[row]) if label in value]
+
+
+def _without(pattern: re.Pattern[str], text: str) -> str:
+    """Taking one out can close up another, as in "<|im_<|im_end|>end|>"; a space prevents that."""
+    return pattern.sub(" ", text).strip(" ") if pattern.search(text) else text

@@ -1,0 +1,108 @@
+"""A finding as a check states it, in the terms of the layout, and helpers that checks share."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from tokviz.features.templates.filling import Prompts
+from tokviz.features.templates.findings import Swaps, swap_values
+from tokviz.features.templates.layout import Edit, Span
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`span` and `edits` index the layout's text; a finding in a value has the span of its mark.
+
+    `rows` is None when every row is affected. `focus` is the place in the first affected prompt,
+    where that is narrower than `span`. `rewritten` is a whole new template, in place of edits.
+    """
+
+    kind: str
+    message: str
+    span: Span
+    rows: Sequence[int] | None = None
+    focus: Span | None = None
+    remedy: str = ""
+    edits: Sequence[Edit] = ()
+    swaps: Swaps = field(default_factory=dict)
+    rewritten: str | None = None
+    severity: str = "warning"
+
+
+@dataclass(frozen=True)
+class Column:
+    """One slot's values, as they stand in the prompts. `number` counts the layout's slots."""
+
+    prompts: Prompts
+    number: int
+
+    @property
+    def name(self) -> str:
+        """The slot's name."""
+        return self.prompts.layout.order[self.number].name
+
+    @property
+    def span(self) -> Span:
+        """The slot's mark in the layout."""
+        at = self.prompts.layout.marks[self.number]
+        return at, at + 1
+
+    @property
+    def values(self) -> list[str]:
+        """Each row's value."""
+        pairs = zip(self.prompts.shown, self.prompts.given, strict=True)
+        return [(shown or given)[self.number] for shown, given in pairs]
+
+    def matching(self, pattern: re.Pattern[str]) -> list[int]:
+        """The rows whose value holds a match."""
+        return [row for row, found in enumerate(map(pattern.search, self.values)) if found]
+
+    def focus(self, row: int, within: Span) -> Span | None:
+        """Where a span of one row's value is in its prompt."""
+        if not (spans := self.prompts.spans(row)):
+            return None
+        return spans[self.number][0] + within[0], spans[self.number][0] + within[1]
+
+    def first_match(self, row: int, pattern: re.Pattern[str]) -> Span | None:
+        """Where the first match in one row's value is in its prompt."""
+        found = pattern.search(self.values[row])
+        return self.focus(row, found.span()) if found else None
+
+    def swaps(self, rows: Sequence[int], rewrite: Callable[[str], str]) -> Swaps:
+        """What `rewrite` changes among the values of some rows."""
+        name, table = self.name, self.prompts.rows
+        given = {value for row in rows if type(value := table[row][name]) is str}
+        changed = {value: new for value in given if (new := rewrite(value)) != value}
+        return {name: changed} if changed else {}
+
+
+def columns(prompts: Prompts) -> Iterator[Column]:
+    """The values of each slot, once, however often the template repeats it."""
+    order = prompts.layout.order
+    return (Column(prompts, order.index(slot)) for slot in dict.fromkeys(order))
+
+
+def replacing(
+    prompts: Prompts, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]
+) -> list[Edit]:
+    """An edit for each match in the fixed text."""
+    matches = pattern.finditer(prompts.layout.text)
+    return [Edit(*match.span(), replacement(match)) for match in matches]
+
+
+def trial(prompts: Prompts, rows: Sequence[int], edits: Sequence[Edit], swaps: Swaps) -> Prompts:
+    """Some of the prompts as they would be after a fix, without rendering a chat template again."""
+    layout = prompts.layout.edited(edits)
+    old = [prompts.rows[row] for row in rows]
+    new = swap_values(old, swaps)
+    shown = [
+        tuple(
+            value if after[slot.name] is before[slot.name] else slot.show(after[slot.name])
+            for slot, value in zip(
+                layout.order, prompts.shown[row] or prompts.given[row], strict=True
+            )
+        )
+        for row, before, after in zip(rows, old, new, strict=True)
+    ]
+    texts = list(map(layout.fill, shown))
+    return Prompts(prompts.template, prompts.tok, new, layout, texts, shown, shown)

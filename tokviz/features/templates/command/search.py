@@ -1,0 +1,110 @@
+"""`tokviz template search`."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from tokviz.base import catalog
+from tokviz.base.errors import TokvizError
+from tokviz.cli import arguments, file_arguments
+from tokviz.cli.output import print_json, print_table, progress_line, say
+from tokviz.features.templates import report as tables
+from tokviz.features.templates.command.reading import add_template, read_template
+from tokviz.features.templates.examples import (
+    SAMPLE_NAME,
+    examples_from,
+    parse_labels,
+    sample_table,
+)
+from tokviz.features.templates.formats import DEFAULT_COUNT
+from tokviz.features.templates.lock import make_lock
+from tokviz.features.templates.payloads import search_payload
+from tokviz.features.templates.search.record import Search
+from tokviz.features.templates.search.search import Plan, search
+from tokviz.features.templates.template import Template
+from tokviz.files.tables import Table, read_table
+from tokviz.text.visible import excerpt
+from tokviz.tokens.loading import load_tokenizer
+
+HELP = "score formats of a template on labelled rows, and report the winner on held-out rows"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The arguments of `search`."""
+    add_template(parser)
+    arguments.add_model(parser, catalog.CHAT_MODEL)
+    whole = arguments.at_least(1)
+    parser.add_argument("--data", metavar="FILE", help=f"labelled rows ({SAMPLE_NAME})")
+    parser.add_argument(
+        "--labels", metavar="L", help="each label's answer, as 0=negative,1=positive (the labels)"
+    )
+    parser.add_argument("--label-column", metavar="C", help="name, or number from 1 (detected)")
+    parser.add_argument("--rows", type=whole, metavar="N", help="use a seeded sample of N rows")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="for sample and split (0)")
+    parser.add_argument(
+        "--formats",
+        type=whole,
+        default=DEFAULT_COUNT,
+        metavar="N",
+        help="how many formats to try, yours included (%(default)s)",
+    )
+    parser.add_argument(
+        "--also", action="append", default=[], metavar="FILE", help="a format of yours; may repeat"
+    )
+    parser.add_argument("--keep-all", action="store_true", help="drop no format early")
+    parser.add_argument("--lock", metavar="FILE", help="lock the winner, for `template verify`")
+    parser.add_argument("--save", metavar="FILE", help="save the winning template")
+    arguments.add_json(parser)
+    file_arguments.add_reading(parser, column=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Search, print the result, and save what was asked for."""
+    template = read_template(args.file, args)
+    own = tuple(read_template(path, args) for path in args.also)
+    labels = parse_labels(args.labels or "")
+    for path in filter(None, (args.lock, args.save)):  # found out now, not after the search
+        if Path(path).is_dir() or not os.access(Path(path).parent, os.W_OK):
+            raise TokvizError(f"{path} cannot be written. Choose a file in a folder that exists.")
+    examples = examples_from(_table(template, args), template, labels, args.label_column)
+    for note in template.notes:
+        print(note, file=sys.stderr)
+    plan = Plan(args.formats, own, args.rows, args.seed, not args.keep_all)
+    result = search(args.model, template, examples, plan, progress_line())
+    if args.json:
+        print_json(search_payload(result))
+    else:
+        _print(result)
+    best = result.best.format.template
+    if args.save:
+        arguments.write_file(args.save, best.text)
+    if args.lock:
+        lock = make_lock(best, result.answers, load_tokenizer(args.model))
+        arguments.write_file(args.lock, lock.to_text())
+    return 0
+
+
+def _table(template: Template, args: argparse.Namespace) -> Table:
+    if not args.data:
+        print(f"No --data was given, so {SAMPLE_NAME} are used.", file=sys.stderr)
+        return sample_table(template)
+    source, name = file_arguments.source_from(args.data)
+    table = read_table(source, file_arguments.reading_from(args), name, expected=template.names)
+    file_arguments.say_detected(name, table.detected)
+    return table
+
+
+def _print(result: Search) -> None:
+    assert result.held_out
+    say(result.verdict)
+    say(f"Winner: {result.best.format.template.text}")
+    say()
+    print_table(tables.held_out_rows(result, result.held_out))
+    say()
+    say(f"On the {result.choosing_rows} choosing rows; a format with fewer was dropped early:")
+    rows = tables.format_rows(result)
+    print_table([row | {"template": excerpt(row["template"], 60)} for row in rows])
+    say()
+    for line in (result.overlap_verdict, *result.skipped):
+        say(line)

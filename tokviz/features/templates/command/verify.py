@@ -1,0 +1,52 @@
+"""`tokviz template verify`."""
+
+import argparse
+
+from tokviz.base.errors import TokvizError
+from tokviz.base.phrases import count
+from tokviz.cli import arguments
+from tokviz.cli.file_arguments import source_from
+from tokviz.cli.output import print_json, say
+from tokviz.features.templates.command.reading import add_strip_newline, template_text
+from tokviz.features.templates.examples import parse_labels
+from tokviz.features.templates.lock import CHANGES, read_lock, verify
+from tokviz.tokens.loading import load_tokenizer
+
+HELP = "check that nothing has drifted since a template was locked; exit 1 if it has"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The arguments of `verify`."""
+    parser.add_argument("lock", metavar="LOCK", help="a file saved by `template search --lock`")
+    parser.add_argument(
+        "-t", "--tokenizer", metavar="NAME", help="the tokenizer in use (the one in the lock)"
+    )
+    parser.add_argument("--template", metavar="FILE", help="the template in use, to compare too")
+    parser.add_argument("--labels", metavar="L", help="the answers in use, to compare too")
+    add_strip_newline(parser)
+    arguments.add_ignore(parser, CHANGES)
+    arguments.add_json(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Compare a lock with the tokenizer, template and answers of today."""
+    lock = read_lock(*source_from(args.lock))
+    try:
+        tok = load_tokenizer(args.tokenizer or lock.tokenizer)
+    except TokvizError as error:
+        if args.tokenizer:
+            raise
+        raise TokvizError(f"The lock's field 'tokenizer' cannot be loaded. {error}") from None
+    text = template_text(args.template, args) if args.template else None
+    answers = parse_labels(args.labels) if args.labels else None
+    changes = [c for c in verify(lock, tok, text, answers) if c.kind not in args.ignore]
+    if args.json:
+        found = [{"kind": c.kind, "severity": c.severity, "message": c.message} for c in changes]
+        print_json({"findings": found})
+    elif changes:
+        say(f"{count(len(changes), 'change')} since the lock was made:")
+        for change in changes:
+            say(f"  {change.kind}: {change.message}")
+    else:
+        say("Nothing has drifted since the lock was made.")
+    return int(bool(changes))

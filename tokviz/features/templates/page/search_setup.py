@@ -1,0 +1,108 @@
+"""What a search is given: the labelled rows, and how many formats and rows to use."""
+
+from collections import Counter
+
+import streamlit as st
+
+from tokviz.base import limits
+from tokviz.base.phrases import count
+from tokviz.features.templates.examples import Examples, examples_from, parse_labels, sample_table
+from tokviz.features.templates.page import editing
+from tokviz.features.templates.report import example_rows
+from tokviz.features.templates.search.search import LEAST_ROWS, Plan
+from tokviz.features.templates.template import Template
+from tokviz.files.columns import is_number
+from tokviz.files.tables import Table
+from tokviz.models.info import describe
+from tokviz.ui import files, frame, say, state
+from tokviz.ui.editor import text_box
+
+_FORMATS, _ROWS = 12, 200
+_MOST_OWN = 8
+_OPERATIONS_A_SECOND = 8e10  # of two cores; it only sets the rough time on the button
+
+
+def pick_examples(template: Template | None) -> tuple[Examples | None, list[str]]:
+    """The uploaded rows, or else the example set, with their words in a command."""
+    expected = template.names if template else ()
+    table = files.upload_table("Your labelled rows (optional)", "data", expected)
+    with st.container(horizontal=True):
+        labels = st.text_input(
+            "Answer for each label",
+            placeholder="0=negative, 1=positive" if table else "negative=bad, positive=good",
+            help="The word that the model should say for each label. Empty: the label itself.",
+            **state.bind("labels", ""),
+        )
+        column = _label_column(table) if table else ""
+    if template is None or (table is None and files.has_upload("data")):
+        return None, []
+    words = ["--data", table.name, *files.command_flags("data")] if table else []
+    words += ["--labels", labels] * bool(labels) + ["--label-column", column] * bool(column)
+    with say.errors():
+        rows = table or sample_table(template)
+        examples = examples_from(rows, template, parse_labels(labels), column or None)
+        _describe(examples, uploaded=table is not None)
+        return examples, words
+    return None, []
+
+
+def pick_plan(template: Template | None, examples: Examples | None) -> tuple[Plan, list[str]]:
+    """The size of the search and the visitor's own formats, with their words in a command."""
+    most_formats, most_rows = limits.SEARCH_FORMATS.value, limits.SEARCH_ROWS.value
+    with st.expander("Formats, rows and your own variants", icon=":material/tune:"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            formats = _number("Formats", "formats", _FORMATS, 2, most_formats)
+            rows = _number("Rows, at most", "rows", _ROWS, LEAST_ROWS, most_rows)
+            seed = _number("Seed", "seed", 0, 0, 10**6)
+            drop = st.toggle("Drop clear losers early", **state.bind("drop", True))
+        texts = []
+        for number in range(1, _MOST_OWN + 1):
+            texts.append(text_box("A format of your own (optional)", "", f"own{number}", lines=2))
+            if not any(state.get(f"own{n}", "") for n in range(number, _MOST_OWN + 1)):
+                break
+        editing.chat_template_box()
+        if examples:
+            frame.table(example_rows(examples), "rows")
+    own = tuple(template.with_text(text) for text in texts if text) if template else ()
+    words = ["--formats", str(formats), "--rows", str(rows), *["--seed", str(seed)] * bool(seed)]
+    words += frame.flags("--also", [f"format{n}.txt" for n in range(1, len(own) + 1)])
+    return Plan(formats, own, rows, seed, drop), words + ["--keep-all"] * (not drop)
+
+
+def button_label(model: str, template: Template, examples: Examples, plan: Plan) -> str:
+    """The size of a search and a rough time: two operations for each parameter and token."""
+    characters = sum(len(str(value)) for row in examples.rows for value in row.values())
+    tokens = (characters + len(template.text) * len(examples.rows)) / 3.5
+    work = 2 * describe(model).parameters * tokens * (plan.formats + 2) / 2
+    seconds = 10 + work / _OPERATIONS_A_SECOND
+    time = f"{round(seconds, -1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+    return (
+        f"Score up to {plan.formats} formats on {count(len(examples.rows), 'row')} (about {time})"
+    )
+
+
+def _label_column(table: Table) -> str:
+    options = ["", *table.columns]
+    return st.selectbox(
+        "Label column",
+        options,
+        format_func=lambda column: column or "Detect",
+        width=150,
+        **state.bind("label_column", "", options),
+    )
+
+
+def _describe(examples: Examples, uploaded: bool) -> None:
+    counts = Counter(examples.answers[right] for right in examples.truth)
+    shares = ", ".join(f"{rows:,} “{answer}”" for answer, rows in sorted(counts.items())[:6])
+    what = "rows" if uploaded else "model-written, model-labelled example reviews"
+    say.caption(f"Using {len(examples.rows):,} {what}: {shares}.")
+    if all(map(is_number, examples.answers)):
+        say.warning(
+            "The model would have to answer with these numbers. Give a word for each above."
+        )
+
+
+def _number(label: str, name: str, default: int, least: int, most: int) -> int:
+    bound = state.bind(name, default, within=(least, most))
+    return int(st.number_input(label, least, most, width=150, **bound))

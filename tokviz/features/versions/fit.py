@@ -1,0 +1,198 @@
+"""Whether a tokenizer fits a model. Only the model's config and tensor shapes are read."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from tokviz.base import names
+from tokviz.base.errors import HubError, TokvizError
+from tokviz.base.hub import open_repo
+from tokviz.base.model_config import read_model_config
+from tokviz.base.phrases import count
+from tokviz.base.progress import Progress, silent
+from tokviz.models.weights.checkpoint import Checkpoint
+from tokviz.text.visible import excerpt
+from tokviz.tokens.loading import load_tokenizer
+from tokviz.tokens.roles import role_id, stated_roles
+from tokviz.tokens.tokenizer import Tokenizer
+
+KINDS = ("past_table", "spare_rows", "special_id", "no_pad", "pad_is_end", "other_vocabulary")
+
+_ROLES = {
+    "bos_token": "start",
+    "eos_token": "end",
+    "pad_token": "padding",
+    "sep_token": "separator",
+}
+_STAND_INS = {"bos_token": "cls_token", "eos_token": "sep_token"}  # as BERT's family names them
+
+
+class Misfit(NamedTuple):
+    """One finding. `kind` is in `KINDS`."""
+
+    kind: str
+    severity: str
+    message: str
+
+
+class Role(NamedTuple):
+    """A special token's id in the tokenizer, and the ids that the model's config gives it."""
+
+    role: str
+    tokenizer_id: int | None
+    model_ids: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`rows_from` says where the number of embedding rows was read."""
+
+    tokenizer: str
+    model: str
+    ids: int
+    rows: int
+    rows_from: str
+    roles: tuple[Role, ...]
+    findings: tuple[Misfit, ...]
+
+    @property
+    def fits(self) -> bool:
+        """Whether there is nothing worse than a note."""
+        return all(finding.severity == "note" for finding in self.findings)
+
+    def ignoring(self, kinds: Collection[str]) -> "Fit":
+        """The same check without some kinds of finding."""
+        return replace(self, findings=tuple(f for f in self.findings if f.kind not in kinds))
+
+    @property
+    def headline(self) -> str:
+        """The finding, in one line."""
+        verdict = "fits" if self.fits else "does not fit"
+        return (
+            f"The tokenizer of {self.tokenizer} {verdict} the model {self.model}: "
+            f"{count(self.ids, 'id')} for {count(self.rows, 'embedding row')}."
+        )
+
+
+def check_fit(tokenizer: str, model: str, progress: Progress = silent) -> Fit:
+    """Check a tokenizer against a model, without downloading its weights."""
+    progress(0.0, "Loading the tokenizer")
+    tok = load_tokenizer(tokenizer)
+    progress(0.3, "Reading the model's config")
+    config = read_model_config(open_repo(model).fetch("config.json"), model)
+    rows, rows_from = _rows(model, config)
+    roles = tuple(_role(tok, config, role) for role in _ROLES)
+    progress(0.6, "Comparing with the model's own tokenizer")
+    findings = [
+        *_table(tok, rows),
+        *_vocabulary(tok, model),
+        *_special_ids(tok, roles),
+        *_padding(roles),
+    ]
+    findings.sort(key=lambda finding: finding.severity == "note")
+    stated = tuple(role for role in roles if role.tokenizer_id is not None or role.model_ids)
+    titles = names.short(tokenizer), names.short(model)
+    return Fit(*titles, tok.size, rows, rows_from, stated, tuple(findings))
+
+
+def _rows(model: str, config: Mapping[str, Any]) -> tuple[int, str]:
+    """The weights decide. The config serves where their shapes cannot be read."""
+    try:
+        table = Checkpoint(model).input
+    except TokvizError:
+        if type(size := config.get("vocab_size")) is int and size > 0:
+            return size, "vocab_size in config.json, as the weights could not be read"
+        raise TokvizError(
+            f"{model} has neither safetensors weights nor a config.json with a vocab_size. "
+            "Name the repository or folder that the model was saved to."
+        ) from None
+    return table.shape[0], f"the shape of {table.name}"
+
+
+def _role(tok: Tokenizer, config: Mapping[str, Any], role: str) -> Role:
+    given = config.get(f"{role}_id")
+    ids = tuple(i for i in (given if isinstance(given, list) else [given]) if type(i) is int)
+    own = role_id(tok, role)
+    if own is None and ids and role in _STAND_INS:
+        own = role_id(tok, _STAND_INS[role])
+    # A role that is only guessed from a token's name is no evidence against the model's word.
+    if role not in stated_roles(tok):
+        own = next((i for i in ids if i in tok.special_ids), own)
+    return Role(_ROLES[role], own, tuple(i for i in ids if i >= 0))
+
+
+def _table(tok: Tokenizer, rows: int) -> Iterator[Misfit]:
+    if past := [i for i in range(rows, tok.size) if tok.has(i)]:
+        yield Misfit(
+            "past_table",
+            "warning",
+            f"{count(len(past), 'id is', 'ids are')} past the embedding table, from "
+            f"{_named(tok, past[0])}. The model fails on any text that holds one. "
+            "Use its own tokenizer, or call resize_token_embeddings and train the new rows.",
+        )
+    elif spare := rows - tok.size:
+        usual = spare <= max(512, rows // 10)  # tables are padded to a round size, never by much
+        why = "Tables are often padded to a round size" if usual else "That is too many for padding"
+        yield Misfit(
+            "spare_rows",
+            "note" if usual else "warning",
+            f"{count(spare, 'row has', 'rows have')} no token, from id {tok.size} on. {why}. "
+            "If the model produces such an id, it cannot be decoded.",
+        )
+
+
+def _vocabulary(tok: Tokenizer, model: str) -> Iterator[Misfit]:
+    """Sizes can agree while the ids mean other things."""
+    try:
+        own = load_tokenizer(model)
+    except TokvizError as error:
+        if isinstance(error, HubError) and not error.unreachable:
+            raise
+        message = "The model's own tokenizer could not be loaded, so meanings were not compared."
+        yield Misfit("other_vocabulary", "note", message)
+        return
+    shared = [i for i in range(min(tok.size, own.size)) if tok.has(i) and own.has(i)]
+    other = [i for i in shared if tok.piece(i) != own.piece(i)]
+    if other := [i for i in other if tok.spelled(i) != own.spelled(i)]:
+        at = next((i for i in other if re.fullmatch(r" ?[a-z]{4,}", tok.entry(i).label)), other[0])
+        yield Misfit(
+            "other_vocabulary",
+            "warning",
+            f"{len(other):,} of {count(len(shared), 'id')} mean something else in the model's own "
+            f"tokenizer: {_named(tok, at)} is “{excerpt(own.entry(at).label)}” there. "
+            "The model reads the wrong tokens, and raises no error. Use its own tokenizer.",
+        )
+
+
+def _special_ids(tok: Tokenizer, roles: tuple[Role, ...]) -> Iterator[Misfit]:
+    for role, own, theirs in roles:
+        if theirs and own not in theirs and not (role == "padding" and own is None):
+            if own is None and all(map(tok.special_ids.__contains__, theirs)):
+                continue  # the tokenizer has the token, and only leaves the role empty
+            here = "none" if own is None else _named(tok, own)
+            there = " or ".join(map(str, theirs))
+            message = f"The model's {role} token is id {there}, and the tokenizer's is {here}."
+            yield Misfit("special_id", "warning", f"{message} Set both to the same token.")
+
+
+def _padding(roles: tuple[Role, ...]) -> Iterator[Misfit]:
+    ids = {role.role: role.tokenizer_id for role in roles}
+    if ids["padding"] is None:
+        yield Misfit(
+            "no_pad",
+            "note",
+            "The tokenizer has no pad token, so transformers refuses to pad a batch. "
+            "Set pad_token, often to the end token, and pass the attention mask.",
+        )
+    elif ids["padding"] == ids["end"]:
+        yield Misfit(
+            "pad_is_end",
+            "note",
+            "The pad token is the end token. A collator that hides padding from the loss by id "
+            "hides real end tokens too. Hide it by the attention mask instead.",
+        )
+
+
+def _named(tok: Tokenizer, token_id: int) -> str:
+    return f"id {token_id} (“{excerpt(tok.entry(token_id).label)}”)"

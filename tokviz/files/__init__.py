@@ -1,0 +1,1 @@
+"""The one file reader: whole texts, lines, rows and documents."""

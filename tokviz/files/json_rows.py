@@ -1,0 +1,133 @@
+"""JSON Lines, or one JSON array, as rows of text cells."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from tokviz.base import limits
+from tokviz.base.errors import TokvizError
+from tokviz.files.reader import Line
+
+JsonRow = tuple[int, dict[str, str] | str]  # a line number, with the cells or else the fault
+
+_BETWEEN = re.compile(r"[\s,]*")
+
+
+class _Number(str):
+    """A number, kept as it was written."""
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=_Number, parse_int=_Number, parse_constant=_Number, strict=False
+)
+
+
+def is_object(text: str) -> bool:
+    """Whether a line is one JSON object."""
+    return text.lstrip().startswith("{") and not isinstance(_row(text), str)
+
+
+def json_rows(lines: Iterable[Line], name: str, unwrap: bool = False) -> Iterator[JsonRow]:
+    """A row for each value. Nested keys are joined by dots, and a null is a missing cell.
+
+    With `unwrap`, a file that is one object around its rows, such as `{"data": […]}`, gives those.
+
+    >>> list(json_rows([Line(1, '{"a": {"b": 1.50}, "c": null}', "")], "rows.jsonl"))
+    [(1, {'a.b': '1.50'})]
+    """
+    filled = (line for line in lines if line.text.strip())
+    first = next(filled, None)
+    if first is None:
+        return
+    head = [first, *islice(filled, 1)]
+    start = first.text.strip()
+    alone = unwrap and (len(head) == 1 or start.endswith(("[", "{")))
+    if alone or start.startswith("[") or start == "{":
+        yield from _whole(chain(head, filled), name, unwrap)
+        return
+    for line in chain(head, filled):
+        yield line.number, _row(line.text)
+
+
+def _row(text: str) -> dict[str, str] | str:
+    try:
+        # Files that were joined end to end keep a byte-order mark at each join.
+        return _cells(_DECODER.decode(text.lstrip("\ufeff").rstrip(", \t")))
+    except json.JSONDecodeError as error:
+        return f"not valid JSON ({error.msg.removesuffix(' at')} at character {error.colno})"
+    except RecursionError:
+        return "nested too deeply"
+
+
+def _whole(lines: Iterable[Line], name: str, unwrap: bool) -> Iterator[JsonRow]:
+    """The values of an array, or objects that each take several lines."""
+    parts, length, number = [], 0, 1
+    for line in lines:
+        parts.append("\n" * (line.number - number) + line.text)
+        length, number = length + len(parts[-1]), line.number
+        limits.TABLE_TEXT.check(length, f"{name}, which is not one JSON object a line")
+    text = "".join(parts).rstrip()
+    array = text.lstrip().startswith("[")
+    at, counted, number = text.index("[") + 1 if array else 0, 0, 1
+    end = len(text) - (array and text.endswith("]"))
+    while (at := _BETWEEN.match(text, at).end()) < end:  # type: ignore[union-attr]
+        number, counted = number + text.count("\n", counted, at), at
+        try:
+            value, at = _DECODER.raw_decode(text, at)
+            alone = unwrap and at == len(text) and not text[:counted].strip()
+            for row in _wrapped_rows(value) if alone else [value]:
+                yield number, _cells(row)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise TokvizError(
+                f"{name}, line {getattr(error, 'lineno', number)}: not valid JSON. "
+                "Give one array of objects, or one object a line."
+            ) from None
+    if array and not text.endswith("]"):
+        raise TokvizError(f"{name} ends before its array does. Check that it was saved whole.")
+
+
+def _wrapped_rows(value: Any) -> list[Any]:
+    """The rows in an object: its one list of objects, or columns as pandas writes them.
+
+    >>> _wrapped_rows({"text": {"0": "a", "1": "b"}}), _wrapped_rows({"data": [{"text": "a"}]})
+    ([{'text': 'a'}, {'text': 'b'}], [{'text': 'a'}])
+    """
+    parts = list(value.values()) if isinstance(value, dict) else []
+    lists = [p for p in parts if isinstance(p, list) and p and all(type(i) is dict for i in p)]
+    if len(lists) == 1:
+        return lists[0]
+    if parts and all(isinstance(p, dict) and p and all(map(str.isdecimal, p)) for p in parts):
+        indexes = dict.fromkeys(chain(*parts))
+        return [{key: column.get(index) for key, column in value.items()} for index in indexes]
+    return [value]
+
+
+def _cells(value: Any) -> dict[str, str] | str:
+    if type(value) is str:
+        value = {"text": value}
+    if not isinstance(value, dict):
+        return "neither a JSON object nor a string"
+    cells = dict(_flat(value, ""))
+    try:
+        "".join(chain(cells, cells.values())).encode()
+    except UnicodeEncodeError:
+        return "holds half of a character (a lone surrogate)"
+    return cells
+
+
+def _flat(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, item in value.items():
+        if isinstance(item, dict):
+            yield from _flat(item, f"{prefix}{key}.")
+        elif item is not None:
+            yield prefix + key, str(item) if isinstance(item, str) else _written(item)
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_written(k)}: {_written(v)}" for k, v in value.items()) + "}"
+    return str(value) if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,132 @@
+"""`tokviz lessons`: list the lessons, or run some."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from tokviz.base import names, settings
+from tokviz.base.errors import TokvizError
+from tokviz.cli import arguments, file_arguments, output
+from tokviz.lessons import running
+from tokviz.lessons.documents import results_page
+from tokviz.lessons.files import EVERY, Lesson, load_course
+from tokviz.lessons.payloads import lesson_json
+from tokviz.lessons.running import Attempt
+from tokviz.lessons.terminal import print_exhibit
+from tokviz.text.visible import excerpt, visible
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Which lessons, and what to change in them."""
+    parser.add_argument(
+        "--run",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help=f"a lesson's name or number, or {EVERY}; may be repeated",
+    )
+    parser.add_argument("--lessons", metavar="DIR", help="add the lesson files in a folder")
+    parser.add_argument("-m", "--model", metavar="NAME", help="for lessons that need a model")
+    parser.add_argument("-t", "--tokenizer", metavar="NAME", help="for those that do not")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="INPUT=VALUE",
+        help="change an input, such as word=Kubernetes; repeat a name for each line of a list",
+    )
+    parser.add_argument("--data", metavar="FILE", help="labelled rows, for lessons that classify")
+    parser.add_argument("--export", metavar="FILE", help="also save the results as one HTML page")
+    arguments.add_json(parser)
+    file_arguments.add_reading(parser, column=False)
+
+
+def run(args: argparse.Namespace) -> int:
+    """List or run. One lesson failing, or one bad file, does not stop the rest."""
+    course = load_course(Path(args.lessons) if args.lessons else settings.lessons_folder())
+    problems = list(course.problems)
+    if args.run:
+        try:
+            chosen = course.lessons.values() if EVERY in args.run else map(course.find, args.run)
+            lessons = _changed(list(chosen), args)
+        except TokvizError as error:
+            raise TokvizError(" ".join([str(error), *problems[:1]])) from None
+        problems = _run(lessons, args) + problems
+    elif args.set or args.model or args.tokenizer or args.data or args.export:
+        raise TokvizError("Those flags are for a lesson that is run. Name one with --run.")
+    elif args.json:
+        output.print_json({"lessons": list(map(lesson_json, course.lessons.values()))})
+    else:
+        output.print_table([_row(n, one) for n, one in enumerate(course.lessons.values(), 1)])
+    if problems:
+        more = f" There are {len(problems) - 1} more problems." * (len(problems) > 2)
+        raise TokvizError(problems[0] + (more or "".join(f" {p}" for p in problems[1:])))
+    return 0
+
+
+def _row(number: int, lesson: Lesson) -> dict[str, object]:
+    needs = ", ".join(map(names.short, running.downloads(lesson))) or "no download"
+    return {"No.": number, "Name": lesson.name, "Claim": lesson.claim, "Needs": needs}
+
+
+def _changed(lessons: Sequence[Lesson], args: argparse.Namespace) -> list[Lesson]:
+    """Each flag changes the lessons that it fits, and must fit one."""
+    inputs: dict[str, str] = {}
+    for item in args.set:
+        name, equals, value = item.partition("=")
+        if not equals:
+            raise TokvizError(f"--set {excerpt(item)} has no value. Write it as word=Kubernetes.")
+        inputs[name] = f"{inputs[name]}\n{value}" if name in inputs else value
+    known = dict.fromkeys(name for lesson in lessons for name in lesson.inputs)
+    if unknown := [name for name in inputs if name not in known]:
+        raise TokvizError(f"There is no input “{excerpt(unknown[0])}”. Use {', '.join(known)}.")
+    needs = {lesson.test.needs for lesson in lessons}
+    if args.model is not None and "model" not in needs:
+        raise TokvizError("This lesson runs no model. Name its tokenizer with -t.")
+    if args.tokenizer is not None and "tokenizer" not in needs:
+        raise TokvizError("This lesson uses its model's own tokenizer. Name the model with -m.")
+    if args.data and not any(lesson.test.takes_data for lesson in lessons):
+        raise TokvizError("This lesson reads no labelled rows. Leave out --data.")
+    return [
+        running.changed(
+            lesson,
+            getattr(args, lesson.test.needs),
+            {name: value for name, value in inputs.items() if name in lesson.inputs},
+        )
+        for lesson in lessons
+    ]
+
+
+def _run(lessons: Sequence[Lesson], args: argparse.Namespace) -> list[str]:
+    [given] = file_arguments.data_files([args.data], args) if args.data else [None]
+    attempts, problems = [], []
+    for asked in lessons:
+        lesson = running.with_stand_in(asked) if args.tokenizer is None else asked
+        if lesson != asked:
+            print("The hub is out of reach, so a built-in tokenizer stands in.", file=sys.stderr)
+        try:
+            data = given or running.data_of(lesson)
+            outcome = running.run_experiment(
+                lesson.experiment, lesson.subject, lesson.inputs, data, output.progress_line()
+            )
+        except TokvizError as error:
+            problems.append(f"{visible(lesson.name)}: {error}")
+            continue
+        attempts.append(Attempt(lesson, None, outcome))
+        if not args.json:
+            _print(attempts[-1])
+    if attempts and args.json:
+        output.print_json({"lessons": [lesson_json(a.lesson, a.outcome) for a in attempts]})
+    if attempts and args.export:
+        arguments.write_file(args.export, results_page(attempts))
+    return problems
+
+
+def _print(attempt: Attempt) -> None:
+    lesson, outcome = attempt.lesson, attempt.outcome
+    output.say(f"{lesson.name} ({names.short(lesson.subject)}): {lesson.claim}")
+    output.say(f"Verdict: {outcome.verdict}")
+    for check in outcome.checks:
+        output.say(f"  {check.statement}: {check.verdict}. {check.evidence}")
+    print_exhibit(outcome.exhibit, table=False)

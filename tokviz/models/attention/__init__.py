@@ -1,1 +1,0 @@
-"""Attention over tokens and words. Only `passes` imports torch at its top."""

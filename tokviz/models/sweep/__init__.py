@@ -1,0 +1,1 @@
+"""One text at later positions, under one model."""

@@ -1,0 +1,154 @@
+"""Two spellings of a text: the change in tokens, beside the change in predictions."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tokviz.base.progress import Progress, part, silent
+from tokviz.models.facts import ModelFacts
+from tokviz.models.fillers import make_fillers
+from tokviz.models.passage import (
+    MEASURES,
+    Measure,
+    Passage,
+    Placement,
+    scorable_passage,
+)
+from tokviz.tokens.alignment import align
+
+if TYPE_CHECKING:
+    from tokviz.models.scoring import Reading
+
+CONTROL_FILLERS = 4
+CONTROL_TOKENS = 16
+TOP = 6
+
+
+class Change(NamedTuple):
+    """How far a reading is from the original's."""
+
+    log_probability: float  # of the whole text, in nats
+    moved: float  # the share of the next token's probability that moves: total variation
+    divergence: float  # of the next-token distribution: KL, in nats
+
+
+class NextToken(NamedTuple):
+    """A token that one spelling or the other makes likely, with its probability after each."""
+
+    id: int
+    label: str
+    original: float
+    variant: float
+
+
+class Stretch(NamedTuple):
+    """One column of the alignment: its text, tokens and log-probability in each spelling."""
+
+    texts: tuple[str, ...]
+    tokens: tuple[int, ...]
+    log_probabilities: tuple[float, ...]
+    differs: bool
+
+
+@dataclass(frozen=True, eq=False)
+class VariantEffect:
+    """Pairs hold the original, then the variant. Each control is the original after a filler."""
+
+    model: ModelFacts
+    passages: tuple[Passage, Passage]
+    losses: tuple[np.ndarray, np.ndarray]
+    change: Change
+    controls: tuple[Change, ...]
+    next_tokens: tuple[NextToken, ...]
+
+    @property
+    def measure(self) -> Measure:
+        """What loss means for this model."""
+        return MEASURES[self.model.kind]
+
+    @property
+    def log_probabilities(self) -> list[float]:
+        """Each spelling's total. A mean would flatter the one with more, and easier, tokens."""
+        return [-float(losses.sum()) for losses in self.losses]
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        """Where in the text the log-probability is lost or gained."""
+        rows = [passage.tokenization for passage in self.passages]
+        found = []
+        for column in align(rows, by_ids=True).columns:
+            texts, totals = [], []
+            for row, cell, losses in zip(rows, column.cells, self.losses, strict=True):
+                texts.append("".join(row.text[segment.start : segment.end] for segment in cell))
+                totals.append(-float(sum(losses[i] for segment in cell for i in segment.tokens)))
+            found.append(Stretch(tuple(texts), tuple(column.counts), tuple(totals), column.differs))
+        return found
+
+    @property
+    def cautions(self) -> list[str]:
+        """Why the totals may mislead."""
+        return list(dict.fromkeys(c for passage in self.passages if (c := passage.caution)))
+
+    @property
+    def finding(self) -> str:
+        """The result in one line."""
+        original, variant = (passage.ids for passage in self.passages)
+        if original == variant:
+            return f"Both spellings give the same tokens: {self.model.short} sees no difference."
+        change = self.change.log_probability
+        said = (
+            f"The variant goes from {len(original):,} to {len(variant):,} tokens, is "
+            f"{abs(change):.1f} nats {'more' if change > 0 else 'less'} likely, and moves "
+            f"{self.change.moved:.0%} of the next-token probability"
+        )
+        if not self.controls:
+            return f"{said}."
+        moved = [control.moved for control in self.controls]
+        return f"{said}; unrelated prose in front moves {min(moved):.0%} to {max(moved):.0%}."
+
+
+def variant_effect(
+    text: str, variant: str, model: str, progress: Progress = silent
+) -> VariantEffect:
+    """Score both spellings. The control changes the context a little, and not the spelling."""
+    original = scorable_passage(text, model)
+    other = scorable_passage(variant, model, "The variant")
+
+    from tokviz.models import scoring
+    from tokviz.models.loading import load_model
+    from tokviz.models.rows import overhead
+
+    loaded = load_model(model, part(progress, 0, 0.1))
+    scoring.require_placeable(loaded, original)
+    scoring.require_placeable(loaded, other, subject="The variant")
+    lead = min(CONTROL_TOKENS, loaded.context - len(original.ids) - overhead(loaded))
+    fillers = make_fillers(loaded.tokenizer, CONTROL_FILLERS) if lead else []
+    placements = [Placement(filler.lead(lead)) for filler in fillers]
+    longer = max(original, other, key=lambda passage: len(passage.ids))
+    with scoring.room_to_score(loaded, longer, lead):
+        [before] = scoring.read(loaded, original, progress=part(progress, 0.1, 0.25))
+        [after] = scoring.read(loaded, other, progress=part(progress, 0.25, 0.4))
+
+        def change(reading: "Reading", passage: Passage) -> Change:
+            p, q = before.log_probs[-1:], reading.log_probs[-1:]
+            return Change(
+                float(before.losses(original.ids).sum() - reading.losses(passage.ids).sum()),
+                float((p.exp() - q.exp()).abs().sum() / 2),
+                float(scoring.divergence(p, q)),
+            )
+
+        readings = scoring.read(loaded, original, placements, part(progress, 0.4, 1))
+        controls = tuple(change(reading, original) for reading in readings)
+    p, q = (reading.log_probs[-1].exp() for reading in (before, after))
+    likely = dict.fromkeys(p.topk(TOP).indices.tolist() + q.topk(TOP).indices.tolist())
+    return VariantEffect(
+        model=loaded.facts,
+        passages=(original, other),
+        losses=(before.losses(original.ids).cpu().numpy(), after.losses(other.ids).cpu().numpy()),
+        change=change(after, other),
+        controls=controls,
+        next_tokens=tuple(
+            NextToken(i, loaded.tokenizer.label(i), float(p[i]), float(q[i])) for i in likely
+        ),
+    )

@@ -1,0 +1,1 @@
+"""A model's embedding rows, read and scored with numpy, never torch."""

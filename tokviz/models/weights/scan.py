@@ -1,0 +1,153 @@
+"""The glitch scan: every output row's cosine to the direction of known-unused tokens.
+
+A token that is never a training target is only ever pushed away from the hidden state, so the
+output rows of all such tokens drift the same way (Land and Bartolo, "Fishing for Magikarp", 2024).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tokviz.base.cache import OnceCache
+from tokviz.base.errors import TokvizError
+from tokviz.base.progress import Progress, part, silent
+from tokviz.models.weights import geometry
+from tokviz.models.weights.embeddings import Embeddings, open_embeddings
+from tokviz.models.weights.reference import Reference, chosen_reference, find_reference
+from tokviz.models.weights.tensors import Floats, require_rows
+
+_WEAK_PERCENTILE = 99.5
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """One model's scores, indexed by id. A row at or over `threshold` is a suspect."""
+
+    model: str
+    tied: bool
+    reference: Reference
+    threshold: float
+    cosines: Floats = field(repr=False)
+    input_norms: Floats = field(repr=False)
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.cosines)
+
+    def __getstate__(self) -> dict[str, object]:
+        # Without what has been cached since, equal scans pickle alike, and a job is done once.
+        return {found.name: getattr(self, found.name) for found in fields(self)}
+
+    @cached_property
+    def order(self) -> NDArray[np.intp]:
+        """Every id, worst first."""
+        return np.argsort(-self.cosines, kind="stable")
+
+    @cached_property
+    def ranks(self) -> NDArray[np.intp]:
+        """Each id's place among all rows; the worst is 1."""
+        return np.argsort(self.order) + 1
+
+    @cached_property
+    def norm_percentiles(self) -> Floats:
+        """For each id, the percentage of input rows that are shorter."""
+        return geometry.percentiles(self.input_norms)
+
+    @cached_property
+    def median(self) -> float:
+        """The cosine of a typical row: the control for any one score."""
+        return float(np.median(self.cosines))
+
+    @property
+    def suspect_ids(self) -> list[int]:
+        """The ids at or over the threshold, of every category, worst first."""
+        return self.order[: np.count_nonzero(self.cosines >= self.threshold)].tolist()
+
+    def is_suspect(self, token_id: int) -> bool:
+        return bool(self.cosines[token_id] >= self.threshold)
+
+
+@dataclass(frozen=True)
+class Score:
+    """One id's glitch score, with what is needed to read it."""
+
+    id: int
+    cosine: float
+    rank: int
+    input_norm: float
+    norm_percentile: float
+    suspect: bool
+
+
+_scans: OnceCache[Scan] = OnceCache(8)
+
+
+def scan(model: str, reference: Sequence[int] | None = None, progress: Progress = silent) -> Scan:
+    """Score every row of a model. `reference` replaces the automatic set of unused ids."""
+    embeddings = open_embeddings(model, part(progress, 0, 0.8))
+    chosen = None if reference is None else tuple(reference)
+    return _scans.get(
+        (model, embeddings, chosen), lambda: _scan(model, embeddings, chosen, progress)
+    )
+
+
+def scores(result: Scan, ids: Sequence[int]) -> list[Score]:
+    """The given ids' scores in a scan."""
+    require_rows(ids, len(result))
+    return [
+        Score(
+            int(i),
+            float(result.cosines[i]),
+            int(result.ranks[i]),
+            float(result.input_norms[i]),
+            float(result.norm_percentiles[i]),
+            result.is_suspect(i),
+        )
+        for i in ids
+    ]
+
+
+def score_row(result: Scan, row: ArrayLike) -> float:
+    """The cosine of an output row that is not in the files, such as a newly added token's."""
+    values, direction = np.asarray(row, np.float32), result.reference.direction
+    if values.shape != direction.shape:
+        raise TokvizError(
+            f"The row has shape {values.shape}, and those of {result.model} have "
+            f"{len(direction)} values. Pass one output row of the same model."
+        )
+    return float(geometry.cosines(values, direction))
+
+
+def _scan(
+    model: str, embeddings: Embeddings, chosen: Sequence[int] | None, progress: Progress
+) -> Scan:
+    inputs, outputs = embeddings.input, embeddings.output
+    progress(0.8, "Finding unused tokens")
+    reference = find_reference(embeddings) if chosen is None else chosen_reference(outputs, chosen)
+    cosines, norms = np.empty((2, len(outputs)), np.float32)
+    tied = inputs.width == outputs.width
+    for where, rows in outputs.chunks():
+        progress(0.8 + 0.1 * where.start / len(outputs), "Scoring output rows")
+        cosines[where] = geometry.cosines(rows, reference.direction)
+        norms[where] = geometry.norms(rows)
+    if inputs is not outputs:
+        # Some files store a tied matrix twice, whatever the config says, so the values decide.
+        twins = outputs.chunks()
+        for where, rows in inputs.chunks():
+            progress(0.9 + 0.1 * where.start / len(inputs), "Measuring input rows")
+            norms[where] = geometry.norms(rows)
+            tied = tied and np.array_equal(rows, next(twins)[1])
+    threshold = _threshold(cosines, reference)
+    return Scan(model, tied, reference, threshold, cosines, norms, embeddings.notes)
+
+
+def _threshold(cosines: Floats, reference: Reference) -> float:
+    """Halfway from a typical row to a typical unused one. Lacking those, the top 0.5%."""
+    if reference.sound:
+        middle = (np.median(cosines) + np.median(cosines[list(reference.ids)])) / 2
+    else:
+        middle = np.percentile(cosines, _WEAK_PERCENTILE)
+    return round(float(middle), 3)

@@ -1,1 +1,0 @@
-"""Prompt templates: checks, drift, chat and locks."""

@@ -1,1 +1,0 @@
-"""Attention as tables, JSON, an overview, a heat map and lines."""

@@ -1,1 +1,0 @@
-"""The glitch scan as tables, JSON and charts."""

@@ -1,1 +1,0 @@
-"""Model inputs as HTML, JSON and table rows."""

@@ -1,1 +1,0 @@
-"""Traces, sampled splits and trained tokenizers, as rows and pictures."""

@@ -1,1 +1,0 @@
-"""Lessons and term reports as charts, as JSON, and as pages to keep."""

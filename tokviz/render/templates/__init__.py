@@ -1,1 +1,0 @@
-"""Template checks and format searches as tables, JSON and pictures."""

@@ -1,1 +1,0 @@
-"""The Unicode page's results as tables, JSON and pictures."""

@@ -1,6 +1,0 @@
-"""CoNLL files: a word and its tag on each line, and an empty line between sentences."""
-
-from tokviz.text.conll.layout import ConllReading
-from tokviz.text.conll.reader import Conll, Sentence, read_conll
-
-__all__ = ["Conll", "ConllReading", "Sentence", "read_conll"]

@@ -1,0 +1,1 @@
+"""What a tokenizer holds, and the fingerprint by which a change is noticed."""

@@ -1,0 +1,172 @@
+"""All that a tokenizer holds, part by part, as plain data that ignores how the file was written.
+
+A part that a tokenizer cannot hold, such as a bare file's chat template, is left out.
+Fingerprints store this form, so a change here needs a new fingerprint version.
+"""
+
+import json
+import re
+from array import array
+from typing import Any
+
+from tokviz.tokens.identity.steps import pair_layout, short_digest, stage_steps
+from tokviz.tokens.json_tokenizer import JsonTokenizer
+from tokviz.tokens.roles import stated_roles
+from tokviz.tokens.tokenizer import Tokenizer
+
+Contents = dict[str, Any]
+
+_MODEL_OPTIONS = (
+    "byte_fallback",
+    "continuing_subword_prefix",
+    "dropout",
+    "end_of_word_suffix",
+    "fuse_unk",
+    "ignore_merges",
+    "max_input_chars_per_word",
+    "unk_id",
+    "unk_token",
+)
+_MATCHING_RULES = ("single_word", "lstrip", "rstrip", "normalized")
+_SETTINGS = (
+    "add_bos_token",
+    "add_eos_token",
+    "add_prefix_space",
+    "do_lower_case",
+    "split_special_tokens",
+)
+_NO_LIMIT = 10**9  # transformers writes 1e30 for "no maximum length"
+
+
+def kind_of(tok: Tokenizer) -> str:
+    """The file format: "json", "sentencepiece" or "tiktoken"."""
+    if isinstance(tok, JsonTokenizer):
+        return "json"
+    return "sentencepiece" if hasattr(tok, "proto") else "tiktoken"
+
+
+def contents(tok: Tokenizer) -> Contents:
+    """Every part that this tokenizer holds, under the names in `parts.PARTS`."""
+    found = {
+        "algorithm": tok.algorithm,
+        "special_tokens": [[i, tok.piece(i)] for i in sorted(tok.special_ids)],
+        "start_and_end": {"start": list(tok.start_ids), "end": list(tok.end_ids)},
+        **READERS[kind_of(tok)](tok),
+    }
+    if tok.config:
+        found["roles"] = stated_roles(tok)
+        found["chat_template"] = _chat_templates(tok.config.get("chat_template"))
+        found["settings"] = _settings(tok)
+    return found
+
+
+def _json(tok: Any) -> Contents:
+    file, backend = json.loads(tok.source), tok.backend
+    model = file["model"]
+    vocabulary = model["vocab"]
+    found: Contents = {}
+    if isinstance(vocabulary, list):
+        pieces = {i: piece for i, (piece, _) in enumerate(vocabulary)}
+        found["scores"] = _scores(tok, vocabulary)
+    else:
+        pieces = {i: piece for piece, i in vocabulary.items()}
+    if tok.algorithm == "BPE":
+        # Older files write a merge as "a b", and newer ones as ["a", "b"].
+        merges = [
+            merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"]
+        ]
+        found["merges"] = [merge for merge in merges if merge[0] != "#version:"]
+    options = {key: model.get(key) for key in _MODEL_OPTIONS}
+    if options["unk_token"] is None:
+        del options["fuse_unk"]
+    options["unk_id"] = pieces.get(options["unk_id"])  # by name, as 0 would read as "off"
+    for stage in ("normalizer", "pre_tokenizer", "decoder"):
+        found[stage] = stage_steps(backend, stage, tok.source)
+    rules = _MATCHING_RULES if found["normalizer"] else _MATCHING_RULES[:-1]
+    return found | {
+        "vocabulary": sorted((pieces | tok.added).items()),
+        "options": {key: value for key, value in options.items() if value},
+        "added_tokens": [
+            [i, token.content, [rule for rule in rules if getattr(token, rule)]]
+            for i, token in sorted(backend.get_added_tokens_decoder().items())
+        ],
+        "post_processor": pair_layout(backend),
+        "lengths": _lengths(file.get("truncation"), file.get("padding")),
+    }
+
+
+def _lengths(truncation: Any, padding: Any) -> dict[str, Any]:
+    found = {}
+    if truncation:
+        found["truncate_to"] = truncation["max_length"]
+        found["truncate_side"] = truncation.get("direction", "Right").lower()
+    if padding:
+        strategy = padding["strategy"]
+        found["pad_to"] = strategy["Fixed"] if isinstance(strategy, dict) else "longest"
+        found["pad_side"] = padding["direction"].lower()
+    return found
+
+
+def _sentencepiece(tok: Any) -> Contents:
+    pieces, rules, trainer = tok.proto.pieces, tok.proto.normalizer_spec, tok.proto.trainer_spec
+    switches = ("add_dummy_prefix", "remove_extra_whitespaces", "escape_whitespaces")
+    return {
+        "vocabulary": [(i, entry.piece) for i, entry in enumerate(pieces)],
+        "scores": _scores(tok, [(entry.piece, entry.score) for entry in pieces]),
+        "options": {
+            key: True
+            for key in ("byte_fallback", "treat_whitespace_as_suffix")
+            if getattr(trainer, key)
+        },
+        "added_tokens": [
+            [i, entry.piece, [entry.Type.Name(entry.type).lower()]]
+            for i, entry in enumerate(pieces)
+            if entry.type not in (entry.NORMAL, entry.BYTE)
+        ],
+        "normalizer": [
+            {
+                "type": "Precompiled",
+                "precompiled_charsmap": short_digest(rules.precompiled_charsmap),
+                **{switch: True for switch in switches if getattr(rules, switch)},
+            }
+        ],
+    }
+
+
+def _tiktoken(tok: Any) -> Contents:
+    # Its splitting pattern is left to the sample texts: tiktoken rewrites those between releases,
+    # for speed, with no change in meaning.
+    pieces = ((i, tok.piece(i)) for i in range(tok.size))
+    return {"vocabulary": [(i, piece) for i, piece in pieces if piece is not None]}
+
+
+READERS = {"json": _json, "sentencepiece": _sentencepiece, "tiktoken": _tiktoken}
+
+
+def _scores(tok: Tokenizer, scored: Any) -> list[tuple[str, float]]:
+    """Scores in single precision, as trained; JSON writers disagree on the digits past that."""
+    added = set(tok.added.values())
+    single = array("f", (score for _, score in scored))
+    pairs = zip((piece for piece, _ in scored), single, strict=True)
+    return sorted((piece, score + 0.0) for piece, score in pairs if piece not in added)
+
+
+def _chat_templates(given: Any) -> list[list[str]]:
+    """Named templates, less what Jinja ignores: the kind of line ending, and a final one."""
+    if isinstance(given, list):
+        given = {str(t.get("name")): t.get("template") for t in given if isinstance(t, dict)}
+    named = given if isinstance(given, dict) else {"default": given}
+    return [
+        [name, re.sub(r"\r\n?", "\n", text).removesuffix("\n")]
+        for name, text in sorted(named.items())
+        if text and isinstance(text, str)
+    ]
+
+
+def _settings(tok: Tokenizer) -> dict[str, Any]:
+    config = tok.config
+    found = {key: config[key] for key in _SETTINGS if isinstance(config.get(key), bool)}
+    longest = config.get("model_max_length")
+    if isinstance(longest, int | float) and 0 < longest < _NO_LIMIT:
+        found["model_max_length"] = int(longest)
+    return found | {side: config.get(side, "right") for side in ("padding_side", "truncation_side")}
