@@ -26,5 +26,5 @@ $(VENV)/.app: requirements.txt pyproject.toml
 
 $(VENV)/.tools: $(VENV)/.app requirements-dev.txt
 	$(BIN)/python -m pip install -r requirements-dev.txt
-	$(BIN)/python -m scripts.tiktoken_files
+	$(BIN)/python -m scripts.wheel_files
 	touch $@

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from tokviz.features.attention.page import sections
+from tokviz.render import commands
 from tokviz.ui import frame, say
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_picker import pick_model
@@ -52,5 +53,5 @@ with left:
 command: list[str] = []
 with st.container(), say.errors():
     if model and (flags := SECTIONS[section][1](text, model)):
-        command = ["attention", *frame.text_argument(text), "-m", model, *flags]
+        command = ["attention", *commands.text_argument(text), "-m", model, *flags]
 frame.method(METHODS[section], command)

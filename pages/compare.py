@@ -3,6 +3,7 @@
 import streamlit as st
 
 from tokviz.features.compare.page import examples, live, sections
+from tokviz.render import commands
 from tokviz.ui import frame, say
 from tokviz.ui.editor import text_box
 from tokviz.ui.tokenizer_picker import pick_tokenizers
@@ -46,6 +47,6 @@ if toks:
     with frame.buttons():
         frame.link("Look for hidden characters", "unicode")
         frame.link("Measure what another spelling does to a model", "position", tab="variant")
-    names = frame.flags("-t", [tok.name for tok in toks])
+    names = commands.flags("-t", [tok.name for tok in toks])
     special = ["--special"] * live.with_special()
-    frame.method(METHOD, ["compare", *frame.text_argument(text), *names, *special])
+    frame.method(METHOD, ["compare", *commands.text_argument(text), *names, *special])

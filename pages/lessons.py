@@ -12,7 +12,7 @@ for problem in course.problems:
     say.warning(problem)
 
 lesson = form.pick_lesson(course)
-say.finding(f"The claim: {lesson.claim}")
+say.headline(f"The claim: {lesson.claim}")
 if lesson.background:
     say.line(lesson.background)
 st.markdown(f"**The experiment.** {say.literal(lesson.test.plan)}")

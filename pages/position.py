@@ -4,6 +4,7 @@ import streamlit as st
 
 from tokviz.features.position.page import examples, sections, sweeps
 from tokviz.features.position.page.methods import METHODS
+from tokviz.render import commands
 from tokviz.ui import frame, say
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_picker import pick_model
@@ -34,5 +35,5 @@ with st.container(), say.errors():
     elif model:
         flags = sweeps.one_model(text, model, "filler" if section == "filler" else "shift")
 
-command = ["position", *frame.text_argument(text), *(["-m", model] if model else []), *flags]
+command = ["position", *commands.text_argument(text), *(["-m", model] if model else []), *flags]
 frame.method(METHODS[section], command if flags else ())

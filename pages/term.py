@@ -4,6 +4,7 @@ import streamlit as st
 
 from tokviz.lessons.page import term
 from tokviz.lessons.term.report import plan
+from tokviz.render import commands
 from tokviz.ui import frame, say
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_picker import pick_model
@@ -22,6 +23,6 @@ more = term.pick_more()
 command: list[str] = []
 with st.container(), say.errors():
     request = plan(text, model, tokenizers)
-    named = [*["-m", request.model] * bool(model), *frame.flags("-t", tokenizers)]
-    command = ["term", *frame.text_argument(request.term), *named, *term.draw(request, more)]
+    named = [*["-m", request.model] * bool(model), *commands.flags("-t", tokenizers)]
+    command = ["term", *commands.text_argument(request.term), *named, *term.draw(request, more)]
 frame.method(term.methods(), command)

@@ -1,6 +1,7 @@
 """Start the app and drive it in Chromium: for tests, benchmarks and screenshots."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -110,3 +111,13 @@ def settle(page: Page) -> Page:
 def _accepts(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def download(page: Page, filename: str) -> Path:
+    """Save a file from the page's Download menu, such as "compare.html", and give its path."""
+    page.get_by_role("button", name="Download", exact=False).first.click()
+    key = re.sub(r"[^\w-]", "-", filename)
+    with page.expect_download() as saving:
+        page.locator(f'[class*="-download-{key}"] button:visible').first.click()
+    page.keyboard.press("Escape")
+    return saving.value.path()

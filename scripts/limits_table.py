@@ -1,7 +1,7 @@
-"""Write `docs/limits.md` from `tokviz/base/limits.py`."""
+"""Write `docs/limits.md` from `tokviz/base/limits/`."""
 
-import inspect
-import re
+import pkgutil
+from importlib import import_module
 
 from tokviz.base import limits
 from tokviz.base.paths import APP_ROOT
@@ -10,7 +10,7 @@ _HEAD = """# Limits
 
 Input past a limit is refused with a message that says what to do, and your text is kept. A
 [shared server](hosting.md) has the lower figure, where there is one. `python -m
-scripts.limits_table` writes this table from `tokviz/base/limits.py`.
+scripts.limits_table` writes this table from `tokviz/base/limits/`.
 
 | What | Limit | On a shared server |
 |---|---|---|
@@ -18,16 +18,16 @@ scripts.limits_table` writes this table from `tokviz/base/limits.py`.
 
 
 def table() -> str:
-    """The whole document: the limits in the module's order, under its headings."""
+    """The whole document: each module's limits, under its docstring."""
     rows = []
-    source = inspect.getsource(limits)
-    for heading, name in re.findall(r"^# ([^.\n]+)$|^(\w+) = Limit\(", source, re.MULTILINE):
-        if heading:
-            rows.append(f"| **{heading}** | | |\n")
-            continue
-        limit = getattr(limits, name)
-        local, shared = (_amount(most, limit.unit) for most in (limit.local, limit.shared))
-        rows.append(f"| {limit.what} | {local} | {shared} |\n")
+    for found in pkgutil.iter_modules(limits.__path__):
+        area = import_module(f"{limits.__name__}.{found.name}")
+        stated = [value for value in vars(area).values() if isinstance(value, limits.Limit)]
+        if stated:
+            rows.append(f"| **{str(area.__doc__).rstrip('.')}** | | |\n")
+        for limit in stated:
+            local, shared = (_amount(most, limit.unit) for most in (limit.local, limit.shared))
+            rows.append(f"| {limit.what} | {local} | {shared} |\n")
     return _HEAD + "".join(rows)
 
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect
 
-from scripts import drive
+from scripts import drive, wheel_files
 from tests.networks import plain, tiny, tiny_name  # noqa: F401 (fixtures)
 from tokviz.cli.main import main
 
@@ -43,6 +43,14 @@ def tiktoken_files():
     folder = Path(os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(Path(sys.prefix, "tiktoken"))))
     if not any(folder.glob("*")):
         pytest.skip("tiktoken's rank files are not in TIKTOKEN_CACHE_DIR; `make test` gets them")
+
+
+@pytest.fixture(scope="session")
+def wheels():
+    """The folder of real tokenizer files and chat templates from their makers' wheels."""
+    if not wheel_files.FOLDER.is_dir():
+        pytest.skip("the files from test wheels are missing; `make test` gets them")
+    return wheel_files.FOLDER
 
 
 @dataclass

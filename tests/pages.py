@@ -41,11 +41,11 @@ def errors(app):
     return [plain(box.value) for box in app.error]
 
 
-def findings(app):
-    """The one-line findings."""
+def headlines(app):
+    """The headlines."""
     bodies = (element.proto.body for element in app.get("html"))
-    found = (re.fullmatch(r'<p class="tokviz-finding".*?>(.*)</p>', b, re.S) for b in bodies)
-    live = [view["finding"] for view in components(app, "token_view") if view["finding"]]
+    found = (re.fullmatch(r'<p class="tokviz-headline".*?>(.*)</p>', b, re.S) for b in bodies)
+    live = [view["headline"] for view in components(app, "token_view") if view["headline"]]
     return live + [html.unescape(match[1]) for match in found if match]
 
 
@@ -57,3 +57,9 @@ def components(app, name):
         views = [data["parts"] for data in found]
         return [{**v, "html": v["legend"] + "".join(v["columns"]) + v["key"]} for v in views]
     return found
+
+
+def pictures(app):
+    """The HTML and data of each Picture on the page."""
+    protos = (element.proto for element in app.get("bidi_component"))
+    return [json.loads(p.json) for p in protos if p.component_name.startswith("tokviz_picture")]

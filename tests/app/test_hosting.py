@@ -91,7 +91,7 @@ def test_a_waiting_visitor_sees_their_place_and_moves_up_when_the_other_leaves(v
     expect(second.get_by_text("place 2 in the queue")).to_be_visible()
     first.close()
     expect(second.get_by_text("in the queue")).to_be_hidden()
-    assert drive.settle(second).locator(".tokviz-finding").first.inner_text()
+    assert drive.settle(second).locator(".tokviz-headline").first.inner_text()
 
 
 def test_two_replicas_behind_nginx_under_a_prefix(browser, tmp_path):

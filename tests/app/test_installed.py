@@ -61,7 +61,7 @@ def test_each_page_gives_a_result_offline_and_is_accessible(browser, installed, 
         failures = page.locator("[data-testid=stException], [data-testid=stAlertContentError]")
         assert failures.all_inner_texts() == []
         assert not page.get_by_text("no network").count()
-        assert page.locator(".tokviz-finding").count()
+        assert page.locator(".tokviz-headline").count()
         found = Axe().run(page, OWN_PARTS).response["violations"]
     assert [v for v in found if v["impact"] in ("serious", "critical")] == []
     assert [url for url in asked if not url.startswith((installed, "data:", "blob:"))] == []

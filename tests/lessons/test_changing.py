@@ -51,7 +51,7 @@ def test_the_same_ids_are_the_same_embedding():
 
 def test_a_short_context_brings_the_far_position_in_and_says_so():
     exhibit = run("position", DISTILBERT, word="$AAPL").exhibit
-    assert "instead of 1,000" in exhibit.notes[-1] and "to 1,000" not in exhibit.finding
+    assert "instead of 1,000" in exhibit.notes[-1] and "to 1,000" not in exhibit.headline
 
 
 def test_ids_that_the_model_lacks_are_counted():

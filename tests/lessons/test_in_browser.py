@@ -107,5 +107,5 @@ def test_each_link_of_the_guide_opens_with_its_settings(visit, link):
     kept = parse_qs(urlsplit(page.url).query)
     if route == "lessons":
         claim = load_course().lessons[query.pop("lesson")[0]].claim
-        expect(page.locator(".tokviz-finding")).to_contain_text(claim)
+        expect(page.locator(".tokviz-headline")).to_contain_text(claim)
     assert {name: kept.get(name) for name in query} == query

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from tests.pages import checked, components, errors, findings, open_page, plain, press
+from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, PYTHIA, ROOT
 from tokviz.lessons.files import load_course
 
@@ -25,7 +25,7 @@ def said(app):
 @pytest.mark.parametrize("lesson", load_course().lessons.values(), ids=lambda one: one.name)
 def test_a_lesson_opens_on_its_claim_and_waits_for_a_prediction(lesson):
     app = open_page("lessons", lesson=lesson.name)
-    assert findings(app) == [f"The claim: {lesson.claim}"] and not errors(app)
+    assert headlines(app) == [f"The claim: {lesson.claim}"] and not errors(app)
     assert next(b for b in app.button if b.label.startswith("Run")).disabled
     assert app.code[-1].value == f"tokviz lessons --run {lesson.name}"
 
@@ -44,7 +44,7 @@ def test_a_link_changes_the_word_and_tokenizer_and_the_command_agrees(cli):
     app = predict_and_run(open_page("lessons", lesson="13", **changes), "no idea")
     assert verdicts(app) == ["does not hold"] and "You made no prediction" in said(app)
     [result] = cli(*shlex.split(app.code[-1].value)[1:], "--json").json["lessons"]
-    assert result["finding"] == findings(app)[1]
+    assert result["finding"] == headlines(app)[1]
 
 
 @pytest.mark.parametrize("name", ["merges", "heads", "gradient", "splits", "capitals"])
@@ -74,7 +74,7 @@ def test_a_teachers_folder_adds_lessons_and_reports_broken_ones(folder, monkeypa
     monkeypatch.setenv("TOKVIZ_LESSONS", str(folder(own=own, bad="?")))
     monkeypatch.setenv("TOKVIZ_SHARED", "1")
     app = predict_and_run(open_page("lessons", lesson="own"))
-    assert verdicts(app) == ["partly"] and "Kubernetes" in findings(app)[1]
+    assert verdicts(app) == ["partly"] and "Kubernetes" in headlines(app)[1]
     assert "bad.toml" in plain(app.warning[0].value)
 
 
@@ -82,7 +82,7 @@ def test_the_report_leads_with_what_matters_and_puts_fast_sections_first():
     app = open_page("term", term="p\u0430ypal", m=PYTHIA, more="version", other=PYTHIA)
     titles = [header.value for header in app.header]
     assert titles[0] == "Splits" and titles[-2:] == ["Position", "Another tokenizer version"]
-    assert "CYRILLIC" in findings(app)[0] and not errors(app) and not app.warning
+    assert "CYRILLIC" in headlines(app)[0] and not errors(app) and not app.warning
     assert "Still to come" not in said(app)
 
 

@@ -111,4 +111,4 @@ def test_spellings_are_compared_by_total_log_probability(texts, plain):
 def test_spellings_with_the_same_tokens_change_nothing():
     effect = variant_effect("my iPhone", "my IPHONE", DISTILBERT)
     assert effect.change == pytest.approx((0, 0, 0), abs=1e-5)
-    assert "same tokens" in effect.finding
+    assert "same tokens" in effect.headline

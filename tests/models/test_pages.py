@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts.drive import settle
-from tests.pages import checked, components, errors, findings, open_page, plain, press
+from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, DISTILGPT2, FLAN_T5, PYTHIA
 from tokviz.base import hub
 from tokviz.ui import jobs
@@ -45,18 +45,18 @@ def captions(app):
 )
 def test_each_section_shows_what_its_command_prints(cli, route, query):
     app = open_page(route, text=TEXT, m=PYTHIA, **query)
-    if not findings(app):
+    if not headlines(app):
         press(app, "(about")
     assert not errors(app)
     printed = cli(*command(app)).out
-    assert findings(app)
-    assert all(finding in printed for finding in findings(app))
+    assert headlines(app)
+    assert all(finding in printed for finding in headlines(app))
 
 
 def test_position_opens_on_a_result_and_explains_it():
     app = open_page("position")
-    assert "next-token loss rises" in findings(app)[0]
-    assert "COVID-19" in findings(app)[1]
+    assert "next-token loss rises" in headlines(app)[0]
+    assert "COVID-19" in headlines(app)[1]
     for fact in (
         "learned positions",
         "context limit 1,024",
@@ -68,13 +68,13 @@ def test_position_opens_on_a_result_and_explains_it():
 
 def test_slow_work_waits_behind_a_button_that_states_its_time():
     app = open_page("position", tab="filler")
-    assert not findings(app)
+    assert not headlines(app)
     assert any(plain(button.label).startswith("Measure (about") for button in app.button)
 
 
 def test_the_cost_of_length_is_charted(tiny):
     app = measured("position", tab="length", m=tiny(n_positions=64))
-    assert "256 times the attention memory" in findings(app)[1]
+    assert "256 times the attention memory" in headlines(app)[1]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_bad_input_gets_a_message_and_the_text_is_kept(route, query, message):
 )
 def test_odd_texts_give_a_result(tiny_name, route, tab, text):
     app = measured(route, tab=tab, text=text, m=tiny_name, layer=99, level="nonsense")
-    assert (errors(app), bool(findings(app))) == ([], True)
+    assert (errors(app), bool(headlines(app))) == ([], True)
 
 
 def test_changing_layer_head_or_level_never_reruns_the_model(monkeypatch):
@@ -138,11 +138,11 @@ def test_an_encoder_decoder_shows_cross_attention():
 
 def test_two_visitors_keep_their_own_heads_off():
     first = measured("attention", tab="off", text="We like TurboIN", m=PYTHIA, layer=0, head=7)
-    before = findings(first)
+    before = headlines(first)
     second = measured("attention", tab="off", text="We like TurboIN", m=PYTHIA, layer=2, head=1)
     assert "layer 0, head 7 off" in before[0]
-    assert "layer 2, head 1 off" in findings(second)[0]
-    assert findings(first.run()) == before
+    assert "layer 2, head 1 off" in headlines(second)[0]
+    assert headlines(first.run()) == before
 
 
 def test_the_picker_states_the_size_and_downloads_nothing_unasked(monkeypatch):
@@ -177,9 +177,9 @@ def test_a_model_of_the_wrong_kind_gives_way_to_the_default():
 @pytest.mark.browser
 def test_a_link_opens_the_effect_of_a_variant(visit):
     page = visit("position", tab="variant", text="my iPhone", variant="my IPHONE")
-    expect(page.locator(".tokviz-finding")).to_contain_text("from 2 to 4 tokens")
+    expect(page.locator(".tokviz-headline")).to_contain_text("from 2 to 4 tokens")
     page.get_by_role("button", name="A trailing space", exact=True).click()
-    expect(page.locator(".tokviz-finding")).to_contain_text("from 7 to 8 tokens")
+    expect(page.locator(".tokviz-headline")).to_contain_text("from 7 to 8 tokens")
     expect(settle(page).locator(".js-plotly-plot")).to_contain_text("morning")
 
 

@@ -32,7 +32,7 @@ def test_shift_gives_the_known_figures_on_gpt2():
     result = sweep(TEXT, GPT2, "shift", [0, 1, 10, 100, 500, 1000])
     expected = [6.79, 6.81, 7.00, 8.26, 8.71, 8.90]
     assert result.curve().mean == pytest.approx(expected, abs=0.006)
-    assert "rises from 6.79 nats to 8.90 at offset 1,000" in result.finding
+    assert "rises from 6.79 nats to 8.90 at offset 1,000" in result.headline
     assert result.together[1] > 10  # without the sink at position 0, the model falls apart
 
 
@@ -103,7 +103,7 @@ def test_divergence_drift_and_predictions_equal_a_plain_pass(plain):
     assert result.predictions(0, word)[0].id == q[word.tokens[0]].argmax()
     assert [control.text for control in result.controls(word)] == ["hunt", "now"]
     change = result.loss[0, 0] - result.baseline
-    assert f"{change[list(word.tokens)].mean():+.2f} nats a token" in result.word_finding(word)
+    assert f"{change[list(word.tokens)].mean():+.2f} nats a token" in result.word_headline(word)
 
 
 @pytest.mark.parametrize("name", [PYTHIA, SMOLLM2])

@@ -5,7 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 import tokviz
 from scripts.limits_table import table
-from tests.pages import errors, findings, open_page
+from tests.pages import errors, headlines, open_page
 from tests.support import ROOT
 from tokviz.base import limits
 from tokviz.base.errors import LimitError
@@ -32,7 +32,7 @@ def test_a_text_one_character_too_long_is_refused():
 
 def test_a_page_takes_its_longest_text_and_no_more():
     text = "word " * (limits.PAGE_TEXT.value // 5)
-    assert findings(open_page("compare", text=text, t="builtin:bpe"))
+    assert headlines(open_page("compare", text=text, t="builtin:bpe"))
     assert "200,001" in errors(open_page("compare", text=text + "!", t="builtin:bpe"))[0]
 
 

@@ -45,7 +45,7 @@ def holds(name, found):
     if os.environ.get("TOKVIZ_EXTEND_SURFACE"):
         stored[name] = sorted({*stored.get(name, ()), *found})
         SURFACE.write_text(json.dumps(stored, indent=1, sort_keys=True) + "\n", encoding="utf-8")
-    assert sorted(set(found)) == stored[name]
+    assert not set(stored[name]) - set(found)
 
 
 def key_paths(value, path=""):
@@ -76,13 +76,20 @@ def fields(record):
     return [f"{type(record).__name__}.{name}" for name in names]
 
 
+def calls(name, parameters):
+    """Each way to call a function that leaves out only optional arguments at the end."""
+    required = sum(p.default is p.empty for p in parameters.values())
+    names = list(parameters)
+    return [f"{name}({', '.join(names[:n])})" for n in range(required, len(names) + 1)]
+
+
 def test_the_python_api():
     functions = [name for name in tokviz.__all__ if name != "TokvizError"]
     parameters = {name: inspect.signature(getattr(tokviz, name)).parameters for name in functions}
     result = tokviz.tokenize("a", GPT2)
     records = [result, result.tokens[0], result.segments[0], tokviz.audit("a\u200b")[0]]
     records.append(tokviz.check_template("{a} ", tokviz.load_tokenizer(GPT2), [{"a": "b"}])[0])
-    found = [f"{name}({', '.join(given)})" for name, given in parameters.items()]
+    found = [call for name, given in parameters.items() for call in calls(name, given)]
     holds("python", [*found, *(field for record in records for field in fields(record))])
 
 

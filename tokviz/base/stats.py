@@ -1,8 +1,8 @@
-"""The intervals that stand beside every sampled figure."""
+"""The statistics that several features share."""
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -12,11 +12,29 @@ _Z = 1.959964  # 95% of a normal distribution lies within this many standard dev
 
 @dataclass(frozen=True)
 class Estimate:
-    """A measured value with its 95% interval."""
+    """A measured value with its 95% interval.
+
+    One observation gives no interval. Its ends are then NaN, which passes no comparison, and which
+    JSON writes as null.
+    """
 
     value: float
     low: float
     high: float
+
+    @property
+    def has_interval(self) -> bool:
+        """Whether there is an interval to show."""
+        return not math.isnan(self.low)
+
+    def written(self, style: str = ".2f") -> str:
+        """The figure, with its interval if it has one.
+
+        >>> Estimate(0.5, 0.4, 0.6).written(".0%"), mean([2.0]).written()
+        ('50% (40% to 60%)', '2.00')
+        """
+        value, low, high = (f"{x:{style}}" for x in (self.value, self.low, self.high))
+        return f"{value} ({low} to {high})" if self.has_interval and low != high else value
 
 
 def proportion(hits: int, trials: int) -> Estimate:
@@ -27,6 +45,8 @@ def proportion(hits: int, trials: int) -> Estimate:
     """
     if trials == 0:
         return Estimate(0.0, 0.0, 1.0)
+    if trials == 1:
+        return Estimate(float(hits), math.nan, math.nan)
     share, pull = hits / trials, _Z**2 / trials
     middle = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
@@ -42,7 +62,21 @@ def mean(values: "ArrayLike", seed: int = 0, resamples: int = 2000) -> Estimate:
     import numpy as np
 
     sample = np.asarray(values, dtype=float)
+    if len(sample) == 1:
+        return Estimate(float(sample[0]), math.nan, math.nan)
     generator = np.random.default_rng(seed)
     means = [generator.choice(sample, len(sample)).mean() for _ in range(resamples)]
     low, high = np.percentile(means, [2.5, 97.5])
     return Estimate(float(sample.mean()), float(low), float(high))
+
+
+def total_variation(one: Any, other: Any) -> Any:
+    """The share of probability that must move to turn one distribution into the other.
+
+    Both are NumPy arrays or torch tensors, with the probabilities along the last axis.
+
+    >>> import numpy as np
+    >>> float(total_variation(np.array([0.75, 0.25]), np.array([0.25, 0.75])))
+    0.5
+    """
+    return abs(one - other).sum(-1) / 2

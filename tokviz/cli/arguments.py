@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from tokviz.base import catalog, limits
@@ -12,6 +12,21 @@ from tokviz.base.errors import TokvizError
 def add_json(parser: argparse.ArgumentParser) -> None:
     """`--json`."""
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def add_output(parser: argparse.ArgumentParser, endings: Sequence[str] = (".html",)) -> None:
+    """`--json` and `--export`, for `output.deliver`. With no `endings`, any name will do."""
+    listed = ", ".join(endings or [".html"])
+
+    def file_name(given: str) -> str:
+        if endings and Path(given).suffix.lower() not in endings:
+            raise argparse.ArgumentTypeError(f"needs a name that ends in {listed}")
+        return given
+
+    parser.add_argument(
+        "--export", type=file_name, metavar="FILE", help=f"also save the result as {listed}"
+    )
+    add_json(parser)
 
 
 def add_tokenizers(parser: argparse.ArgumentParser, required: bool = False) -> None:

@@ -1,13 +1,48 @@
 """What commands print: JSON for programs, tables for people, and progress on standard error."""
 
+import argparse
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from tokviz.base.progress import Progress
+from tokviz.cli.arguments import write_file
+from tokviz.render import terminal
+from tokviz.render.report import Report, Table
 from tokviz.render.tables import to_json
 from tokviz.text.visible import visible
+
+
+def deliver(
+    args: argparse.Namespace,
+    report: Callable[[], Report],
+    payload: Callable[[], Mapping[str, Any]],
+    exports: Mapping[str, Callable[[], str]] | None = None,
+) -> None:
+    """Print a result, and save it, as the flags of `arguments.add_output` ask.
+
+    `exports` writes the files that are not HTML, by their ending.
+    """
+    if args.json:
+        print_json(payload())
+    else:
+        print(terminal.to_text(report()))
+    export(args, report, exports)
+
+
+def export(
+    args: argparse.Namespace,
+    report: Callable[[], Report],
+    exports: Mapping[str, Callable[[], str]] | None = None,
+) -> None:
+    """Save the file that `--export` names, if any."""
+    if args.export:
+        from tokviz.render.document import to_html
+
+        other = (exports or {}).get(Path(args.export).suffix.lower())
+        write_file(args.export, other() if other else to_html(report()))
 
 
 def print_json(payload: Mapping[str, Any]) -> None:
@@ -22,15 +57,8 @@ def say(line: str = "") -> None:
 
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     """Print rows under their keys, with numbers to the right."""
-    if not rows:
-        return
-    headings = list(rows[0])
-    lines = [headings, *([_cell(row.get(key)) for key in headings] for row in rows)]
-    widths = [max(len(line[i]) for line in lines) for i in range(len(headings))]
-    numeric = [type(rows[0][key]) in (int, float) for key in headings]
-    for line in lines:
-        cells = zip(line, widths, numeric, strict=True)
-        print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
+    for line in terminal.table_lines(Table("", rows)):
+        print(line)
 
 
 def progress_line() -> Progress:
@@ -44,13 +72,3 @@ def progress_line() -> Progress:
             print(f"{done:4.0%} {visible(message)}", file=sys.stderr)
 
     return report
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    if isinstance(value, int):
-        return str(value)
-    return "" if value is None else visible(str(value))

@@ -68,7 +68,7 @@ def report_page(request: Request, sections: Sequence[Section]) -> str:
     tokenizers = ", ".join(names.short_names(request.tokenizers))
     summary = "".join(
         f'<li><b>{WEIGHTS[s.weight]}</b> · <a href="#{s.name}">{text(s.title)}</a>: '
-        f"{text(s.exhibit.finding)}</li>"
+        f"{text(s.exhibit.headline)}</li>"
         for s in ranked
     )
     body = [
@@ -87,7 +87,7 @@ def _exhibit(exhibit: Exhibit) -> str:
     rows = [{key: _cell(value) for key, value in row.items()} for row in exhibit.rows]
     return "".join(
         [
-            _paragraph(exhibit.finding, "finding"),
+            _paragraph(exhibit.headline, "finding"),
             _bars(exhibit.bars) if exhibit.bars else "",
             markup.to_html(token_view(exhibit)) if exhibit.tokens else "",
             html_table(rows),

@@ -60,9 +60,9 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A finding and its evidence. `details` are records that other pages' views can draw."""
+    """A headline and its evidence. `details` are records that other pages' views can draw."""
 
-    finding: str
+    headline: str
     bars: Bars | None = None
     layers: Mapping[str, Sequence[Line]] = field(default_factory=dict)  # cosines, by title
     tokens: Mapping[str, Tokenization] = field(default_factory=dict)  # by heading

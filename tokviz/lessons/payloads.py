@@ -51,7 +51,7 @@ def report_json(request: Request, sections: Sequence[Section]) -> dict[str, Any]
 
 def _exhibit_json(exhibit: Exhibit) -> dict[str, Any]:
     return {
-        "finding": exhibit.finding,
+        "finding": exhibit.headline,
         "unit": exhibit.bars.unit if exhibit.bars else None,
         "figures": [
             {"label": label, "value": e.value, "low": e.low, "high": e.high, "control": control}

@@ -8,7 +8,7 @@ from tokviz.lessons.exhibit import Exhibit
 
 def print_exhibit(exhibit: Exhibit, table: bool) -> None:
     """The finding, then its table or its figures, then any notes."""
-    output.say(exhibit.finding)
+    output.say(exhibit.headline)
     if table:
         output.print_table(exhibit.rows)
     elif chart := exhibit.bars:

@@ -71,7 +71,7 @@ class TwoModels:
         return list(dict.fromkeys(found))
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result in one line."""
         totals = zip(self.names, self.bits_per_byte, strict=True)
         (first, a), (second, b) = totals

@@ -91,7 +91,7 @@ class VariantEffect:
         return list(dict.fromkeys(c for passage in self.passages if (c := passage.caution)))
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result in one line."""
         original, variant = (passage.ids for passage in self.passages)
         if original == variant:

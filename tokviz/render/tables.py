@@ -1,4 +1,4 @@
-"""Rows and results as CSV and JSON."""
+"""Rows and results as text, CSV and JSON."""
 
 import csv
 import dataclasses
@@ -9,11 +9,57 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tokviz.base.formats import JSON_VERSION
+from tokviz.text.visible import visible
 
 Row = dict[str, Any]
 Rows = Sequence[Mapping[str, Any]]
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def headings_of(rows: Rows) -> list[str]:
+    """Every key of the rows, in the order met."""
+    return list(dict.fromkeys(key for row in rows for key in row))
+
+
+def heading(key: str) -> str:
+    """A column's heading in words with a capital, unless it begins with a name.
+
+    >>> heading("control_change"), heading("gpt2 tokens"), heading("o200k_base")
+    ('Control change', 'gpt2 tokens', 'o200k_base')
+    """
+    words = key.replace("_", " ")
+    return words[0].upper() + words[1:] if words.partition(" ")[0].isalpha() else key
+
+
+def is_numeric(rows: Rows, key: str) -> bool:
+    """Whether a column holds numbers, and so lines up on the right."""
+    first = next((row[key] for row in rows if row.get(key) is not None), None)
+    return isinstance(first, int | float) and not isinstance(first, bool)
+
+
+def written(value: Any, style: str | None = None) -> str:
+    """A cell for people to read. `style` is a printf format, or "percent".
+
+    >>> written(0.25, "percent"), written(1234.5), written(True), written(None)
+    ('25.0%', '1,234', 'yes', '')
+    """
+    value = plain(value)
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return " ".join(map(written, value))
+    if not isinstance(value, int | float):
+        return visible(str(value))
+    if style == "percent":
+        return f"{value:.1%}"
+    if style and "%" in style:
+        return style % value
+    if isinstance(value, int):
+        return str(value)
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 def to_csv(rows: Rows) -> str:
@@ -23,7 +69,7 @@ def to_csv(rows: Rows) -> str:
     "label","change"
     "' =1+1",-2
     """
-    headings = list(dict.fromkeys(key for row in rows for key in row))
+    headings = headings_of(rows)
     out = io.StringIO()
     # Quoting all text keeps a cell whole where spreadsheets split at semicolons too.
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)

@@ -1,21 +1,20 @@
 """The furniture of every page: sections, tables, charts, downloads, links and the method."""
 
-import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tokviz.base import links, private
-from tokviz.render.tables import Rows, to_csv, to_json
+from tokviz.base import links
+from tokviz.render.commands import command_line
+from tokviz.render.tables import Rows, heading, headings_of, to_csv, to_json
 from tokviz.text.visible import visible
-from tokviz.ui import say, state
+from tokviz.ui import downloads, say, state
 from tokviz.ui.routes import page_file
 
 _MOST_ROWS = 5_000  # drawn; a download has them all
 _LONGEST_CELL = 300
-_LONGEST_ARGUMENT = 300
 
 
 def tabs(sections: Mapping[str, str], name: str = "tab") -> str:
@@ -115,23 +114,7 @@ def method(markdown: str, command: Sequence[str] = ()) -> None:
         st.markdown(markdown)
         if command:
             st.caption("The same result from the command line:")
-            words = shlex.join(["tokviz", *(visible(private.label(word)) for word in command)])
-            st.code(words, language="bash", wrap_lines=True)
-
-
-def text_argument(text: str) -> list[str]:
-    """A text as words of a command: itself, or a file where a shell would mangle it."""
-    plain = text.isprintable() and len(text) <= _LONGEST_ARGUMENT and not text.startswith("-")
-    return [text] if plain else ["--file", "text.txt"]
-
-
-def flags(flag: str, values: Sequence[str]) -> list[str]:
-    """A repeated flag as words of a command.
-
-    >>> flags("-t", ["a", "b"])
-    ['-t', 'a', '-t', 'b']
-    """
-    return [word for value in values for word in (flag, value)]
+            st.code(command_line(command), language="bash", wrap_lines=True)
 
 
 def _grid(rows: Rows, name: str, formats: Mapping[str, str], selectable: bool) -> int | None:
@@ -141,38 +124,27 @@ def _grid(rows: Rows, name: str, formats: Mapping[str, str], selectable: bool) -
     floats = {key: "%.3f" for row in shown[:50] for key, v in row.items() if isinstance(v, float)}
     styles = {**floats, **formats}
     columns = {
-        key: st.column_config.NumberColumn(_heading(key), format=styles[key])
+        key: st.column_config.NumberColumn(heading(key), format=styles[key])
         if key in styles
-        else _heading(key)
-        for key in dict.fromkeys(key for row in shown for key in row)
+        else heading(key)
+        for key in headings_of(shown)
     }
     options: dict[str, Any] = {"on_select": "rerun", "selection_mode": "single-row"}
-    with st.container(gap="xsmall"):
-        event: Any = st.dataframe(
-            shown,
-            hide_index=True,
-            column_config=columns,
-            key=state.key(f"table-{name}"),
-            placeholder="–",
-            **options if selectable else {},
-        )
-        with buttons():
-            download("CSV", f"{name}.csv", lambda: to_csv(rows))
-            download("JSON", f"{name}.json", lambda: to_json({"rows": rows}))
-            if len(rows) > _MOST_ROWS:
-                st.caption(f"{_MOST_ROWS:,} of {len(rows):,} rows are shown; downloads have all.")
+    event: Any = st.dataframe(
+        shown,
+        hide_index=True,
+        column_config=columns,
+        key=state.key(f"table-{name}"),
+        placeholder="–",
+        **options if selectable else {},
+    )
+    if len(rows) > _MOST_ROWS:
+        st.caption(f"{_MOST_ROWS:,} of {len(rows):,} rows are shown; downloads have all.")
+    title = heading(name.replace("-", " "))
+    downloads.offer(title, f"{name}.csv", lambda: to_csv(rows))
+    downloads.offer(title, f"{name}.json", lambda: to_json({"rows": rows}))
     chosen = event.selection.rows if selectable else []
     return chosen[0] if chosen and chosen[0] < len(rows) else None
-
-
-def _heading(key: str) -> str:
-    """A column's heading in words with a capital, unless it begins with a name.
-
-    >>> _heading("control_change"), _heading("gpt2 tokens"), _heading("o200k_base")
-    ('Control change', 'gpt2 tokens', 'o200k_base')
-    """
-    words = key.replace("_", " ")
-    return words[0].upper() + words[1:] if words.partition(" ")[0].isalpha() else key
 
 
 def _cell(value: Any) -> Any:
@@ -181,5 +153,5 @@ def _cell(value: Any) -> Any:
     if isinstance(value, list | tuple):
         value = " ".join(map(str, value[:_LONGEST_CELL]))
     if isinstance(value, str):
-        return visible(value[:_LONGEST_CELL]) + "…" * (len(value) > _LONGEST_CELL)
+        return visible(value[:_LONGEST_CELL]) + ("…" if len(value) > _LONGEST_CELL else "")
     return value

@@ -7,11 +7,11 @@ import streamlit as st
 from tokviz.base import limits, settings
 from tokviz.base.links import Parameters
 from tokviz.base.paths import ASSETS
-from tokviz.ui import say, state
+from tokviz.ui import downloads, say, state
 from tokviz.ui.component import source
 from tokviz.ui.routes import ROUTES, page_file
 
-_STYLE = f"<style>{source(__file__, 'app.css')}{source(__file__, 'finding.css')}</style>"
+_STYLE = f"<style>{source(__file__, 'app.css')}{source(__file__, 'headline.css')}</style>"
 _SCRIPT = f"<script>{source(__file__, 'address.js')}</script>"
 
 
@@ -35,11 +35,15 @@ def run_page() -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="tokviz-title"):
         st.title(ROUTES[route].title, anchor=False, width="content")
         st.caption(ROUTES[route].purpose, width="stretch")
+        menu = st.popover("Download", icon=":material/download:", type="tertiary")
         share = st.popover("Share", icon=":material/link:", type="tertiary")
     with st.container(), say.errors():
         state.enter(route)
+    downloads.begin()
     with say.errors():
         page.run()
+    with menu:
+        downloads.menu(route, ROUTES[route].title)
     with share:
         _share_link(*state.publish())
     st.html(_SCRIPT, unsafe_allow_javascript=True)

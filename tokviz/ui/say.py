@@ -24,9 +24,9 @@ def literal(text: str) -> str:
     return _REWRITTEN.sub(":red[]", _PUNCTUATION.sub(r"\\\g<0>", visible(text)))
 
 
-def finding(text: str) -> None:
+def headline(text: str) -> None:
     """The one line, in plain words, that leads a result."""
-    st.html(f'<p class="tokviz-finding" role="status">{document.text(text)}</p>')
+    st.html(f'<p class="tokviz-headline" role="status">{document.text(text)}</p>')
 
 
 def line(text: str) -> None:

@@ -21,11 +21,11 @@ function replaceColumns(flow, drawn, columns) {
 
 class View {
   constructor(parent) {
-    this.finding = document.createElement("div");
-    parent.append(this.finding);
+    this.headline = document.createElement("div");
+    parent.append(this.headline);
     Object.assign(this, { stamp: 0, asking: false, newest: null });
     const hear = ({ detail }) =>
-      this.finding.isConnected ? this.typed(detail) : document.removeEventListener("tokviz-typed", hear);
+      this.headline.isConnected ? this.typed(detail) : document.removeEventListener("tokviz-typed", hear);
     document.addEventListener("tokviz-typed", hear);
   }
 
@@ -54,7 +54,7 @@ class View {
     [this.root] = nodesOf(shell);
     this.root.style.setProperty("--tallest", "65vh");
     this.root.querySelector(".flow").replaceChildren();
-    this.finding.after(this.root);
+    this.headline.after(this.root);
     Object.assign(this, { drawn: [], parts: {} });
     this.changed = enliven(this.root, (row, id) => this.select(row, id));
   }
@@ -63,9 +63,9 @@ class View {
     this.stamp = stamp;
     if (JSON.stringify(parts) === JSON.stringify(this.parts)) return;
     if (parts.shell !== this.parts?.shell) this.start(parts.shell);
-    this.finding.className = parts.finding && "tokviz-finding";
-    this.finding.role = parts.finding ? "status" : null;
-    if (parts.finding !== this.parts.finding) this.finding.textContent = parts.finding;
+    this.headline.className = parts.headline && "tokviz-headline";
+    this.headline.role = parts.headline ? "status" : null;
+    if (parts.headline !== this.parts.headline) this.headline.textContent = parts.headline;
     for (const part of ["legend", "key"]) {
       if (parts[part] !== this.parts[part]) this.root.querySelector(`.${part}`).innerHTML = parts[part];
     }

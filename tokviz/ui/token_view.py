@@ -10,13 +10,14 @@ from tokviz.render.tokenview import View, markup
 from tokviz.render.tokenview.svg import to_svg
 from tokviz.render.tokenview.view import WINDOW
 from tokviz.text.visible import visible
+from tokviz.ui import downloads as menu
 from tokviz.ui import frame, preview, state
 from tokviz.ui.component import mount, source
 from tokviz.ui.editor import edited_at
 
 
 class Live(NamedTuple):
-    """How a view follows the text box `box`: `redraw(text)` gives its finding and itself."""
+    """How a view follows the text box `box`: `redraw(text)` gives its headline and itself."""
 
     box: str
     redraw: Callable[[str], tuple[str, View]]
@@ -26,7 +27,7 @@ def draw(
     view: View,
     name: str,
     on_select: Callable[[int, int], object] | None = None,
-    finding: str = "",
+    headline: str = "",
     live: Live | None = None,
 ) -> None:
     """Draw a view, a window of it at a time. `on_select(row, id)` hears of a clicked token.
@@ -39,17 +40,22 @@ def draw(
         if on_select and (token := st.session_state[key].get("token")):
             on_select(int(token[0]), int(token[1]))
 
-    data = {"parts": _parts(finding, view, window), "selectable": on_select is not None}
+    data = {"parts": _parts(headline, view, window), "selectable": on_select is not None}
     if live:
         address = preview.offer(lambda text: _parts(*live.redraw(text), window))
         data["live"] = {"box": live.box, "edited": edited_at(live.box), "address": address}
     mount(
         "token_view",
         markup.JS + source(__file__, "token_view.js"),
-        markup.CSS + source(__file__, "finding.css"),
+        markup.CSS + source(__file__, "headline.css"),
         key=key,
         data=data,
         on_token_change=selected,
+    )
+    menu.offer(
+        "Token picture" if name == "tokens" else f"Tokens: {name}",
+        f"{name}.svg",
+        lambda: to_svg(view, window),
     )
     if view.windows > 1:
         length = len(view.alignment.rows[0].text)
@@ -62,15 +68,13 @@ def draw(
 
 
 def downloads(view: View, name: str) -> None:
-    """For a row of `frame.buttons()`: the view as one HTML file, and the part in sight as SVG."""
-    window = _window(view, name)
+    """For a row of `frame.buttons()`: the view as one HTML file."""
     frame.download("HTML", f"{name}.html", lambda: html_document("Tokens", markup.to_html(view)))
-    frame.download("SVG", f"{name}.svg", lambda: to_svg(view, window))
 
 
-def _parts(finding: str, view: View, window: int) -> dict[str, Any]:
+def _parts(headline: str, view: View, window: int) -> dict[str, Any]:
     parts = markup.to_parts(view, window if window < view.windows else 0)
-    return {**parts._asdict(), "finding": visible(finding)}
+    return {**parts._asdict(), "headline": visible(headline)}
 
 
 def _window(view: View, name: str) -> int:

@@ -107,7 +107,7 @@ def test_the_control_unseats_the_previous_token_head():
 def test_too_few_fragmented_words_are_not_ranked():
     ranking = rank_heads(attend("We like TurboIN and COVID-19", DISTILGPT2).heads())
     assert (ranking.heads, ranking.words) == ((), 2)
-    assert "Too few fragmented words" in ranking.finding
+    assert "Too few fragmented words" in ranking.headline
 
 
 @pytest.mark.parametrize(

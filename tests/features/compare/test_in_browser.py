@@ -40,7 +40,7 @@ def test_the_view_follows_keys_before_typing_pauses(visit):
     page.clock.install()
     page.clock.pause_at(time.time() + 60)  # so the pause that reruns the page never comes
     page.get_by_label("Text", exact=True).fill("one two three")
-    expect(page.locator(".tokviz-finding")).to_contain_text("3 tokens")
+    expect(page.locator(".tokviz-headline")).to_contain_text("3 tokens")
     assert drawn_ids(page) == load_tokenizer(GPT2).encode("one two three")
     assert "three" not in page.url
 
@@ -49,7 +49,7 @@ def test_typing_still_arrives_when_previews_do_not(visit):
     page = visit(text="a", t=GPT2)
     page.route("**/preview/*", lambda route: route.abort())
     page.get_by_label("Text", exact=True).fill("one two three")
-    expect(page.locator(".tokviz-finding")).to_contain_text("3 tokens")
+    expect(page.locator(".tokviz-headline")).to_contain_text("3 tokens")
 
 
 def test_pasted_cr_lf_reaches_the_tokenizer_and_survives_edits(visit):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.pages import components, errors, findings, open_page, plain, press
+from tests.pages import components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, GPT2, XLMR
 from tokviz.base import limits
 
@@ -13,7 +13,7 @@ def table(app):
 
 def test_it_opens_on_an_example_with_three_tokenizers():
     app = open_page("compare")
-    assert "tokens" in findings(app)[0]
+    assert "tokens" in headlines(app)[0]
     assert len(table(app)["Tokenizer"]) == 3
 
 
@@ -77,7 +77,7 @@ def test_an_open_token_shows_bytes_and_code_points():
 @pytest.mark.parametrize("text", HOSTILE, ids=lambda text: ascii(text[:8]))
 def test_hostile_text_gives_a_result(text, tab):
     app = open_page("compare", text=text, second=text[:50], tab=tab, show=["ids", "special"])
-    assert findings(app)
+    assert headlines(app)
     assert not errors(app)
 
 
@@ -85,5 +85,5 @@ def test_nonsense_in_a_link_falls_back_on_defaults():
     app = open_page(
         "compare", tab="x", show="y", row="9", price="nan", token="tokens:7:1", tokens_part=99
     )
-    assert findings(app)
+    assert headlines(app)
     assert not errors(app)

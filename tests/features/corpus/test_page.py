@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from scripts.drive import settle
-from tests.pages import checked, components, errors, findings, open_page, plain, press
+from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, GPT2
 from tokviz.features.corpus.page.measure import SECTIONS
 
@@ -30,7 +30,7 @@ def captions(app):
 @pytest.mark.parametrize("tab", SECTIONS)
 def test_every_section_draws_the_example(tab):
     app = open_page("corpus", tab=tab)
-    assert findings(app)[0].startswith("xlm-roberta-base needs the fewest tokens")
+    assert headlines(app)[0].startswith("xlm-roberta-base needs the fewest tokens")
     assert "in Thai are unknown" in plain(app.warning[0].value)
     assert not errors(app)
     assert app.dataframe
@@ -40,7 +40,7 @@ def test_every_section_draws_the_example(tab):
 @pytest.mark.parametrize("tab", SECTIONS)
 def test_every_section_draws_a_file_that_has_nothing_to_report(tab):
     app = upload(open_page("corpus", tab=tab, t=GPT2), ("a.txt", "a"))
-    assert findings(app) == ["gpt2 needs 1 token for 1 document; 99% fit in 1."]
+    assert headlines(app) == ["gpt2 needs 1 token for 1 document; 99% fit in 1."]
     assert not errors(app)
 
 
@@ -53,28 +53,28 @@ def test_an_upload_needs_no_setting_and_the_command_gives_the_same(cli, tmp_path
     monkeypatch.chdir(tmp_path)
     [command] = [shlex.split(code.value)[1:] for code in app.code if code.language == "bash"]
     assert {"Sprache", "Note"} <= set(command)
-    assert cli(*command).out.split("\n")[0] == findings(app)[0]
+    assert cli(*command).out.split("\n")[0] == headlines(app)[0]
 
 
 def test_two_columns_of_prose_are_asked_about():
     rows = "source,target\nHow are you today,Wie geht es dir\n"
     app = upload(open_page("corpus", t=GPT2), ("a.csv", rows))
-    assert not findings(app)
+    assert not headlines(app)
     checked(app.radio[0].set_value("source: How are you today").run())
-    assert "needs 4 tokens" in findings(app)[0]
+    assert "needs 4 tokens" in headlines(app)[0]
 
 
 def test_a_text_file_with_tabs_can_be_split_with_one_click():
     app = upload(open_page("corpus", t=GPT2), ("a.txt", "It is good.\t1\nIt is bad.\t0\n"))
-    assert "needs 12 tokens" in findings(app)[0]
-    assert "needs 8 tokens" in findings(press(app, "Split into columns"))[0]
+    assert "needs 12 tokens" in headlines(app)[0]
+    assert "needs 8 tokens" in headlines(press(app, "Split into columns"))[0]
 
 
 def test_a_bad_row_that_a_job_meets_can_be_left_out():
     rows = "text,label\n" + "ok,1\n" * 3000 + "no, no,0\n"
     app = upload(open_page("corpus", t=GPT2), ("a.csv.gz", gzip.compress(rows.encode())))
     assert "line 3002" in errors(app)[0]
-    assert "3,000 documents" in findings(press(app, "Leave out malformed rows"))[0]
+    assert "3,000 documents" in headlines(press(app, "Leave out malformed rows"))[0]
 
 
 def test_several_files_are_groups_and_their_names_stay_text():
@@ -95,22 +95,24 @@ def test_settings_come_from_the_link_and_bad_ones_are_ignored():
 )
 @pytest.mark.parametrize("part", ["steps", "top", "rare"])
 def test_the_skew_examples(example, said, part):
-    assert said in findings(open_page("corpus", task="skew", example=example, part=part))[0]
+    assert said in headlines(open_page("corpus", task="skew", example=example, part=part))[0]
 
 
 def test_skew_waits_for_both_files():
     orders = "".join(f"The Order {n} Was Late.\n" for n in range(40))
     app = upload(open_page("corpus", task="skew"), ("train.txt", orders))
-    assert not findings(app)
+    assert not headlines(app)
     assert "other file" in app.info[0].value
-    assert "in upper case" in findings(upload(app, ("serve.txt", orders.upper()), which=1))[0]
+    assert "in upper case" in headlines(upload(app, ("serve.txt", orders.upper()), which=1))[0]
 
 
 def test_two_pipelines_show_the_rows_that_differ():
     app = open_page("corpus", task="pipelines")
-    assert findings(app) == ["The two pipelines give different ids for 5 of 80 rows."]
+    assert headlines(app) == ["The two pipelines give different ids for 5 of 80 rows."]
     assert list(app.dataframe[0].value["Line"]) == [42, 43, 44, 45, 46]
-    assert "same ids" in findings(open_page("corpus", task="pipelines", serve_steps="invisible"))[0]
+    assert (
+        "same ids" in headlines(open_page("corpus", task="pipelines", serve_steps="invisible"))[0]
+    )
 
 
 @pytest.mark.browser
@@ -127,4 +129,4 @@ def test_a_visitor_uploads_a_csv_opens_an_example_and_comes_back(visit):
     assert settle(page).locator("textarea").first.input_value() == "Cold as a snowman ☃ in here."
     page.get_by_role("link", name="Corpus").click()
     page.get_by_text("Using mine.csv").wait_for()
-    assert "for 3 documents" in settle(page).locator(".tokviz-finding").inner_text()
+    assert "for 3 documents" in settle(page).locator(".tokviz-headline").inner_text()

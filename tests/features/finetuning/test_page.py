@@ -1,14 +1,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.pages import errors, findings, open_page, plain, press
+from tests.pages import errors, headlines, open_page, plain, press
 
 
 def test_it_opens_on_the_terms_pieces_and_states_the_time():
     app = open_page("finetuning")
     assert any("4 tokens: ·CO | VID | - | 19." in plain(line.value) for line in app.markdown)
     assert any(plain(b.label).startswith("Train a private copy (about ") for b in app.button)
-    assert not findings(app)
+    assert not headlines(app)
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_it_opens_on_the_terms_pieces_and_states_the_time():
 def test_each_experiment_runs_and_leads_with_its_findings(tiny, query, openings):
     app = press(open_page("finetuning", m=tiny, **query), "Train a private copy")
     assert not errors(app)
-    found = findings(app)
+    found = headlines(app)
     assert [line[: len(start)] for line, start in zip(found, openings, strict=True)] == openings
     assert app.get("plotly_chart")
     assert app.dataframe
@@ -57,7 +57,7 @@ def test_type_a_term_and_train(visit, tiny):
     page.get_by_role("textbox", name="Term", exact=True).fill("#TurboIN")
     expect(page.get_by_text("·# | Tur | bo | IN")).to_be_visible()
     page.get_by_role("button", name="Train a private copy").click()
-    expect(page.locator(".tokviz-finding")).to_contain_text(
+    expect(page.locator(".tokviz-headline")).to_contain_text(
         "3 steps on “#TurboIN”", timeout=180_000
     )
     expect(page.locator(".js-plotly-plot")).to_have_count(2)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from scripts.drive import settle
 from tests.features.glitch.planted import ENTRIES, INPUT, PLANTED, matrix, write
-from tests.pages import checked, components, errors, findings, open_page, plain, press
+from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, GPT2, PYTHIA
 
 
@@ -22,7 +22,7 @@ def command(app):
 
 def test_it_opens_on_a_scan():
     app = open_page("glitch")
-    assert "suspects: tokens that look untrained, such as “InstoreAndOnline”" in findings(app)[0]
+    assert "suspects: tokens that look untrained, such as “InstoreAndOnline”" in headlines(app)[0]
     assert len(app.get("plotly_chart")) == 2 and table(app)["Id"][0] == 40241
     assert app.text_input(key="glitch-reference").value == "124-125, 177-187"
 
@@ -30,7 +30,7 @@ def test_it_opens_on_a_scan():
 def test_the_threshold_moves_and_the_command_gives_the_same_rows(cli):
     app = open_page("glitch", m=GPT2)
     checked(app.slider(key="glitch-threshold").set_value(0.9).run())
-    assert findings(app)[0].startswith("gpt2 has 15 suspects")
+    assert headlines(app)[0].startswith("gpt2 has 15 suspects")
     rows = table(app)
     listed = [row["id"] for row in cli(*command(app), "--json").json["suspects"]]
     assert listed == list(rows["Id"][rows["Suspect"] == "yes"])
@@ -39,9 +39,9 @@ def test_the_threshold_moves_and_the_command_gives_the_same_rows(cli):
 def test_the_reference_can_be_edited_and_a_bad_one_is_kept():
     app = open_page("glitch", m=GPT2)
     checked(app.text_input(key="glitch-reference").set_value("262, 2156, 9999").run())
-    assert "weaker indicator" in findings(app)[0] and "262,2156,9999" in command(app)
+    assert "weaker indicator" in headlines(app)[0] and "262,2156,9999" in command(app)
     checked(app.text_input(key="glitch-reference").set_value("12, x").run())
-    assert "'x' is not an id" in errors(app)[0] and "look untrained" in findings(app)[0]
+    assert "'x' is not an id" in errors(app)[0] and "look untrained" in headlines(app)[0]
     assert app.text_input(key="glitch-reference").value == "12, x"
     assert not errors(press(app, "Reset"))
 
@@ -92,38 +92,38 @@ def test_missing_weights_get_one_message(tmp_path):
 
 def test_verification_waits_for_its_button():
     app = open_page("glitch", m=PYTHIA, tab="verify", top=3)
-    assert findings(app) == []
+    assert headlines(app) == []
     press(app, "Verify 3 tokens and 100 controls")
-    assert "failed to repeat 3 of 3 suspects" in findings(app)[0]
+    assert "failed to repeat 3 of 3 suspects" in headlines(app)[0]
     assert set(table(app)["Verdict"]) == {"glitch token"} and len(table(app, 1)) == 100
     app = press(open_page("glitch", m=PYTHIA, tab="token", token=" house"), "Verify 1 token")
-    assert findings(app)[1].startswith("Repeated")
+    assert headlines(app)[1].startswith("Repeated")
 
 
 def test_one_token_has_its_relatives():
     app = open_page("glitch", m=GPT2, tab="token", token="practition")
-    assert findings(app)[0].startswith("“·practition” is a suspect")
+    assert headlines(app)[0].startswith("“·practition” is a suspect")
     assert table(app)["Token"][0] == "·practitioner" and len(table(app, 1)) == 10
-    assert "is not a suspect" in findings(press(app, "·practitioners"))[0]
+    assert "is not a suspect" in headlines(press(app, "·practitioners"))[0]
 
 
 @pytest.mark.parametrize("model", [GPT2, PYTHIA, DISTILBERT])
 def test_the_example_text_holds_a_highlighted_suspect(model):
     app = open_page("glitch", m=model, tab="text")
-    assert "holds 1 suspect" in findings(app)[0]
+    assert "holds 1 suspect" in headlines(app)[0]
     assert "alert" in components(app, "token_view")[0]["html"]
 
 
 def test_two_models():
     app = open_page("glitch", tab="compare")
-    assert findings(app)[0].startswith("distilgpt2 and gpt2 share")
+    assert headlines(app)[0].startswith("distilgpt2 and gpt2 share")
     assert "do not share a tokenizer" in errors(open_page("glitch", tab="compare", other=PYTHIA))[0]
 
 
 def test_the_toy_trains_when_asked():
     app = press(open_page("glitch", tab="toy", rare=1), "Train it")
     used, rare, unused = table(app)["Mean cosine"]
-    assert used < rare < unused and "After 800 batches" in findings(app)[0]
+    assert used < rare < unused and "After 800 batches" in headlines(app)[0]
     assert any("After 7, it expects 8" in plain(line.value) for line in app.markdown)
 
 

@@ -71,7 +71,7 @@ def test_with_no_unused_tokens_the_indicator_is_named_weaker(tmp_path):
     assert (result.reference.kind, result.reference.sound) == ("last", False)
     assert 400 in result.order[:16]
     assert "weaker indicator" in result.reference.summary
-    assert "weaker indicator" in suspects.finding(result, suspects.count_suspects(result))
+    assert "weaker indicator" in suspects.headline(result, suspects.count_suspects(result))
 
 
 def test_short_input_rows_stand_in_for_an_untied_model(tmp_path):

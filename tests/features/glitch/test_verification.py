@@ -54,12 +54,12 @@ def test_a_model_that_repeats_nothing_verifies_nothing(tmp_path):
     shutil.copy(ASSETS / "tokenizers" / "bpe.json", tmp_path / "tokenizer.json")
     found = verify(str(tmp_path), [400], controls=20)
     assert found.suspects.failures == 1 and found.glitch_ids == []
-    assert "inconclusive" in found.finding and found.verdict(found.attempt(400)) == "inconclusive"
+    assert "inconclusive" in found.headline and found.verdict(found.attempt(400)) == "inconclusive"
 
 
 def test_too_few_controls_verify_nothing():
     found = verify(GPT2, [30905], controls=19)
-    assert found.glitch_ids == [] and "fewer than 20 controls" in found.finding
+    assert found.glitch_ids == [] and "fewer than 20 controls" in found.headline
 
 
 def test_controls_are_seeded_ordinary_tokens():

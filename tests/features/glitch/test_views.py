@@ -45,7 +45,7 @@ def test_hits_go_by_id_and_not_by_letters():
     text = "A practitioner, a practition,\tand rawdownload."
     hits = usage.find_hits(scan(GPT2), text)
     assert [text[token.start : token.end] for token in hits.tokens] == [" practition", "\t"]
-    assert "2 suspects" in hits.finding
+    assert "2 suspects" in hits.headline
 
 
 def test_a_file_is_counted_by_id_across_batches(monkeypatch):

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from scripts.drive import settle
-from tests.pages import checked, components, errors, findings, open_page, plain, press
+from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import GPT2, SMOLLM2
 
 MARKUP = "<img src=x onerror=alert(1)> **b**"
@@ -21,7 +21,7 @@ def line(app, heading):
 
 def test_it_opens_on_a_padded_batch():
     app = open_page("inputs")
-    assert findings(app)[0].endswith("10 for your text, 4 for special tokens, 4 for padding.")
+    assert headlines(app)[0].endswith("10 for your text, 4 for special tokens, 4 for padding.")
     assert line(app, "token_type_ids (not read)") == ["0"] * 9
     assert any("padding='longest'" in code.value for code in app.code)
 
@@ -32,7 +32,7 @@ def test_the_url_restores_a_truncated_pair_and_windows_undo_the_cut():
     assert line(app, "token") == ["[CLS]", "a", "[SEP]", "b", "c", "d", "[SEP]"]
     assert "<del>e f</del>" in drawn(app)
     checked(app.toggle(key="inputs-windows").set_value(True).run())
-    assert "3 rows" in findings(app)[0] and "<del>" not in drawn(app)
+    assert "3 rows" in headlines(app)[0] and "<del>" not in drawn(app)
 
 
 def test_an_impossible_setting_is_explained_and_can_be_changed():
@@ -55,14 +55,14 @@ def test_masking_shows_its_labels_or_says_why_it_cannot():
 
 def test_a_phrase_can_be_marked_without_typing_brackets():
     app = open_page("inputs", tab="spans")
-    assert findings(app)[0].startswith("2 of 3 spans")
+    assert headlines(app)[0].startswith("2 of 3 spans")
     app.text_input[0].set_value("baker")
-    assert findings(press(app, "Mark"))[0].startswith("3 of 4 spans")
+    assert headlines(press(app, "Mark"))[0].startswith("3 of 4 spans")
 
 
 def test_the_conll_sample_is_labelled_by_the_scheme():
     app = open_page("inputs", tab="conll", scheme="all")
-    assert findings(app)[0].startswith("8 of 8 entities")
+    assert headlines(app)[0].startswith("8 of 8 entities")
     assert line(app, "label")[:3] == ["-100", "B-PER", "I-PER"]
 
 

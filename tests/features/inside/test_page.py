@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tokenizers import Tokenizer
 
 from scripts.drive import settle
-from tests.pages import checked, components, errors, findings, open_page, plain, press
+from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, FLAN_T5
 from tokviz.base import limits
 from tokviz.features.inside.study import sample_text
@@ -14,26 +14,26 @@ from tokviz.features.inside.study import sample_text
 
 def test_it_opens_on_the_merges_of_ecommerce():
     app = open_page("inside")
-    assert findings(app) == ["gpt2 makes “ecommerce” into ec | om | merce, by 6 merges."]
+    assert headlines(app) == ["gpt2 makes “ecommerce” into ec | om | merce, by 6 merges."]
     [stepper] = components(app, "stepper")
     assert stepper["steps"][1] == "Merge 1 of 6, rank 7: Join “e” and “r” into “er”."
 
 
 def test_one_click_changes_the_algorithm():
     app = press(open_page("inside"), "WordPiece")
-    assert findings(app)[0].endswith("after 8 failed tries.")
-    assert "ways to spell it" in findings(press(app, "Unigram"))[0]
+    assert headlines(app)[0].endswith("after 8 failed tries.")
+    assert "ways to spell it" in headlines(press(app, "Unigram"))[0]
 
 
 def test_the_stages_say_whether_the_text_survives():
-    [finding] = findings(open_page("inside", tab="stages", t=[DISTILBERT], text="Café"))
+    [finding] = headlines(open_page("inside", tab="stages", t=[DISTILBERT], text="Café"))
     assert finding.endswith("gives the model 3 tokens, and decoding gives back a different text.")
 
 
 @pytest.mark.parametrize("draws", [500, 6000])  # the second goes through the queue
 def test_the_shown_command_gives_the_pages_splits(cli, draws):
     app = open_page("inside", tab="splits", t=[FLAN_T5], alpha=1, seed=3, draws=draws)
-    [finding] = findings(app)
+    [finding] = headlines(app)
     assert "keeps “understanding” whole 99.6% of the time" in finding
     [command] = [code.value for code in app.code if code.value.startswith("tokviz")]
     assert finding in cli(*shlex.split(command)[1:]).out
@@ -42,7 +42,7 @@ def test_the_shown_command_gives_the_pages_splits(cli, draws):
 def test_a_long_text_is_followed_from_its_start():
     app = open_page("inside", text="ab " * 334)
     assert plain(app.info[0].value) == "This page follows the first 1,000 of your 1,002 characters."
-    assert findings(app)
+    assert headlines(app)
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,9 @@ def test_bad_input_gets_a_message(query, message):
 
 def test_pasted_text_is_trained_on():
     app = open_page("inside", tab="train", source="paste", corpus=sample_text()[:2000], size=400)
-    assert "with 400 entries" in findings(app)[0]
+    assert "with 400 entries" in headlines(app)[0]
     checked(app.number_input[0].set_value(350).run())
-    assert "with 350 entries" in findings(app)[0]
+    assert "with 350 entries" in headlines(app)[0]
 
 
 @pytest.mark.browser

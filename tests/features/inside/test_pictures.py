@@ -36,7 +36,7 @@ def test_every_chunk_is_drawn_within_its_picture_and_told(named, name, text):
             steps.steps(chunk, result.label),
             ElementTree.fromstring(picture(chunk, result.label)),
         )
-        assert steps.finding(result, chunk).endswith(".")
+        assert steps.headline(result, chunk).endswith(".")
         numbers = {int(g.get("data-since") or g.get("data-during")) for g in root.iter(f"{SVG}g")}
         assert numbers <= set(range(len(steps.narration(told))))
         for box in list(root.iter(f"{SVG}rect"))[1:]:

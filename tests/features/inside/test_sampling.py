@@ -16,7 +16,7 @@ def test_t5_keeps_understanding_whole_as_often_as_alpha_says(alpha, whole):
     assert result.usual.labels == (" understanding",)
     assert result.usual.exact == pytest.approx(whole, abs=0.001)
     assert result.usual.share.low < whole < result.usual.share.high
-    assert f"whole {whole:.1%} of the time" in result.finding
+    assert f"whole {whole:.1%} of the time" in result.headline
 
 
 def test_unigram_draws_agree_with_sentencepieces_own_sampler(named):
@@ -66,7 +66,7 @@ def test_no_dropout_gives_the_usual_split_and_full_dropout_gives_bytes():
     scattered = sample_splits("ecommerce", GPT2, 50, dropout=1)
     assert [split.labels for split in scattered.splits] == [tuple("ecommerce")]
     assert scattered.usual.count == 0
-    assert scattered.finding.endswith("0.0% of the time. 50 draws gave 1 other split.")
+    assert scattered.headline.endswith("0.0% of the time. 50 draws gave 1 other split.")
 
 
 @pytest.mark.parametrize(

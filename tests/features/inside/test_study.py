@@ -52,8 +52,8 @@ def test_a_low_count_that_is_owed_to_unknown_tokens_does_not_win():
     result = study.study(unseen, 300)
     bpe, wordpiece, _ = (trained.points[-1] for trained in result.trained)
     assert wordpiece.held_out < bpe.held_out
-    assert result.finding.startswith("BPE")
-    assert result.finding.endswith("for unknown tokens: WordPiece and Unigram.")
+    assert result.headline.startswith("BPE")
+    assert result.headline.endswith("for unknown tokens: WordPiece and Unigram.")
 
 
 def test_wordpiece_is_trained_by_frequency_as_its_description_says():

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from scripts.drive import settle
-from tests.pages import checked, components, errors, findings, open_page, plain, press
+from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, DISTILGPT2, GPT2, SMOLLM2
 
 SOUND = "Review: {text}\nSentiment:"
@@ -29,11 +29,11 @@ def upload(app, label, name, content):
 def test_the_example_is_fixed_with_one_click_and_comes_back_with_another():
     app = open_page("template_check")
     faults = "3 problems in 3 prompts: unseen character, trailing space, seam."
-    assert findings(app) == [faults]
+    assert headlines(app) == [faults]
     press(app, "Fix all")
-    assert (findings(app), boxes(app)["Template"]) == (["No problem in 3 prompts."], SOUND)
-    assert findings(press(app, "Undo")) == [faults]
-    assert findings(press(app, "Fix: Remove it")) == [
+    assert (headlines(app), boxes(app)["Template"]) == (["No problem in 3 prompts."], SOUND)
+    assert headlines(press(app, "Undo")) == [faults]
+    assert headlines(press(app, "Fix: Remove it")) == [
         "2 problems in 3 prompts: unseen character, seam."
     ]
 
@@ -48,8 +48,8 @@ def test_a_fix_changes_typed_values():
 def test_uploaded_values_are_checked_and_fixed():
     app = open_page("template_check", template=SOUND, t=[GPT2])
     upload(app, "a column for each slot", "v.csv", "id;text\n1;so\u00a0good\n" + "2;bad\n" * 11)
-    assert findings(app) == ["1 problem in 12 prompts: unseen character."]
-    assert findings(press(app, "Fix all")) == ["No problem in 12 prompts."]
+    assert headlines(app) == ["1 problem in 12 prompts: unseen character."]
+    assert headlines(press(app, "Fix all")) == ["No problem in 12 prompts."]
     assert "with 1 fix" in words(app)
 
 
@@ -57,9 +57,9 @@ def test_an_upload_that_lacks_the_slot_is_named_and_stops_nothing():
     app = open_page("template_check", template=SOUND, t=[GPT2])
     upload(app, "a column for each slot", "v.csv", "id,body\n1,good\n2,bad\n")
     assert "no column for the slot 'text'" in errors(app)[0]
-    assert findings(app) == ["No problem in 3 prompts."]
+    assert headlines(app) == ["No problem in 3 prompts."]
     checked(next(s for s in app.selectbox if s.label == "Text column").set_value(1).run())
-    assert findings(app) == ["No problem in 2 prompts."]
+    assert headlines(app) == ["No problem in 2 prompts."]
 
 
 def test_another_syntax_and_a_final_newline_each_take_one_click():
@@ -81,9 +81,9 @@ def test_a_broken_template_is_explained_and_kept(route, template, syntax, said):
 
 def test_a_window_adds_a_finding():
     app = open_page("template_check", template=SOUND, t=[GPT2], window=10)
-    assert findings(app) == ["1 problem in 3 prompts: over the window."]
+    assert headlines(app) == ["1 problem in 3 prompts: over the window."]
     assert "--max-tokens 10" in app.code[-1].value
-    assert findings(press(app, "Fix: Cut")) == ["No problem in 3 prompts."]
+    assert headlines(press(app, "Fix: Cut")) == ["No problem in 3 prompts."]
 
 
 def test_answers_and_drift():
@@ -112,7 +112,7 @@ def test_messages_are_edited_and_their_hidden_cost_shown():
 
 def test_messages_with_no_chat_tokenizer_take_one_click():
     app = open_page("template_check", template=CHAT, t=[DISTILBERT])
-    assert findings(press(app, "Add SmolLM2")) == ["No problem in 3 prompts."]
+    assert headlines(press(app, "Add SmolLM2")) == ["No problem in 3 prompts."]
 
 
 def test_a_broken_chat_template_stays_in_sight():
@@ -131,7 +131,7 @@ def test_search_shows_its_formats_and_then_its_verdict():
     app = open_page("template_search", template="{review} It was", m=DISTILGPT2, formats=3, rows=12)
     assert "model-written" in words(app)
     assert len(app.dataframe[-1].value) == 3
-    assert "6 held-out rows" in findings(press(app, "Score up to 3 formats on 12 rows"))[0]
+    assert "6 held-out rows" in headlines(press(app, "Score up to 3 formats on 12 rows"))[0]
     assert "--formats 3 --rows 12" in app.code[-1].value
 
 

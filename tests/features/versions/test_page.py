@@ -3,13 +3,13 @@ import json
 import pytest
 
 from scripts.drive import settle
-from tests.pages import components, errors, findings, open_page, plain, press
+from tests.pages import components, errors, headlines, open_page, plain, press
 from tests.support import DISTILGPT2, GPT2
 
 
 def test_it_opens_on_two_tokenizers_whose_ids_moved():
     app = open_page("versions")
-    assert "8 added, 0 removed, 50,255 moved" in findings(app)[0]
+    assert "8 added, 0 removed, 50,255 moved" in headlines(app)[0]
     assert 'data-ids="15496"' in components(app, "token_view")[0]["html"]
     app.text_input[0].set_value("madeup").run()
     assert list(app.dataframe[0].value["new id"]) == [50261, 50262, 50263]
@@ -18,13 +18,13 @@ def test_it_opens_on_two_tokenizers_whose_ids_moved():
 def test_an_edited_folder_is_compared_again(edited):
     folder = edited("builtin:bpe", config={"eos_token": "<|endoftext|>"})
     app = open_page("versions", t="builtin:bpe", new=folder)
-    assert "identical" in findings(app)[0]
+    assert "identical" in headlines(app)[0]
     assert any("Not compared" in plain(caption.value) for caption in app.caption)
     with open(f"{folder}/tokenizer.json", "r+") as file:
         changed = json.load(file) | {"normalizer": {"type": "Lowercase"}}
         file.seek(0)
         json.dump(changed, file)
-    assert "differ in normalizer" in findings(app.run())[0]
+    assert "differ in normalizer" in headlines(app.run())[0]
 
 
 def test_a_bad_name_leaves_both_pickers():
@@ -34,13 +34,13 @@ def test_a_bad_name_leaves_both_pickers():
 
 def test_auto_tokenizer_differs_for_the_example():
     app = press(open_page("versions", tab="auto"), "Compare tokenizer.json")
-    assert "differ in pre-tokenizer" in findings(app)[0]
+    assert "differ in pre-tokenizer" in headlines(app)[0]
 
 
 def test_the_model_check_names_each_misfit():
     app = open_page("versions", tab="model")
-    assert "does not fit" in findings(app)[0] and len(app.warning) == 4
-    assert " fits " in findings(open_page("versions", tab="model", t=GPT2, m=DISTILGPT2))[0]
+    assert "does not fit" in headlines(app)[0] and len(app.warning) == 4
+    assert " fits " in headlines(open_page("versions", tab="model", t=GPT2, m=DISTILGPT2))[0]
 
 
 @pytest.mark.browser

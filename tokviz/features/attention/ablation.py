@@ -47,7 +47,7 @@ class Ablation:
         return (self.loss - self.baseline)[:, later].mean(-1) if later else None
 
     @property
-    def piece_finding(self) -> str | None:
+    def piece_headline(self) -> str | None:
         """The result for the later pieces of fragmented words, in one line."""
         if (changes := self.piece_changes) is None or len(changes) < 2:
             return None
@@ -58,7 +58,7 @@ class Ablation:
         )
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result in one line."""
         change, others = float(self.changes[0]), np.abs(self.changes[1:])
         said = (

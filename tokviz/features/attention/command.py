@@ -54,17 +54,17 @@ def run(args: argparse.Namespace) -> int:
             payload["respelling"] = tables.respelling_json(respelling)
         print_json(payload)
         return 0
-    say(ranking.finding)
+    say(ranking.headline)
     print_table(tables.head_rows(ranking.heads[:_HEADS_LISTED]))
     say()
-    say(f"{str(head).capitalize()}. {heads.sink_finding(head)}")
+    say(f"{str(head).capitalize()}. {heads.sink_headline(head)}")
     print_table(_strongest(matrix))
     if ablation:
         say()
-        say(f"{ablation.finding} {ablation.piece_finding or ''}".strip())
+        say(f"{ablation.headline} {ablation.piece_headline or ''}".strip())
     if respelling:
         say()
-        say(respelling.finding)
+        say(respelling.headline)
         print_table(tables.head_rows(respelling.heads[:_HEADS_LISTED]))
     say()
     say(attention.model.summary)

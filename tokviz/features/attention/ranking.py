@@ -50,7 +50,7 @@ class Ranking:
         return max(self.heads, key=lambda scored: scored.within)
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result in one line."""
         if self.reason:
             return self.reason

@@ -141,7 +141,7 @@ class Heads:
         own = [i for i in range(len(self.rows.ids)) if i not in self.rows.added]
         return self.weights[..., list(self.columns.sinks)].sum(-1)[..., own].mean(-1)
 
-    def sink_finding(self, head: Head) -> str:
+    def sink_headline(self, head: Head) -> str:
         """The sink's share, in one line."""
         shares = self.sink_share()
         labels = " and ".join(self.columns.labels[index] for index in self.columns.sinks)

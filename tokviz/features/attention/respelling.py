@@ -53,7 +53,7 @@ class Respelling:
     heads: tuple[HeadChange, ...]
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result in one line."""
         whole, split = (
             f"“{excerpt(one.word.text)}” ({phrases.count(len(one.word.tokens), 'token')})"

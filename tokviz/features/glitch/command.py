@@ -126,7 +126,7 @@ def _scan(args: argparse.Namespace, progress: Progress) -> list[Section]:
 def _summary(result: Scan) -> Section:
     counts = suspects.count_suspects(result)
     said = [
-        suspects.finding(result, counts),
+        suspects.headline(result, counts),
         suspects.scale(result),
         f"Over the threshold, by category: {_counted(counts)}.",
         result.reference.summary,
@@ -139,7 +139,7 @@ def _summary(result: Scan) -> Section:
 
 def _verification(checked: Verification) -> Section:
     fields = {"verification": exports.verification_fields(checked)}
-    return Section(fields, [checked.finding, checked.rates])
+    return Section(fields, [checked.headline, checked.rates])
 
 
 def _token(result: Scan, row: Row, checked: Verification | None, progress: Progress) -> Section:
@@ -163,7 +163,7 @@ def _vocabulary(result: Scan, args: argparse.Namespace, progress: Progress) -> S
 def _text(result: Scan, args: argparse.Namespace, progress: Progress) -> Section:
     hits = usage.find_hits(result, args.text)
     rows = exports.hit_rows(result, hits)
-    return Section({"hits": rows}, [hits.finding, _table(rows)])
+    return Section({"hits": rows}, [hits.headline, _table(rows)])
 
 
 def _file(result: Scan, args: argparse.Namespace, progress: Progress) -> Section:
@@ -173,13 +173,13 @@ def _file(result: Scan, args: argparse.Namespace, progress: Progress) -> Section
     if args.absent:
         write_file(args.absent, to_csv(exports.absent_rows(result, found)))
     fields = exports.usage_fields(found)
-    return Section({"file": fields}, [found.finding, _table(fields["hits"]), found.absence])
+    return Section({"file": fields}, [found.headline, _table(fields["hits"]), found.absence])
 
 
 def _compare(result: Scan, other: str, categories: Sequence[str], progress: Progress) -> Section:
     comparison.require_same_tokenizer(result.model, other)
     found = comparison.compare(result, scan(other, progress=progress), categories)
-    said = [found.finding, f"Rank correlation over all rows: {found.correlation:.2f}."]
+    said = [found.headline, f"Rank correlation over all rows: {found.correlation:.2f}."]
     for name, ids in zip(found.short_names, (found.only_first, found.only_second), strict=True):
         said += [f"Only in {name}: {format_ids(ids)}."] if ids else []
     return Section({"comparison": exports.comparison_fields(found)}, said)
@@ -188,7 +188,7 @@ def _compare(result: Scan, other: str, categories: Sequence[str], progress: Prog
 def _toy(args: argparse.Namespace, progress: Progress) -> Section:
     toy = train_toy(args.rare or 0, args.seed, progress)
     fields = exports.toy_fields(toy)
-    return Section({"toy": fields}, [toy.finding, fields["groups"]])
+    return Section({"toy": fields}, [toy.headline, fields["groups"]])
 
 
 def _counted(counts: dict[str, int]) -> str:

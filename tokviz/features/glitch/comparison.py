@@ -36,7 +36,7 @@ class Comparison:
         return names.short_names([self.first.model, self.second.model])
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result as a sentence."""
         first, second = self.short_names
         return (

@@ -124,7 +124,7 @@ def standing(result: Scan, row: Row) -> str:
     )
 
 
-def finding(result: Scan, counts: dict[str, int]) -> str:
+def headline(result: Scan, counts: dict[str, int]) -> str:
     """A scan in one sentence. `counts` is from `count_suspects`."""
     listed = sum(counts[category] for category in LISTED)
     like = "look untrained" if result.reference.sound else "stand out on a weaker indicator"

@@ -33,7 +33,7 @@ class Hits:
     tokens: tuple[Token, ...]
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result as a sentence."""
         return _hits_in("The text", len(self.tokens), len(self.tokenization.tokens))
 
@@ -73,7 +73,7 @@ class Usage:
     counts: NDArray[np.int64] = field(repr=False)
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The hits, as a sentence."""
         return _hits_in(self.name, sum(hit.count for hit in self.hits), self.tokens)
 

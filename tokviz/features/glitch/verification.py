@@ -107,7 +107,7 @@ class Verification:
         return f"Suspects: {self.suspects.summary}. Controls: {self.controls.summary}."
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result as a sentence."""
         suspects, controls = self.suspects, self.controls
         said = (

@@ -57,13 +57,13 @@ def run(args: argparse.Namespace) -> int:
         print_table(rows.stage_rows(staged))
         say()
     for chunk in result.chunks:
-        say(steps.finding(result, chunk))
+        say(steps.headline(result, chunk))
         print_table(rows.step_rows(steps.steps(chunk, result.label)))
         say()
     say(f"ids: {' '.join(map(str, ids)) or 'none, as the tokenizer drops all of this text'}")
     if splits:
         say()
-        say(splits.finding)
+        say(splits.headline)
         print_table(rows.split_rows(splits)[:_SPLITS_PRINTED])
         if (more := len(splits.splits) - _SPLITS_PRINTED) > 0:
             say(f"… and {count(more, 'more split')}; --json lists them all.")

@@ -50,7 +50,7 @@ class Splits:
     usual: Split
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """How often the usual split is drawn, and how many others there are."""
         usual = self.usual
         share = usual.share.value if usual.exact is None else usual.exact

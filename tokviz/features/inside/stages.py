@@ -42,7 +42,7 @@ class Stages:
     returns: bool
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """What the model receives, and whether the text survives."""
         back = "exactly the same text" if self.returns else "a different text"
         return (

@@ -52,7 +52,7 @@ def narration(told: Sequence[Step]) -> list[str]:
     return [caption(at, step) for at, step in enumerate(told)]
 
 
-def finding(result: Trace, chunk: ChunkTrace) -> str:
+def headline(result: Trace, chunk: ChunkTrace) -> str:
     """What became of one chunk, and how."""
     who, word = names.short(result.tokenizer), excerpt(result.label(chunk.chunk).strip(" ") or " ")
     tokens = len(chunk.tokens)

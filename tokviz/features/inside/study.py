@@ -60,7 +60,7 @@ class Study:
     trained: tuple[Trained, ...]
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The best result on held-out text, beside the same tokenizer on the text that it saw."""
         # Unknown tokens make a count low by losing text. BPE here never has any.
         sound = [t for t in self.trained if t.points[-1].unknown <= self.held_out_words / 100]

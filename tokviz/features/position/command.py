@@ -93,19 +93,19 @@ def _sweep(args: argparse.Namespace) -> None:
         pair = compare_models(text, args.model, args.against, *settings)
         if args.json:
             return print_json(tables.two_models_json(pair))
-        _report(pair.finding, tables.surprisal_rows(pair), pair.cautions)
+        _report(pair.headline, tables.surprisal_rows(pair), pair.cautions)
         for one in pair.sweeps:
             say()
-            _report(one.finding, tables.point_rows(one), [one.model.summary])
+            _report(one.headline, tables.point_rows(one), [one.model.summary])
         return None
     word = None if args.word is None else scorable_passage(text, args.model).find(args.word)
     result = sweep.sweep(text, args.model, *settings)
     if args.json:
         return print_json(tables.sweep_json(result, word))
-    _report(result.finding, tables.point_rows(result), [result.model.summary, *result.notes])
+    _report(result.headline, tables.point_rows(result), [result.model.summary, *result.notes])
     if word is not None:
         say()
-        _report(result.word_finding(word), tables.point_rows(result, word))
+        _report(result.word_headline(word), tables.point_rows(result, word))
     return None
 
 
@@ -114,7 +114,7 @@ def _variant(args: argparse.Namespace) -> None:
     if args.json:
         print_json(tables.variant_json(effect))
         return
-    _report(effect.finding, tables.effect_rows(effect), [effect.model.summary, *effect.cautions])
+    _report(effect.headline, tables.effect_rows(effect), [effect.model.summary, *effect.cautions])
     say()
     rows = [{**token._asdict(), "label": f"“{token.label}”"} for token in effect.next_tokens]
     _report("The probability of the next token:", rows)
@@ -125,7 +125,7 @@ def _cuts(args: argparse.Namespace) -> None:
     if args.json:
         print_json(tables.cuts_json(cuts))
     else:
-        _report(cuts.finding, tables.cut_rows(cuts))
+        _report(cuts.headline, tables.cut_rows(cuts))
 
 
 def _cost(args: argparse.Namespace) -> None:
@@ -133,7 +133,7 @@ def _cost(args: argparse.Namespace) -> None:
     if args.json:
         print_json(tables.cost_json(measured))
     else:
-        _report(measured.finding, tables.cost_rows(measured), [measured.model.summary])
+        _report(measured.headline, tables.cost_rows(measured), [measured.model.summary])
 
 
 def _report(finding: str, rows: list[tables.Row], notes: Iterable[str] = ()) -> None:

@@ -47,7 +47,7 @@ class Cost:
         return [getattr(first, field) * (p.length / first.length) ** 2 for p in self.points]
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result in one line."""
         first, last = self.points[0], self.points[-1]
         return (

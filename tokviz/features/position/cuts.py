@@ -40,7 +40,7 @@ class Cuts:
         return cut.at / len(self.text)
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result in one line."""
         window = f"A window of {phrases.count(self.window, 'token')}"
         ranked = sorted(zip(self.cuts, self.names, strict=True), key=lambda pair: pair[0].at)

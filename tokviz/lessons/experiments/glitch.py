@@ -31,7 +31,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     own = tokenize(f" {setup['word']}", model)
     nearest = sorted(rows_of(scores, own.ids), key=lambda row: row.rank)[:1]
     exhibit = Exhibit(
-        result.finding,
+        result.headline,
         Bars(
             "Tokens that the model cannot repeat",
             [Bar("Picked by the scan", suspects), Bar("Ordinary tokens", controls, control=True)],

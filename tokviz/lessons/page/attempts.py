@@ -89,7 +89,7 @@ def draw(done: Attempt) -> None:
                 for c in outcome.checks
             )
         )
-    say.finding(outcome.exhibit.finding)
+    say.headline(outcome.exhibit.headline)
     exhibits.draw(outcome.exhibit, "lesson")
 
 

@@ -30,7 +30,7 @@ def draw(exhibit: Exhibit, name: str) -> None:
     left, right = st.columns([3, 2], gap="medium") if both else [st.container()] * 2
     if exhibit.bars:
         with left:
-            frame.chart(bar_chart(exhibit.bars), name, exhibit.finding)
+            frame.chart(bar_chart(exhibit.bars), name, exhibit.headline)
     if exhibit.tokens:
         with right:
             token_view.draw(view_of(exhibit), name)

@@ -7,7 +7,8 @@ from tokviz.files.tables import DataFile, read_table
 from tokviz.lessons import running
 from tokviz.lessons.experiment import Field
 from tokviz.lessons.files import Course, Lesson
-from tokviz.ui import files, frame, say, state
+from tokviz.render import commands
+from tokviz.ui import files, say, state
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_picker import pick_model
 from tokviz.ui.tokenizer_picker import pick_tokenizer
@@ -68,7 +69,7 @@ def command(lesson: Lesson, own: Lesson, data: DataFile | None) -> list[str]:
         words += ["-m" if lesson.test.kinds else "-t", own.subject]
     for name, value in own.inputs.items():
         if value != lesson.inputs[name]:
-            words += frame.flags("--set", [f"{name}={line}" for line in value.split("\n")])
+            words += commands.flags("--set", [f"{name}={line}" for line in value.split("\n")])
     if data and files.has_upload(lesson.name):
         words += ["--data", data.name, *files.command_flags(lesson.name)]
     return words + ["--lessons", "DIR"] * (not lesson.shipped)

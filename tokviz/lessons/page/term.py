@@ -23,6 +23,7 @@ from tokviz.lessons.term.record import (
     by_weight,
 )
 from tokviz.models.info import describe
+from tokviz.render import commands
 from tokviz.render.tables import to_json
 from tokviz.ui import frame, jobs, say, state
 from tokviz.ui.editor import text_box
@@ -63,16 +64,16 @@ def draw(request: Request, more: Sequence[str]) -> list[str]:
         with summary.container(border=True):
             _summary(sections, wanted[len(sections) :])
         if sections[-1].weight == "failed":
-            say.warning(sections[-1].exhibit.finding)
+            say.warning(sections[-1].exhibit.headline)
         else:
-            say.line(sections[-1].exhibit.finding)
+            say.line(sections[-1].exhibit.headline)
             exhibits.draw(sections[-1].exhibit, f"term-{name}")
     with downloads.container(), frame.buttons():
         frame.download("Download the report", "term.html", lambda: report_page(request, sections))
         frame.download("JSON", "term.json", lambda: to_json(report_json(request, sections)))
     changed = ["--template", request.template] * (request.template != TEMPLATE)
     return [
-        *frame.flags("--with", more),
+        *commands.flags("--with", more),
         *changed,
         *["--other", request.other] * ("version" in more),
     ]
@@ -111,14 +112,15 @@ def _section(name: str, request: Request) -> Section:
 
 def _summary(sections: Sequence[Section], waiting: Sequence[str]) -> None:
     ranked = by_weight(sections)
-    say.finding(ranked[0].exhibit.finding)
+    say.headline(ranked[0].exhibit.headline)
     lines = []
     for weight, (colour, icon) in _BADGES.items():
         badge = f":{colour}-badge[:material/{icon}: {WEIGHTS[weight]}]"
         own = [section for section in ranked if section.weight == weight]
         if weight in ("warning", "note"):
             lines += [
-                f"{badge} {_link(s)}" + f": {say.literal(s.exhibit.finding)}" * (s is not ranked[0])
+                f"{badge} {_link(s)}"
+                + f": {say.literal(s.exhibit.headline)}" * (s is not ranked[0])
                 for s in own
             ]
         elif own:

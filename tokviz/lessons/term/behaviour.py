@@ -91,7 +91,7 @@ def heads(term: str, model: str, progress: Progress = silent) -> Weighed:
             Bar("Across words", verdicts.exact(head.control), control=True),
         ]
     exhibit = Exhibit(
-        ranking.finding,
+        ranking.headline,
         Bars("A later piece's attention to earlier ones", bars, ".0%") if bars else None,
         rows=[{key.capitalize(): v for key, v in head._asdict().items()} for head in best],
         link=link,

@@ -69,12 +69,12 @@ def run(args: argparse.Namespace) -> int:
     else:
         output.say("WHAT MATTERS MOST")
         for section in by_weight(sections):
-            found = f": {section.exhibit.finding}" * (section.weight in ("warning", "note"))
+            found = f": {section.exhibit.headline}" * (section.weight in ("warning", "note"))
             output.say(f"{WEIGHTS[section.weight]}. {section.title}{found}")
     if args.export:
         arguments.write_file(args.export, report_page(request, sections))
     if failed := [section for section in sections if section.weight == "failed"]:
-        raise TokvizError(f"{', '.join(s.name for s in failed)}: {failed[0].exhibit.finding}")
+        raise TokvizError(f"{', '.join(s.name for s in failed)}: {failed[0].exhibit.headline}")
     return 0
 
 

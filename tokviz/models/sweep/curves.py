@@ -110,7 +110,7 @@ class Sweep:
         words = self.passage.choices
         return max(words, key=lambda w: (w.tokens[0] > 0, len(w.tokens)), default=None)
 
-    def word_finding(self, word: Word) -> str:
+    def word_headline(self, word: Word) -> str:
         """A word's change in loss at the last offset, beside its controls'."""
         point = int(np.argmax(self.offsets))
         said = (
@@ -142,7 +142,7 @@ class Sweep:
         return found + ([self.passage.caution] if self.passage.caution else [])
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The result in one line."""
         start, curve = float(self.baseline.mean()), self.curve()
         point = int(np.abs(curve.mean - start).argmax())

@@ -45,7 +45,7 @@ def heads(text: str, model: str) -> list[str]:
     if not (shown := _attend(text, model)):
         return []
     attention, part, ranking, key = shown
-    say.finding(ranking.finding)
+    say.headline(ranking.headline)
     left, right = st.columns([4, 5], gap="medium")
     with left:
         st.markdown("**Every head**: layers down, heads across. Click one.")
@@ -53,7 +53,7 @@ def heads(text: str, model: str) -> list[str]:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             head = controls.pick_head(part.shape, ranking.best())
             level, hide_sink = controls.pick_level()
-        say.caption(part.sink_finding(head) + " Hiding it changes no other number." * hide_sink)
+        say.caption(part.sink_headline(head) + " Hiding it changes no other number." * hide_sink)
     with overview:
         inputs = (level, hide_sink)
         pictures = state.remember("overview", (key, inputs), lambda: thumbnails(part, *inputs))
@@ -116,7 +116,7 @@ def whole_and_split(text: str, model: str) -> list[str]:
     seconds = seconds_for(model, (2 + respelling.CONTROL_WORDS) * len(passage.ids))
     work = jobs.Work(respelling.respell, text, model, word, spelling)
     if result := run_timed(work, "Compare the spellings", seconds):
-        say.finding(result.finding)
+        say.headline(result.headline)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             ranks = range(min(len(result.heads), _HEADS_OFFERED))
             rank = st.selectbox(

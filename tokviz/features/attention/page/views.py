@@ -69,7 +69,7 @@ def draw_ranking(ranking: Ranking, name: str = "heads") -> None:
         heads.append(rival)
     picture, table = st.columns(2, gap="medium")
     with picture:
-        frame.chart(charts.ranking_chart(heads), name, ranking.finding)
+        frame.chart(charts.ranking_chart(heads), name, ranking.headline)
         if rival != ranking.heads[0]:
             say.caption(
                 f"Without the control, {rival.which} would win with {rival.within:.0%}. "
@@ -98,7 +98,7 @@ def draw_changes(respelling: Respelling, name: str = "changes") -> None:
     picture, table = st.columns(2, gap="medium")
     with picture:
         chart = charts.change_chart(respelling.heads[: charts.HEADS_DRAWN])
-        frame.chart(chart, name, respelling.finding)
+        frame.chart(chart, name, respelling.headline)
         if respelling.controls:
             say.caption(f"The control words are {', '.join(respelling.controls)}.")
     with table:
@@ -107,10 +107,10 @@ def draw_changes(respelling: Respelling, name: str = "changes") -> None:
 
 def draw_ablation(ablation: Ablation, name: str = "off") -> None:
     """The change in loss with one head off, among that for other heads."""
-    say.finding(ablation.finding)
-    frame.chart(charts.ablation_chart(ablation), name, ablation.finding)
-    if ablation.piece_finding:
-        say.line(ablation.piece_finding)
+    say.headline(ablation.headline)
+    frame.chart(charts.ablation_chart(ablation), name, ablation.headline)
+    if ablation.piece_headline:
+        say.line(ablation.piece_headline)
     if ablation.model.kind != "causal":
         say.caption(ablation.measure.meaning)
     formats = {"change": "%+.4f", "change_later_pieces": "%+.4f"}

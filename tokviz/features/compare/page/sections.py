@@ -68,7 +68,7 @@ def second_text(view: View, toks: Sequence[Tokenizer]) -> None:
     table = rows.second_text_rows(first, second)
     ratios = [f"{r['Ratio']:.2f}× under {r['Tokenizer']}" for r in table if r["Ratio"] is not None]
     if ratios:
-        say.finding(f"Beside the first text, this one costs {', '.join(ratios)}.")
+        say.headline(f"Beside the first text, this one costs {', '.join(ratios)}.")
     token_view.draw(drawn, "second", partial(inspector.choose, "second"))
     inspector.draw("second", toks)
     frame.chart(two_texts_chart(first, second), "second", "Token counts of the two texts")

@@ -12,6 +12,7 @@ from tokviz.features.corpus.record import CorpusReport
 from tokviz.features.corpus.scan import scan_corpus
 from tokviz.files.columns import key
 from tokviz.files.tables import DataFile
+from tokviz.render import commands
 from tokviz.render.tables import to_json
 from tokviz.text.visible import excerpt
 from tokviz.ui import files, frame, say, state
@@ -67,7 +68,7 @@ def draw() -> None:
         "corpus.json",
         lambda: to_json(corpus_json(report, base, maximum, size)),
     )
-    command = ["corpus", *(file.name for file in chosen), *frame.flags("-t", tokenizers)]
+    command = ["corpus", *(file.name for file in chosen), *commands.flags("-t", tokenizers)]
     command += [*files.command_flags(_UPLOAD), "--max-length", str(maximum)]
     command += ["--group", group or ""] * bool(group)
     command += ["--base", base or ""] * (base != report.base())
@@ -77,7 +78,7 @@ def draw() -> None:
 
 def draw_report(report: CorpusReport, maximum: int) -> None:
     """The finding, and one section."""
-    say.finding(words.headline(report))
+    say.headline(words.headline(report))
     if cautions := words.cautions(report):
         say.warning(" ".join(cautions))
     section = frame.tabs({name: label for name, (label, _) in SECTIONS.items()})

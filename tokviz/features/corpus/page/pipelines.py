@@ -46,7 +46,7 @@ def draw() -> None:
 
 def draw_report(report: PipelineReport) -> None:
     """The finding, one row as tokens, and the table."""
-    say.finding(words.pipeline_headline(report))
+    say.headline(words.pipeline_headline(report))
     if not report.rows:
         return
     picture = st.container()

@@ -55,7 +55,7 @@ def draw() -> None:
 
 def draw_report(report: SkewReport) -> None:
     """The finding, the divergence beside its controls, and one section."""
-    say.finding(words.headline(report))
+    say.headline(words.headline(report))
     frame.chart(skew_chart(report), "skew", "The samples' divergence, beside its controls")
     say.line(" ".join(words.evidence(report)))
     section = frame.tabs(_SECTIONS, "part")

@@ -15,13 +15,13 @@ _SHARES = dict.fromkeys(
 
 def draw_gradients(result: Gradients) -> None:
     """The gradient of each row, and the two learning curves if there was any training."""
-    say.finding(findings.of_gradients(result))
+    say.headline(findings.of_gradients(result))
     frame.chart(charts.gradient_chart(result), "gradients", "The gradient of each token's row")
     say.caption(findings.of_reading(result))
     frame.table(rows.gradient_rows(result), "gradients", {"row moved": "%.4f"})
     if not result.schedule.steps:
         return
-    say.finding(findings.of_learning(result))
+    say.headline(findings.of_learning(result))
     curves = {"As pieces": result.pieces.curve, "As one added token": result.added.curve}
     chart = charts.curves_chart(curves, "Loss of the whole term", "As one added token")
     frame.chart(chart, "learning", "The term's loss in held-out sentences during training")
@@ -31,7 +31,7 @@ def draw_gradients(result: Gradients) -> None:
 
 def draw_drift(result: Drift) -> None:
     """What happened to other uses of each piece."""
-    say.finding(findings.of_drift(result))
+    say.headline(findings.of_drift(result))
     left, right = st.columns(2)
     with left:
         frame.chart(charts.drift_chart(result), "drift", "Change in loss after each piece")
@@ -49,13 +49,13 @@ def draw_drift(result: Drift) -> None:
 
 def draw_savings(result: Savings) -> None:
     """The tokens that adding the terms saves."""
-    say.finding(findings.of_savings(result))
+    say.headline(findings.of_savings(result))
     frame.table(rows.saving_rows(result), "savings")
 
 
 def draw_adding(result: Adding) -> None:
     """The ways of filling new rows compared, and the new tokens in the glitch scan."""
-    say.finding(findings.of_starts(result))
+    say.headline(findings.of_starts(result))
     left, right = st.columns(2)
     with left:
         frame.chart(charts.unrelated_chart(result), "unrelated", "Loss on unrelated text, by step")
@@ -67,7 +67,7 @@ def draw_adding(result: Adding) -> None:
         "tokens get in unrelated text."
     )
     frame.table(rows.run_rows(result), "starts", _SHARES)
-    say.finding(findings.of_glitch(result))
+    say.headline(findings.of_glitch(result))
     if not result.sound:
         say.warning("This model has no tokens known to be unused, so the score is a weak sign.")
     frame.chart(charts.glitch_chart(result), "new-rows", "The glitch score of each new token")

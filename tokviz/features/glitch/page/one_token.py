@@ -22,7 +22,7 @@ def section(scanned: Scanned) -> list[str]:
     worst = [*scanned.listed(result.order.tolist()), 0]
     row = suspects.look_up(result, query or str(worst[0]))
     _others(result, (suspects.search(result, query) if query else worst)[1 : 1 + _OTHER_MATCHES])
-    say.finding(suspects.standing(result, row))
+    say.headline(suspects.standing(result, row))
     say.caption(
         f"Id {row.id}, {row.category}: {CATEGORIES[row.category]}. Its input row is longer than "
         f"{row.norm_percentile:.1f}% of all."
@@ -35,7 +35,7 @@ def section(scanned: Scanned) -> list[str]:
     _neighbours(result, row)
     with verdict, say.errors():
         if checked := verified(result, [row.id]):
-            say.finding(checked.story(checked.suspects.attempts[0]))
+            say.headline(checked.story(checked.suspects.attempts[0]))
     return ["--top", "0", "--token", str(row.id), "--verify"]
 
 

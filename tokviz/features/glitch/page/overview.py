@@ -18,7 +18,7 @@ _FEWEST_ROWS, _MOST_ROWS = 100, 5_000
 
 def section(scanned: Scanned) -> list[str]:
     result = scanned.result
-    say.finding(suspects.finding(result, scanned.counts))
+    say.headline(suspects.headline(result, scanned.counts))
     say.caption(suspects.scale(result))
     if not result.reference.sound:
         say.warning(

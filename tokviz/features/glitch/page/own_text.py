@@ -13,6 +13,7 @@ from tokviz.features.glitch.page.tables import token_table
 from tokviz.features.glitch.usage import Hits
 from tokviz.files.tables import DataFile
 from tokviz.models.weights.scan import Scan
+from tokviz.render import commands
 from tokviz.render.tables import to_csv
 from tokviz.render.tokenview.view import Mark, view_of
 from tokviz.ui import files, frame, jobs, say, token_view
@@ -24,11 +25,11 @@ def section(scanned: Scanned) -> list[str]:
     with st.container(), say.errors():
         text = text_box("Text", usage.example_text(result))
         hits = usage.find_hits(result, text)
-        say.finding(hits.finding)
+        say.headline(hits.headline)
         highlight(hits, "hits")
         counts = Counter(token.id for token in hits.tokens)
         token_table(result, list(counts), "hits", {"Count": list(counts.values())})
-        given = frame.text_argument(text)
+        given = commands.text_argument(text)
         words += ["--text", *given] if len(given) == 1 else given
     st.subheader("A whole file", anchor=False)
     with files.asking("corpus"):
@@ -48,7 +49,7 @@ def highlight(hits: Hits, name: str) -> None:
 def _file(result: Scan, file: DataFile) -> None:
     found = jobs.run(jobs.Work(usage.check_file, result, file))
     files.say_detected("corpus", found.name, found.detected)
-    say.finding(found.finding)
+    say.headline(found.headline)
     if found.examples:
         number = st.selectbox(
             f"The first {count(len(found.examples), 'document')} with a suspect",

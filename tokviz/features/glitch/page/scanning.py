@@ -16,7 +16,8 @@ from tokviz.models.weights.categories import CATEGORIES, LISTED
 from tokviz.models.weights.embeddings import bytes_to_fetch
 from tokviz.models.weights.reference import format_ids, parse_ids
 from tokviz.models.weights.scan import Scan
-from tokviz.ui import frame, jobs, say, state
+from tokviz.render import commands
+from tokviz.ui import jobs, say, state
 from tokviz.ui.model_picker import pick_model
 
 
@@ -43,7 +44,7 @@ class Scanned:
     def category_flags(self) -> list[str]:
         """Those categories, as words of a command."""
         usual = set(self.categories) == set(LISTED)
-        return [] if usual else frame.flags("--category", self.categories)
+        return [] if usual else commands.flags("--category", self.categories)
 
     def listed(self, ids: Sequence[int]) -> list[int]:
         """Those of the ids that are of a wanted category."""

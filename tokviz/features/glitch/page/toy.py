@@ -29,7 +29,7 @@ def section() -> list[str]:
 
     def sketch(so_far: Toy) -> None:
         nonlocal drawn
-        say.finding(so_far.finding)
+        say.headline(so_far.headline)
         _rows(so_far, so_far.frames[drawn:])
         drawn = len(so_far.frames) - 1
 
@@ -41,7 +41,7 @@ def section() -> list[str]:
     )
     if toy:
         st.session_state[trained] = True
-        say.finding(toy.finding)
+        say.headline(toy.headline)
         _replay(toy)
         _history(toy)
         _predictions(toy)
@@ -53,7 +53,7 @@ def _history(toy: Toy) -> None:
     """The whole run: unused output rows converge, and their input rows stay."""
     left, right = st.columns(2)
     with left:
-        frame.chart(charts.output_rows(toy), "toy-output-rows", toy.finding)
+        frame.chart(charts.output_rows(toy), "toy-output-rows", toy.headline)
     with right:
         frame.chart(charts.input_rows(toy), "toy-input-rows", "How far input rows have moved")
 

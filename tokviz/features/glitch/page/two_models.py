@@ -18,7 +18,7 @@ def section(scanned: Scanned) -> list[str]:
     require_same_tokenizer(result.model, other)
     if second := surveyed(other):
         found = jobs.run(jobs.Work(compare, result, second[0], scanned.categories))
-        say.finding(found.finding)
+        say.headline(found.headline)
         figure = charts.two_models(found, scanned.vocabulary.labels)
         frame.chart(figure, "two-models", "Each id's cosine in one model against the other")
         say.caption(

@@ -60,10 +60,10 @@ def verified(result: Scan, ids: Sequence[int]) -> Verification | None:
 
 def draw(result: Scan, checked: Verification) -> None:
     """Both failure rates, every probability, and what the model said."""
-    say.finding(checked.finding)
+    say.headline(checked.headline)
     left, right = st.columns([2, 3])
     with left:
-        frame.chart(charts.failure_rates(checked), "failure-rates", checked.finding)
+        frame.chart(charts.failure_rates(checked), "failure-rates", checked.headline)
     with right:
         alt = "Each token's probability of being repeated, against its cosine"
         frame.chart(charts.probabilities(result, checked), "probabilities", alt)

@@ -67,7 +67,7 @@ class Toy:
         return Spread(*map(float, values))
 
     @property
-    def finding(self) -> str:
+    def headline(self) -> str:
         """The latest frame as a sentence or two."""
         means = {name: self.spread(ids).mean for name, ids in self.groups.items()}
         said = (

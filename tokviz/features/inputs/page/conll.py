@@ -80,7 +80,7 @@ def section(tok: Tokenizer) -> None:
 
 def draw(aligned: Aligned, file: Conll) -> None:
     """The finding, one sentence's labels, and all that went wrong."""
-    say.finding(aligned.headline)
+    say.headline(aligned.headline)
     picture, last = st.container(), len(aligned.rows)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound = state.bind("sentence", 1, within=(1, last))

@@ -49,7 +49,7 @@ def section() -> None:
 
 def draw(found: Recognition, merge: str) -> None:
     """The entities in the text, every way of merging, and slicing beside decoding."""
-    say.finding(found.headline(merge))
+    say.headline(found.headline(merge))
     html = render.recognition_html(found, merge)
     strip.draw(html, "entities")
     strip.download(html, "entities", "Entities")

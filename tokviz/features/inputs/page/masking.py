@@ -44,7 +44,7 @@ def section(tok: Tokenizer) -> None:
 
 def draw(masking: Masking) -> None:
     """One draw, and its counts beside the expected ones."""
-    say.finding(masking.headline)
+    say.headline(masking.headline)
     html = render.masking_html(masking)
     strip.draw(html, "masking")
     with frame.buttons():

@@ -35,7 +35,7 @@ def section(tok: Tokenizer) -> None:
 
 def draw(found: LabelledSpans) -> None:
     """The labels under each scheme, and the spans that do not fit."""
-    say.finding(found.headline)
+    say.headline(found.headline)
     html = render.spans_html(found)
     strip.draw(html, "spans")
     st.caption(" ".join(f"**{scheme}**: {meaning}" for scheme, meaning in SCHEMES.items()))

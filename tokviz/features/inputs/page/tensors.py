@@ -76,7 +76,7 @@ def section(tok: Tokenizer) -> None:
 
 def draw(grid: Grid, tok: Tokenizer) -> None:
     """A grid with its finding, what was cut, downloads and code."""
-    say.finding(grid.headline)
+    say.headline(grid.headline)
     types = token_types(tok.name)
     html = render.grid_html(grid, ["token_type_ids"] * (types.read is False))
     strip.draw(html, "grid")

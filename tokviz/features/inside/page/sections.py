@@ -10,6 +10,7 @@ from tokviz.features.inside import sampling
 from tokviz.features.inside.page import views
 from tokviz.features.inside.stages import stages
 from tokviz.features.inside.trace import trace
+from tokviz.render import commands
 from tokviz.text.words import word_spans
 from tokviz.tokens.spelling import shown
 from tokviz.tokens.tokenizer import Tokenizer
@@ -121,4 +122,4 @@ def _pick_word(words: Sequence[str], default: str) -> str:
 
 
 def _command(text: str, tok: Tokenizer) -> list[str]:
-    return ["trace", *frame.text_argument(text), "-t", tok.name]
+    return ["trace", *commands.text_argument(text), "-t", tok.name]

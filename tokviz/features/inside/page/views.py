@@ -25,7 +25,7 @@ def stepper(result: Trace, chunk: ChunkTrace, name: str) -> None:
         key=state.key(f"{name}_stepper"),
         data={
             "svg": svg,
-            "alt": steps.finding(result, chunk),
+            "alt": steps.headline(result, chunk),
             "steps": steps.narration(told),
             "first": 0 if isinstance(chunk, Lattice) else len(told) - 1,
         },
@@ -35,7 +35,7 @@ def stepper(result: Trace, chunk: ChunkTrace, name: str) -> None:
 
 def draw_steps(result: Trace, chunk: ChunkTrace) -> None:
     """How one chunk became tokens."""
-    say.finding(steps.finding(result, chunk))
+    say.headline(steps.headline(result, chunk))
     with say.errors():
         stepper(result, chunk, "steps")
     frame.table(rows.step_rows(steps.steps(chunk, result.label)), "steps", {"score": "%.2f"})
@@ -43,7 +43,7 @@ def draw_steps(result: Trace, chunk: ChunkTrace) -> None:
 
 def draw_stages(result: Stages) -> None:
     """The text after each stage."""
-    say.finding(result.finding)
+    say.headline(result.headline)
     picture = st.container()
     with frame.buttons():
         pieces = st.toggle("Vocabulary pieces", **state.bind("pieces", False))
@@ -54,14 +54,14 @@ def draw_stages(result: Stages) -> None:
 
 def draw_splits(result: Splits) -> None:
     """The splits that were drawn."""
-    say.finding(result.finding)
+    say.headline(result.headline)
     frame.chart(charts.splits_chart(result), "splits", "How often each split was drawn")
     frame.table(rows.split_rows(result), "splits", _PERCENTAGES)
 
 
 def draw_study(result: Study) -> None:
     """Tokens per word against vocabulary size."""
-    say.finding(result.finding)
+    say.headline(result.headline)
     frame.chart(charts.study_chart(result), "sizes", "Tokens per word against vocabulary size")
     say.caption(
         f"Solid lines: {result.held_out_words:,} held-out words. Dotted lines: the "

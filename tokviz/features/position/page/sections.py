@@ -8,7 +8,8 @@ from tokviz.features.position.cuts import find_cuts
 from tokviz.features.position.page import examples, views
 from tokviz.models import variant
 from tokviz.models.passage import scorable_passage
-from tokviz.ui import frame, jobs, say, state
+from tokviz.render import commands
+from tokviz.ui import jobs, say, state
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_jobs import run_timed, scoring_tokens, seconds_for
 from tokviz.ui.tokenizer_picker import pick_tokenizers
@@ -29,7 +30,7 @@ def length(text: str, model: str | None) -> list[str]:
             window = int(st.number_input("Window (tokens)", *within, step=8, width=170, **bound))
 
         names = [tokenizer.name for tokenizer in pick_tokenizers(beside=ask_window)]
-        flags = ["--window", str(window), *frame.flags("-t", names)]
+        flags = ["--window", str(window), *commands.flags("-t", names)]
         inputs = (text, tuple(names), window)
         views.draw_cuts(state.remember("cuts", inputs, lambda: find_cuts(*inputs)))
     st.subheader("What length costs", anchor=False)
@@ -54,5 +55,5 @@ def effect_of_variant(text: str, model: str) -> list[str]:
     if effect := run_timed(work, "Measure both", seconds_for(model, tokens)):
         views.draw_variant(effect)
         say.caption(effect.model.summary)
-    plain = frame.text_argument(other) == [other]
+    plain = commands.text_argument(other) == [other]
     return [f"--variant={other}"] if plain else ["--variant-file", "variant.txt"]

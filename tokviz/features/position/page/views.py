@@ -22,8 +22,8 @@ from tokviz.ui import frame, say, token_view
 
 def draw_sweep(sweep: Sweep, name: str = "sweep") -> None:
     """The whole text against offset."""
-    say.finding(sweep.finding)
-    frame.chart(charts.text_chart(sweep, "loss"), f"{name}-loss", sweep.finding)
+    say.headline(sweep.headline)
+    frame.chart(charts.text_chart(sweep, "loss"), f"{name}-loss", sweep.headline)
     say.caption(sweep.model.summary)
     if sweep.notes:
         say.caption(" ".join(sweep.notes))
@@ -34,8 +34,8 @@ def draw_sweep(sweep: Sweep, name: str = "sweep") -> None:
 
 def draw_word(sweep: Sweep, word: Word, name: str = "word") -> None:
     """One word against offset, beside the single-token words."""
-    say.finding(sweep.word_finding(word))
-    frame.chart(charts.word_chart(sweep, "loss", word), f"{name}-loss", sweep.word_finding(word))
+    say.headline(sweep.word_headline(word))
+    frame.chart(charts.word_chart(sweep, "loss", word), f"{name}-loss", sweep.word_headline(word))
     _movement(lambda quantity: charts.word_chart(sweep, quantity, word), name)
     _predictions(sweep, word, name)
     frame.table(tables.point_rows(sweep, word), name)
@@ -43,7 +43,7 @@ def draw_word(sweep: Sweep, word: Word, name: str = "word") -> None:
 
 def draw_cuts(cuts: Cuts, name: str = "cuts") -> None:
     """Each tokenizer's cut in the text."""
-    say.finding(cuts.finding)
+    say.headline(cuts.headline)
     picture = cuts_html(cuts)
     st.html(f"<div><style>{CSS}</style>{picture}</div>")
     frame.download("Picture as HTML", f"{name}.html", lambda: html_document("Cuts", picture, CSS))
@@ -52,7 +52,7 @@ def draw_cuts(cuts: Cuts, name: str = "cuts") -> None:
 
 def draw_cost(cost: Cost, name: str = "cost") -> None:
     """Time and attention memory against length."""
-    say.finding(cost.finding)
+    say.headline(cost.headline)
     for column, field in zip(st.columns(2), ("seconds", "attention_bytes"), strict=True):
         with column:
             growth = (
@@ -65,7 +65,7 @@ def draw_cost(cost: Cost, name: str = "cost") -> None:
 
 def draw_two_models(pair: TwoModels, name: str = "models") -> None:
     """Each word's surprisal under both models, and their position curves."""
-    say.finding(pair.finding)
+    say.headline(pair.headline)
     for caution in pair.cautions:
         say.warning(caution)
     frame.chart(charts.surprisal_chart(pair), f"{name}-surprisal", "Bits for each word, by model")
@@ -75,14 +75,14 @@ def draw_two_models(pair: TwoModels, name: str = "models") -> None:
     token_view.draw(view_of(rows, headings=pair.names), name)
     frame.chart(charts.models_chart(pair), f"{name}-curves", "Bits per byte against offset")
     for sweep in pair.sweeps:
-        say.caption(sweep.finding)
+        say.caption(sweep.headline)
     frame.table(tables.surprisal_rows(pair), name)
     frame.download("All as JSON", f"{name}-all.json", lambda: to_json(tables.two_models_json(pair)))
 
 
 def draw_variant(effect: VariantEffect, name: str = "variant") -> None:
     """The change in tokens, beside the change in predictions."""
-    say.finding(effect.finding)
+    say.headline(effect.headline)
     for caution in effect.cautions:
         say.warning(caution)
     if effect.model.kind != "causal":

@@ -25,6 +25,7 @@ from tokviz.features.templates.page import editing
 from tokviz.features.templates.page.values import Values
 from tokviz.features.templates.payloads import check_payload
 from tokviz.features.templates.template import Template
+from tokviz.render import commands
 from tokviz.render.tables import to_csv, to_json
 from tokviz.tokens.chat.sandbox import own_chat_template
 from tokviz.tokens.tokenizer import Tokenizer
@@ -52,7 +53,10 @@ class Checked:
     def command(self) -> list[str]:
         """The words after `tokviz` that give the same findings."""
         words = ["template", "check", *editing.command_words(self.template)]
-        words += [*frame.flags("-t", [tok.name for tok in self.toks]), *self.values.command_words]
+        words += [
+            *commands.flags("-t", [tok.name for tok in self.toks]),
+            *self.values.command_words,
+        ]
         most = self.options.max_tokens
         return words + (["--max-tokens", str(most)] if most else [])
 
@@ -91,7 +95,7 @@ def draw(checked: Checked) -> None:
     """The finding, the picture and the cards."""
     groups = merged(checked.reports)
     with st.container(horizontal=True, vertical_alignment="center"):
-        say.finding(headline(checked.reports))
+        say.headline(headline(checked.reports))
         if any(f.fix for one in checked.reports for f in one.warnings):
             icon = ":material/auto_fix_high:"
             st.button("Fix all", on_click=_fix_all, args=(checked,), type="primary", icon=icon)

@@ -39,7 +39,7 @@ def standings(search: Search) -> None:
 def draw(search: Search) -> None:
     """The verdict, the held-out figures, the winner with its lock, and every format."""
     assert search.held_out
-    say.finding(search.verdict)
+    say.headline(search.verdict)
     left, right = st.columns(2)
     with left:
         frame.chart(charts.formats_chart(search), "formats", "Each format's accuracy and interval")

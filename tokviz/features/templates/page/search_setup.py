@@ -14,6 +14,7 @@ from tokviz.features.templates.template import Template
 from tokviz.files.columns import is_number
 from tokviz.files.tables import Table
 from tokviz.models.info import describe
+from tokviz.render import commands
 from tokviz.ui import files, frame, say, state
 from tokviz.ui.editor import text_box
 
@@ -65,7 +66,7 @@ def pick_plan(template: Template | None, examples: Examples | None) -> tuple[Pla
             frame.table(example_rows(examples), "rows")
     own = tuple(template.with_text(text) for text in texts if text) if template else ()
     words = ["--formats", str(formats), "--rows", str(rows), *["--seed", str(seed)] * bool(seed)]
-    words += frame.flags("--also", [f"format{n}.txt" for n in range(1, len(own) + 1)])
+    words += commands.flags("--also", [f"format{n}.txt" for n in range(1, len(own) + 1)])
     return Plan(formats, own, rows, seed, drop), words + ["--keep-all"] * (not drop)
 
 

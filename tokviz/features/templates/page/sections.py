@@ -16,6 +16,7 @@ from tokviz.features.templates.page.checking import Checked
 from tokviz.features.templates.search.classify import KINDS
 from tokviz.features.templates.search.cost import Cost, costs
 from tokviz.features.templates.template import Template
+from tokviz.render import commands
 from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.ui import frame, jobs, say, state, token_view
 from tokviz.ui.editor import text_box
@@ -58,7 +59,7 @@ def answers(checked: Checked) -> list[str]:
             + (f"Not one token here: {', '.join(split)}." if split else "Each is one token.")
         )
     frame.table(tables.answer_rows(reports), "answers")
-    return frame.flags("--answer", words)
+    return commands.flags("--answer", words)
 
 
 def cost(checked: Checked) -> list[str]:
@@ -74,7 +75,7 @@ def cost(checked: Checked) -> list[str]:
     measured = jobs.run_when_asked(work, "Measure the cost (about 10 s)")
     if measured is not None:
         draw_costs(measured, model)
-    return ["-m", model, *frame.flags("--answer", words)]
+    return ["-m", model, *commands.flags("--answer", words)]
 
 
 def draw_costs(measured: list[Cost], model: str) -> None:

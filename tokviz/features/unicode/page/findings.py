@@ -9,6 +9,7 @@ from tokviz.features.unicode import markup, payloads
 from tokviz.features.unicode import report as rows
 from tokviz.features.unicode.audit_report import AuditReport, audit_report
 from tokviz.features.unicode.page import picture
+from tokviz.render import commands
 from tokviz.render.tables import to_csv, to_json
 from tokviz.render.tokenview import Mark, View, view_of
 from tokviz.text.finding import KINDS
@@ -43,7 +44,7 @@ def clean_section(text: str, toks: Sequence[Tokenizer]) -> list[str]:
     cleaned = report.cleaned
     left = f" {count(cleaned.remaining, 'warning')} cannot be repaired." * bool(cleaned.remaining)
     made = f"{count(len(cleaned.changes), 'change')} made." if cleaned.changes else "No changes."
-    say.finding(f"{made}{left} {report.cost}")
+    say.headline(f"{made}{left} {report.cost}")
     picture.draw(markup.text_html(cleaned.text), "cleaned", copy=cleaned.text)
     with frame.buttons():
         st.toggle("Also rewrite notes (m² to m2)", **state.bind("notes", False))
@@ -59,7 +60,7 @@ def clean_section(text: str, toks: Sequence[Tokenizer]) -> list[str]:
 
 def draw_audit(report: AuditReport, name: str = "audit") -> None:
     """The finding, the marked text and its table. `name` must be unique on the page."""
-    say.finding(report.headline)
+    say.headline(report.headline)
     picture.draw(markup.audit_html(report), name)
     if len(report.listed) < len(report.findings):
         say.caption(
@@ -112,5 +113,10 @@ def _view(report: AuditReport, toks: Sequence[Tokenizer]) -> View:
 
 
 def _command(text: str, toks: Sequence[Tokenizer]) -> list[str]:
-    named = frame.flags("-t", [tok.name for tok in toks])
-    return ["unicode", *frame.text_argument(text), *named, *frame.flags("--ignore", _ignored())]
+    named = commands.flags("-t", [tok.name for tok in toks])
+    return [
+        "unicode",
+        *commands.text_argument(text),
+        *named,
+        *commands.flags("--ignore", _ignored()),
+    ]

@@ -11,6 +11,7 @@ from tokviz.features.unicode import report as rows
 from tokviz.features.unicode.page import picture
 from tokviz.features.unicode.page.choice import one_of
 from tokviz.features.unicode.twins import RULES, find_twins, matching
+from tokviz.render import commands
 from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.ui import frame, jobs, say, state
 
@@ -22,7 +23,7 @@ def twins_section(text: str, toks: Sequence[Tokenizer]) -> list[str]:
     """The Twins tab. Returns the command that gives the same result."""
     tok = toks[one_of(toks)]
     twins = jobs.run(jobs.Work(find_twins, tok.name))
-    say.finding(twins.headline)
+    say.headline(twins.headline)
     sizes = Counter(group.rule for group in twins.groups)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.pills(
@@ -46,4 +47,4 @@ def twins_section(text: str, toks: Sequence[Tokenizer]) -> list[str]:
     picture.draw(markup.twins_html(groups[:_MOST_CARDS]), "twins")
     frame.table(rows.twin_rows(groups), "twins")
     search = [f"--find={query}"] if query else []
-    return ["twins", "-t", tok.name, *frame.flags("--rule", rules), *search]
+    return ["twins", "-t", tok.name, *commands.flags("--rule", rules), *search]

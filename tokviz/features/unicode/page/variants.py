@@ -13,6 +13,7 @@ from tokviz.features.unicode.variant_report import (
     align_variants,
     variant_reports,
 )
+from tokviz.render import commands
 from tokviz.render.tokenview import Options, View
 from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.ui import frame, say, state, token_view
@@ -47,14 +48,14 @@ def variants_section(text: str, toks: Sequence[Tokenizer]) -> list[str]:
         st.caption("Measure what it does to a model:", width="content")
         for variant in (outcome.variant for outcome in drawn):
             frame.link(variant.title, "position", text=passage, variant=variant.text, tab="variant")
-    named = frame.flags("-t", [tok.name for tok in toks])
-    chosen = [f"--variant={mine}"] if frame.text_argument(mine) == own else ["--variants"]
-    return ["unicode", *frame.text_argument(passage), *named, *chosen]
+    named = commands.flags("-t", [tok.name for tok in toks])
+    chosen = [f"--variant={mine}"] if commands.text_argument(mine) == own else ["--variants"]
+    return ["unicode", *commands.text_argument(passage), *named, *chosen]
 
 
 def draw_variants(report: VariantReport, tok: Tokenizer, name: str = "variants") -> list[Outcome]:
     """The finding, and some variants aligned with the original. Returns those drawn."""
-    say.finding(report.headline)
+    say.headline(report.headline)
     for label, outcomes in (
         ("Look the same, other ids", report.same_look_other_ids),
         ("Look different, same ids", report.other_look_same_ids),

@@ -86,7 +86,7 @@ def against_fingerprint() -> None:
     with st.container(), say.errors():
         text = jobs.run(jobs.Work(fingerprint_text, name))
         size = phrases.size(len(text))
-        say.finding(f"A fingerprint of {size} lets CI notice when {names.short(name)} changes.")
+        say.headline(f"A fingerprint of {size} lets CI notice when {names.short(name)} changes.")
         frame.download("Save the fingerprint", "fingerprint.json", lambda: text)
         with st.expander("What it holds"):
             st.code(text, language="json", height=360)

@@ -16,7 +16,7 @@ from tokviz.ui import frame, say, state, token_view
 
 def draw_diff(found: Diff, name: str = "diff") -> None:
     """The finding, texts that show it, each part, and every changed entry."""
-    say.finding(found.headline)
+    say.headline(found.headline)
     view = _example(found, name)
     if found.findings:
         st.subheader("What differs", anchor=False)
@@ -42,7 +42,7 @@ def draw_diff(found: Diff, name: str = "diff") -> None:
 
 def draw_fit(found: Fit) -> None:
     """Whether a tokenizer fits a model, and each reason."""
-    say.finding(found.headline)
+    say.headline(found.headline)
     for finding in found.findings:
         (say.warning if finding.severity == "warning" else say.info)(finding.message)
     frame.table(render.role_rows(found), "special-ids")
