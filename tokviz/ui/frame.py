@@ -98,7 +98,7 @@ def link(label: str, route: str, **settings: object) -> None:
     lost = any(key != "text" or settings[key] != state.get("text", "") for key in too_long)
     st.page_link(
         page_file(route),
-        label=say.literal(label) + " (too long for a link)" * lost,
+        label=say.literal(f"{label} (too long for a link)" if lost else label),
         icon=":material/arrow_forward:",
         query_params=query,
         disabled=lost,

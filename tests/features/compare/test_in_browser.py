@@ -4,7 +4,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from scripts.drive import settle
+from scripts.drive import download, settle
 from tests.support import GPT2, ROOT
 from tokviz import load_tokenizer
 
@@ -110,10 +110,8 @@ def test_markup_stays_text_on_the_page_and_in_exports(visit, tmp_path):
     expect(page.get_by_test_id("stAlert")).to_contain_text(text)
     assert page.get_by_test_id("stAlert").locator("a, img, strong").count() == 0
     assert "".join(page.locator(".flow .s").all_text_contents()) == text.replace(" ", "·")
-    for label in ("HTML", "SVG", "JSON"):
-        with page.expect_download() as download:
-            page.get_by_role("button", name=label).first.click()
-        download.value.save_as(tmp_path / f"export.{label.lower()}")
+    for name in ("compare.html", "tokens.svg", "tokens.json"):
+        download(page, name).rename(tmp_path / f"export.{name.split('.')[1]}")
     assert json.loads((tmp_path / "export.json").read_text())["text"] == text
     for name in ("export.html", "export.svg"):
         page.goto((tmp_path / name).as_uri())

@@ -1,8 +1,7 @@
 """The Compare page's charts."""
 
 from collections.abc import Sequence
-
-import plotly.graph_objects as go
+from typing import Any
 
 from tokviz.base import names
 from tokviz.features.compare.comparison import agreement
@@ -11,12 +10,12 @@ from tokviz.render.colours import SERIES
 from tokviz.tokens.record import Tokenization
 
 
-def agreement_chart(results: Sequence[Tokenization]) -> go.Figure:
+def agreement_chart(results: Sequence[Tokenization]) -> Any:
     """A bar for each pair of tokenizers: the share of their boundaries that they have in common."""
     labels = _labels(results)
     pairs = [(a, b) for a in range(len(results)) for b in range(a + 1, len(results))]
     shares = [agreement(results[a], results[b]) for a, b in pairs]
-    chart = figure("Boundaries in common", height=110 + 52 * len(pairs))
+    chart = figure("Cuts in common", height=110 + 52 * len(pairs))
     chart.add_bar(
         y=[f"{labels[a]}<br>{labels[b]}" for a, b in pairs],
         x=shares,
@@ -30,7 +29,7 @@ def agreement_chart(results: Sequence[Tokenization]) -> go.Figure:
     )
 
 
-def two_texts_chart(first: Sequence[Tokenization], second: Sequence[Tokenization]) -> go.Figure:
+def two_texts_chart(first: Sequence[Tokenization], second: Sequence[Tokenization]) -> Any:
     """Each tokenizer's count for two texts."""
     chart = figure("Tokens", height=110 + 60 * len(first), barmode="group")
     for index, (name, results) in enumerate((("First text", first), ("Second text", second))):

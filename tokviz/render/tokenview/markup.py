@@ -97,7 +97,8 @@ def _stack(view: View, stack: Stack) -> str:
         )
         cells.append(f'<span class="r r{row % 6}{" same" if same and row else ""}">{inner}</span>')
     classes = "c differs" if stack.differs else "c"
-    return f'<span class="{classes}">{"".join(cells)}</span>' + "<br>" * stack.text.endswith("\n")
+    line_end = "<br>" if stack.text.endswith("\n") else ""
+    return f'<span class="{classes}">{"".join(cells)}</span>{line_end}'
 
 
 @lru_cache(maxsize=2**14)
@@ -109,9 +110,9 @@ def _box(
         text = f"<bdi>{text}</bdi>"
     if any(_PILE.search(run) for run, _ in runs):
         kinds = (*kinds, "pile")
-    badge = (str(len(ids)) if len(ids) > 1 else "") + "?" * ("unknown" in kinds)
+    badge = (str(len(ids)) if len(ids) > 1 else "") + ("?" if "unknown" in kinds else "")
     listed = " ".join(map(str, ids[:_MOST_IDS]))
-    more = " …" * (len(ids) > _MOST_IDS)
+    more = " …" if len(ids) > _MOST_IDS else ""
     return (
         f'<span class="{" ".join(("s", *dict.fromkeys(kinds)))}" data-ids="{listed}">{text}'
         + (f"<sup>{badge}</sup>" if badge else "")

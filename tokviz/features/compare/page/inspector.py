@@ -36,7 +36,7 @@ def draw(view: str, toks: Sequence[Tokenizer]) -> None:
 
 
 def _describe(view: str, row: int, tok: Tokenizer, entry: Entry) -> None:
-    role = ", a special token" * entry.special + ", the unknown token" * entry.unknown
+    role = ", the unknown token" if entry.unknown else ", a special token" if entry.special else ""
     with st.container(horizontal=True, horizontal_alignment="distribute"):
         title = f"“{visible(entry.label, spaces=True)}” is id {entry.id} in {names.short(tok.name)}"
         st.markdown(f"**{say.literal(title + role)}**")
@@ -68,7 +68,7 @@ def _code_points(data: bytes) -> str:
         for c in text[:_MOST_CHARACTERS]
     ]
     kept = [name for i, name in enumerate(named) if "U+" in name or name not in named[i - 1 : i]]
-    return ", ".join(kept) + "…" * (len(text) > _MOST_CHARACTERS)
+    return ", ".join(kept) + ("…" if len(text) > _MOST_CHARACTERS else "")
 
 
 def _character(character: str) -> str:

@@ -1,4 +1,4 @@
-"""What Compare redraws on every key: the finding, the token view and the chosen token."""
+"""What Compare redraws on every key: the headline, the token view and the chosen token."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,10 +7,13 @@ import streamlit as st
 
 from tokviz.features.compare.comparison import headline
 from tokviz.features.compare.page import inspector
+from tokviz.features.compare.report import comparison_json, token_rows
+from tokviz.render.report import Report, Tokens
+from tokviz.render.tables import to_csv, to_json
 from tokviz.render.tokenview import Options, View, view_of
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
-from tokviz.ui import state, token_view
+from tokviz.ui import downloads, state, token_view
 
 _TOGGLES = {
     "spaces": "White space",
@@ -46,16 +49,20 @@ def view(text: str, toks: Sequence[Tokenizer], name: str = "tokens") -> View:
 
 
 def draw(drawn: View, toks: Sequence[Tokenizer]) -> None:
-    """The finding and the picture, which follow each key, and the token that was clicked."""
+    """The headline and the picture, which follow each key, and the token that was clicked."""
     viewer = _viewer(toks)
 
     def redraw(text: str) -> tuple[str, View]:
         fresh = viewer(text)
         return headline(fresh.alignment.rows), fresh
 
-    finding, live = headline(drawn.alignment.rows), token_view.Live("text", redraw)
-    token_view.draw(drawn, "tokens", partial(inspector.choose, "tokens"), finding, live)
+    said, live = headline(drawn.alignment.rows), token_view.Live("text", redraw)
+    token_view.draw(drawn, "tokens", partial(inspector.choose, "tokens"), said, live)
     inspector.draw("tokens", toks)
+    results = drawn.alignment.rows
+    downloads.include(Report(said, [Tokens("tokens", drawn)]))
+    downloads.offer("Every token", "tokens.csv", lambda: to_csv(token_rows(results)))
+    downloads.offer("Every token", "tokens.json", lambda: to_json(comparison_json(results, toks)))
 
 
 def _viewer(toks: Sequence[Tokenizer]) -> Callable[[str], View]:

@@ -1,4 +1,4 @@
-"""The sections under Compare's token view."""
+"""The tabs under Compare's token view."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,72 +7,43 @@ import streamlit as st
 
 from tokviz.base import names
 from tokviz.base.phrases import count
-from tokviz.features.compare import report as rows
-from tokviz.features.compare.charts import agreement_chart, two_texts_chart
-from tokviz.features.compare.comparison import gaps
+from tokviz.features.compare import report
 from tokviz.features.compare.page import examples, inspector, live
-from tokviz.render.tables import to_csv, to_json
+from tokviz.render.report import Code, Note, Report, Sentence, Tokens
 from tokviz.render.tokenview import View
 from tokviz.tokens import vocabulary
 from tokviz.tokens.tokenizer import Tokenizer
-from tokviz.ui import example_menu, frame, say, state, token_view
+from tokviz.ui import example_menu, frame, state, token_view
 from tokviz.ui.editor import text_box
+from tokviz.ui.report import draw
 
 _MOST_FOUND = 500
 _DEAREST, _WIDEST = 1e6, 10**9
 
 
-def exports(view: View, toks: Sequence[Tokenizer]) -> None:
-    """Every token as data, and the view as a picture."""
-    results = view.alignment.rows
-    frame.download("CSV", "tokens.csv", lambda: to_csv(rows.token_rows(results)))
-    frame.download("JSON", "tokens.json", lambda: to_json(rows.comparison_json(results, toks)))
-    token_view.downloads(view, "tokens")
-
-
 def summary(view: View, toks: Sequence[Tokenizer]) -> None:
     """A row for each tokenizer."""
     results = view.alignment.rows
-    table = state.remember(
-        "summary",
-        (results[0].text, tuple(toks), live.with_special()),
-        lambda: rows.summary_rows(results, toks),
-    )
-    frame.table(table, "summary", {"Characters per token": "%.2f", "Tokens per word": "%.2f"})
+    inputs = (results[0].text, tuple(toks), live.with_special())
+    draw(Report(blocks=[state.remember("summary", inputs, lambda: report.summary(results, toks))]))
 
 
 def differences(view: View, toks: Sequence[Tokenizer]) -> None:
     """Where the tokenizers agree, and the spans that explain their counts."""
-    results = view.alignment.rows
-    if len(results) < 2:
-        say.info("Add a second tokenizer to see where they differ.")
-        return
-    frame.chart(agreement_chart(results), "agreement", "Boundaries shared by each pair")
-    found = gaps(view.alignment)
-    say.line(
-        "Tokens spent on each span that costs them differently. All other text costs the same."
-        if found
-        else "No span costs one tokenizer more than another."
-    )
-    frame.table(rows.gap_rows(found, results), "differences")
+    draw(report.differences(view))
 
 
 def second_text(view: View, toks: Sequence[Tokenizer]) -> None:
     """Another text, such as a translation, and the ratio of counts."""
+
+    def clickable(block: Tokens) -> None:
+        token_view.draw(block.view, "second", partial(inspector.choose, "second"))
+        inspector.draw("second", toks)
+
     first = view.alignment.rows
-    text = _second(first[0].text)
-    if not text:
-        return
-    drawn = live.view(text, toks, "second")
-    second = drawn.alignment.rows
-    table = rows.second_text_rows(first, second)
-    ratios = [f"{r['Ratio']:.2f}× under {r['Tokenizer']}" for r in table if r["Ratio"] is not None]
-    if ratios:
-        say.headline(f"Beside the first text, this one costs {', '.join(ratios)}.")
-    token_view.draw(drawn, "second", partial(inspector.choose, "second"))
-    inspector.draw("second", toks)
-    frame.chart(two_texts_chart(first, second), "second", "Token counts of the two texts")
-    frame.table(table, "second_text", {"Ratio": "%.2f"})
+    if text := _second(first[0].text):
+        second = live.view(text, toks, "second")
+        draw(report.second_text(first, second), {"second_tokens": clickable})
 
 
 def cost_and_fit(view: View, toks: Sequence[Tokenizer]) -> None:
@@ -97,13 +68,10 @@ def cost_and_fit(view: View, toks: Sequence[Tokenizer]) -> None:
         )
     if not (price or window):
         st.caption("Enter your provider's price, in any currency, or your model's window.")
-    table = rows.cost_rows(view.alignment.rows, price, window)
+    texts = [view.alignment.rows]
     if second := state.get("second", ""):
-        more = rows.cost_rows(live.view(second, toks, "second").alignment.rows, price, window)
-        table = [{"Text": n, **r} for n, t in (("first", table), ("second", more)) for r in t]
-    frame.table(
-        table, "cost", {"Cost": "%.3g", "Cost of 1,000": "%.4f", "Share of window": "percent"}
-    )
+        texts.append(live.view(second, toks, "second").alignment.rows)
+    draw(Report(blocks=[report.cost_and_fit(texts, price, window)]))
 
 
 def decode(view: View, toks: Sequence[Tokenizer]) -> None:
@@ -112,9 +80,8 @@ def decode(view: View, toks: Sequence[Tokenizer]) -> None:
     own = ", ".join(map(str, view.alignment.rows[row].ids[:20]))
     ids = vocabulary.parse_ids(text_box("Ids", own, "decode", lines=2, hint="15496, 11, 995"))
     entries = [toks[row].entry(token_id) for token_id in ids]
-    st.caption("The library decodes them to:")
-    st.code(toks[row].decode(ids), language=None, wrap_lines=True)
-    frame.table(rows.entry_rows(entries), "decoded")
+    decoded = Note("The library decodes them to:"), Code(toks[row].decode(ids))
+    draw(Report(blocks=[*decoded, report.entries_table("decoded", entries)]))
 
 
 def search(view: View, toks: Sequence[Tokenizer]) -> None:
@@ -122,9 +89,10 @@ def search(view: View, toks: Sequence[Tokenizer]) -> None:
     row = _which(toks)
     query = st.text_input("Text, piece or id to find", max_chars=200, **state.bind("find", "token"))
     found = vocabulary.search(toks[row], query) if query else toks[row].entries
-    cut = f" The first {_MOST_FOUND} are listed." * (len(found) > _MOST_FOUND)
-    say.line(f"{count(len(found), 'match', 'matches')} among {toks[row].size:,} ids.{cut}")
-    frame.table(rows.entry_rows(found[:_MOST_FOUND]), "vocabulary")
+    said = f"{count(len(found), 'match', 'matches')} among {toks[row].size:,} ids."
+    if len(found) > _MOST_FOUND:
+        said += f" The first {_MOST_FOUND} are listed."
+    draw(Report(blocks=[Sentence(said), report.entries_table("vocabulary", found[:_MOST_FOUND])]))
 
 
 def _second(first: str) -> str:
