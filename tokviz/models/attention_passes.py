@@ -12,12 +12,12 @@ from torch.overrides import TorchFunctionMode
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
+from tokviz.models.batches import batches, run_batch
 from tokviz.models.heads import Head, Layout, Part
 from tokviz.models.loaded import LoadedModel
 from tokviz.models.loading import room_for
 from tokviz.models.passage import Passage, Placement
 from tokviz.models.rows import decoder_start, rows_for
-from tokviz.models.scoring import batch_sizes, run_rows
 
 _OUTPUTS: dict[str, Part] = {
     "attentions": "self",
@@ -106,21 +106,21 @@ def losses_without(
     jobs = [(head, row) for head in heads for row in rows]
     losses: list[float] = []
     done = 0
-    for size in batch_sizes([row for _, row in jobs]):
+    for batch in batches(row for _, row in jobs):
         progress(done / len(jobs), f"Switching off head {done // len(rows) + 1} of {len(heads)}")
-        batch = jobs[done : done + size]
-        off = [head and (order.index((part, head.layer)), head.head) for head, _ in batch]
-        with _HeadsOff(off) as switch:
-            readings = list(run_rows(eager, [row for _, row in batch]))
+        chosen = [head for head, _ in jobs[done : done + len(batch)]]
+        off = [head and (order.index((part, head.layer)), head.head) for head in chosen]
+        with torch.inference_mode(), _HeadsOff(off) as switch:
+            results = run_batch(eager, batch)
         if switch.calls != len(order):
             raise TokvizError(
                 f"The heads of {eager.facts.short} cannot be switched off one by one, as its "
                 "attention is computed in an unusual way. Choose another model."
             )
-        for reading in readings:
+        for scored in results:
             first = len(losses) % len(targets)
-            losses += reading.losses(targets[first : first + len(reading.log_probs)]).tolist()
-        done += size
+            losses += scored.losses(targets[first : first + len(scored.log_probs)]).tolist()
+        done += len(batch)
     return np.array(losses).reshape(len(heads), -1)[:, :-1]
 
 

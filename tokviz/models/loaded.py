@@ -51,6 +51,12 @@ class LoadedModel:
         """Where the weights are."""
         return self.network.device
 
+    @property
+    def reader(self) -> Any:
+        """The layers that read the text, with no output layer."""
+        network = self.network
+        return network.get_encoder() if self.kind == "encoder-decoder" else network.base_model
+
     def tensor(self, values: Any) -> Tensor:
         """Ids, positions or a mask, on the model's device."""
         return torch.as_tensor(values, device=self.device)

@@ -1,4 +1,4 @@
-"""The inputs that score a passage: one row for a causal model, one a token or word for others."""
+"""The scorer's inputs. A passage is one row for a causal model, one a token or word for others."""
 
 import inspect
 from collections.abc import Sequence
@@ -8,17 +8,41 @@ from tokviz.base.errors import TokvizError
 from tokviz.models.loaded import LoadedModel
 from tokviz.models.passage import Passage, Placement
 
+Ids = Sequence[int]
+
 _SENTINEL = "<extra_id_0>"  # how the T5 family marks a hidden span, on both sides
 
 
 class Row(NamedTuple):
-    """One input. `wanted` indexes the predictions to read: in `decoder`, if there is one."""
+    """One input. `wanted` lists the places to read, rising: in `decoder`, if there is one."""
 
-    ids: list[int]
-    mask: list[int]
-    positions: list[int] | None
-    wanted: Sequence[int]
-    decoder: list[int] | None = None
+    ids: tuple[int, ...]
+    wanted: Sequence[int]  # a range or a tuple, so that a row can be a key
+    decoder: tuple[int, ...] = ()
+    positions: tuple[int, ...] = ()  # if they are not 0, 1, 2 and so on
+    mask: tuple[int, ...] = ()  # if some tokens are hidden
+
+    @property
+    def length(self) -> int:
+        """The tokens that a pass must read."""
+        return len(self.ids) + len(self.decoder)
+
+    @property
+    def opening(self) -> tuple[int, ...]:
+        """The ids before the first wanted place, if they can be run apart from the rest."""
+        return () if self.positions or self.mask else self.ids[: self.wanted[0]]
+
+
+def row_after(model: LoadedModel, prompt: Ids, written: Ids = ()) -> Row:
+    """A row that predicts each token `written` after a prompt, and one more.
+
+    The prompt holds its own start and end tokens. An encoder-decoder writes in its decoder.
+    """
+    before = decoder_start(model) if model.kind == "encoder-decoder" else prompt
+    wanted = range(len(before) - 1, len(before) + len(written))
+    if model.kind == "encoder-decoder":
+        return Row(tuple(prompt), wanted, decoder=(*before, *written))
+    return Row((*prompt, *written), wanted)
 
 
 def rows_for(model: LoadedModel, passage: Passage, placement: Placement) -> list[Row]:
@@ -40,14 +64,18 @@ def rows_for(model: LoadedModel, passage: Passage, placement: Placement) -> list
 
 def overhead(model: LoadedModel) -> int:
     """The positions that scoring takes beside the text's own and its offset."""
-    return len(model.start_ids) + len(model.end_ids) + (model.kind != "causal")
+    blank = 0 if model.kind == "causal" else 1
+    return len(model.start_ids) + len(model.end_ids) + blank
 
 
 def decoder_start(model: LoadedModel) -> list[int]:
     """What an encoder-decoder's decoder reads before its first token."""
     start = getattr(model.network.config, "decoder_start_token_id", None)
     if start is None:
-        raise TokvizError(f"{model.name} has no decoder_start_token_id. Set it in config.json.")
+        raise TokvizError(
+            f"{model.facts.short} does not say which token its decoder starts from, so its answers "
+            "cannot be scored. Choose another model, or set decoder_start_token_id in config.json."
+        )
     return [start, *model.start_ids]
 
 
@@ -61,16 +89,19 @@ def takes_positions(model: LoadedModel) -> bool:
 def _place(model: LoadedModel, body: Sequence[int], placement: Placement, wanted: range) -> Row:
     """Put start tokens, lead and end tokens round a body; `wanted` counts from the body's start."""
     before = [*model.start_ids, *placement.lead]
-    ids = [*before, *body, *model.end_ids]
+    ids = (*before, *body, *model.end_ids)
     wanted = range(wanted.start + len(before), wanted.stop + len(before))
     cut, gap = 0 if placement.together else len(model.start_ids), placement.gap
+
+    def moved(index: int) -> int:
+        return index if index < cut else index + gap
+
     if takes_positions(model):
-        positions = [model.first_position + i + gap * (i >= cut) for i in range(len(ids))]
-        return Row(ids, [1] * len(ids), positions, wanted)
+        positions = [model.first_position + moved(i) for i in range(len(ids))]
+        return Row(ids, wanted, positions=tuple(positions))
     # Otherwise the gap is made of tokens that nothing may attend to.
-    mask = [1] * cut + [0] * gap + [1] * (len(ids) - cut)
-    moved = [index + gap * (index >= cut) for index in wanted]
-    return Row([*ids[:cut], *ids[:1] * gap, *ids[cut:]], mask, None, moved)
+    mask = (1,) * cut + (0,) * gap + (1,) * (len(ids) - cut)
+    return Row((*ids[:cut], *ids[:1] * gap, *ids[cut:]), tuple(map(moved, wanted)), mask=mask)
 
 
 def _fill_in(model: LoadedModel, ids: list[int], start: int, end: int, placement: Placement) -> Row:
@@ -83,7 +114,7 @@ def _fill_in(model: LoadedModel, ids: list[int], start: int, end: int, placement
         written = [*decoder_start(model), *placement.lead, *ids[:start]]
     row = _place(model, [*ids[:start], *blank, *ids[end:]], placement, range(0))
     wanted = range(len(written) - 1, len(written) - 1 + end - start)
-    return row._replace(wanted=wanted, decoder=[*written, *ids[start : end - 1]])
+    return row._replace(wanted=wanted, decoder=(*written, *ids[start : end - 1]))
 
 
 def mask_id(model: LoadedModel) -> int:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tokviz.base.progress import Progress, part, silent
+from tokviz.base.stats import total_variation
 from tokviz.models.facts import ModelFacts
 from tokviz.models.fillers import make_fillers
 from tokviz.models.passage import (
@@ -18,7 +19,7 @@ from tokviz.models.passage import (
 from tokviz.tokens.alignment import align
 
 if TYPE_CHECKING:
-    from tokviz.models.scoring import Reading
+    from tokviz.models.batches import Scored
 
 CONTROL_FILLERS = 4
 CONTROL_TOKENS = 16
@@ -26,7 +27,7 @@ TOP = 6
 
 
 class Change(NamedTuple):
-    """How far a reading is from the original's."""
+    """How far a text's scores are from the original's."""
 
     log_probability: float  # of the whole text, in nats
     moved: float  # the share of the next token's probability that moves: total variation
@@ -113,8 +114,13 @@ def variant_effect(
 ) -> VariantEffect:
     """Score both spellings. The control changes the context a little, and not the spelling."""
     original = scorable_passage(text, model)
-    other = scorable_passage(variant, model, "The variant")
+    return effect_of(original, scorable_passage(variant, model, "The variant"), model, progress)
 
+
+def effect_of(
+    original: Passage, other: Passage, model: str, progress: Progress = silent
+) -> VariantEffect:
+    """The same for any two passages, such as two splits of one text."""
     from tokviz.models import scoring
     from tokviz.models.loading import load_model
     from tokviz.models.rows import overhead
@@ -127,20 +133,20 @@ def variant_effect(
     placements = [Placement(filler.lead(lead)) for filler in fillers]
     longer = max(original, other, key=lambda passage: len(passage.ids))
     with scoring.room_to_score(loaded, longer, lead):
-        [before] = scoring.read(loaded, original, progress=part(progress, 0.1, 0.25))
-        [after] = scoring.read(loaded, other, progress=part(progress, 0.25, 0.4))
+        [before] = scoring.score(loaded, original, progress=part(progress, 0.1, 0.25))
+        [after] = scoring.score(loaded, other, progress=part(progress, 0.25, 0.4))
 
-        def change(reading: "Reading", passage: Passage) -> Change:
-            p, q = before.log_probs[-1:], reading.log_probs[-1:]
+        def change(scored: "Scored", passage: Passage) -> Change:
+            p, q = before.log_probs[-1:], scored.log_probs[-1:]
             return Change(
-                float(before.losses(original.ids).sum() - reading.losses(passage.ids).sum()),
-                float((p.exp() - q.exp()).abs().sum() / 2),
+                float(before.losses(original.ids).sum() - scored.losses(passage.ids).sum()),
+                float(total_variation(p.exp(), q.exp())),
                 float(scoring.divergence(p, q)),
             )
 
-        readings = scoring.read(loaded, original, placements, part(progress, 0.4, 1))
-        controls = tuple(change(reading, original) for reading in readings)
-    p, q = (reading.log_probs[-1].exp() for reading in (before, after))
+        after_fillers = scoring.score(loaded, original, placements, part(progress, 0.4, 1))
+        controls = tuple(change(scored, original) for scored in after_fillers)
+    p, q = (scored.log_probs[-1].exp() for scored in (before, after))
     likely = dict.fromkeys(p.topk(TOP).indices.tolist() + q.topk(TOP).indices.tolist())
     return VariantEffect(
         model=loaded.facts,

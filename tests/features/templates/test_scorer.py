@@ -8,9 +8,9 @@ from tokviz import TokvizError
 from tokviz.features.templates.answers import Spelled
 from tokviz.features.templates.examples import SAMPLE_TEMPLATE, Examples, sample_examples
 from tokviz.features.templates.filling import fill
-from tokviz.features.templates.search import scorer
 from tokviz.features.templates.search.classify import Scores, classify, questions
 from tokviz.features.templates.template import Template
+from tokviz.models import batches
 from tokviz.models.loading import load_model
 
 ANSWERS = ["good", "utterly unwatchable", "utterly charming", "not good at all"]
@@ -34,13 +34,15 @@ def two_rows(*answers, text="Fine"):
 @pytest.mark.parametrize("name", [DISTILGPT2, PYTHIA, SMOLLM2, FLAN_T5])
 @pytest.mark.parametrize("opening", ["", LONG_OPENING], ids=["short", "shared opening"])
 def test_batched_scores_equal_one_at_a_time_scores(name, opening, monkeypatch):
-    model, caches, real = load_model(name), [], scorer._opening
-    monkeypatch.setattr(scorer, "_opening", lambda *given: caches.append(real(*given)) or caches[0])
+    model, caches, real = load_model(name), [], batches._cache_of
+    monkeypatch.setattr(
+        batches, "_cache_of", lambda *given: caches.append(real(*given)) or caches[0]
+    )
     rows = [{"text": "Fine."}, {"text": "It broke at once, and nobody answered my letters."}]
     prompts = fill(Template(opening + SAMPLE_TEMPLATE), model.tokenizer, rows)
     asked = questions(model, prompts, ANSWERS)
     assert {1, 4} <= {len(answer.ids) for answer in asked.spelled}
-    scores = scorer.score_answers(model, asked.prompts, asked.answers)
+    scores = batches.score_answers(model, asked.prompts, asked.answers)
     assert any(caches) == bool(opening and model.kind == "causal")
     for row, prompt, answers in zip(scores, asked.prompts, asked.answers, strict=True):
         plain = [one_at_a_time(model, prompt, answer) for answer in answers]

@@ -12,10 +12,11 @@ import torch
 from transformers import DynamicCache, DynamicLayer
 
 from tokviz.base.progress import Progress, silent
+from tokviz.models.batches import BATCH_TOKENS, Scored, run_pass
 from tokviz.models.loaded import LoadedModel
 from tokviz.models.passage import Passage, Placement
 from tokviz.models.rows import takes_positions
-from tokviz.models.scoring import BATCH_TOKENS, Reading, read, read_at
+from tokviz.models.scoring import score
 
 # A pass onto an empty cache needs no mask, and its kernel skips the half that is never attended to.
 _TRUNK_TOKENS = 1_024
@@ -28,15 +29,15 @@ class Branch(NamedTuple):
     ids: list[int]
 
 
-def read_after_leads(
+def score_after_leads(
     model: LoadedModel,
     passage: Passage,
     leads: Sequence[tuple[int, ...]],
     progress: Progress = silent,
-) -> Iterator[Reading]:
-    """A reading of the passage after each lead, in order: `read`'s result, sooner if possible."""
+) -> Iterator[Scored]:
+    """The passage after each lead, in order: `score`'s result, sooner if possible."""
     if not can_branch(model):
-        yield from read(model, passage, [Placement(lead) for lead in leads], progress)
+        yield from score(model, passage, [Placement(lead) for lead in leads], progress)
         return
     befores = [[*model.start_ids, *lead] for lead in leads]
     trunk = max(befores, key=len)[:-1]
@@ -75,7 +76,7 @@ def _common_length(ids: list[int], trunk: list[int]) -> int:
 def _extend(model: LoadedModel, cache: Any, ids: list[int]) -> None:
     seen = cache.get_seq_length()
     with torch.inference_mode():
-        model.network.base_model(
+        model.reader(
             input_ids=model.tensor([ids]),
             attention_mask=model.tensor([[1] * (seen + len(ids))]),
             position_ids=model.tensor([range(seen, seen + len(ids))]) + model.first_position,
@@ -84,19 +85,21 @@ def _extend(model: LoadedModel, cache: Any, ids: list[int]) -> None:
         )
 
 
+@torch.inference_mode()
 def _read_packed(
     model: LoadedModel, cache: Any, branches: Sequence[Branch], wanted: int
-) -> list[Reading]:
+) -> list[Scored]:
     """One pass over several branches, reading the last `wanted` predictions of each."""
     ids = [token_id for branch in branches for token_id in branch.ids]
     places = [(branch, i) for branch in branches for i in range(len(branch.ids))]
     shared = torch.tensor([branch.shared for branch, _ in places])
     sees_trunk = torch.arange(cache.get_seq_length()) < shared[:, None]
     sees_own = torch.block_diag(*(torch.ones(len(b.ids), len(b.ids)).tril() for b in branches))
-    readings = read_at(
+    scored = run_pass(
         model,
         model.tensor([[i >= len(branch.ids) - wanted for branch, i in places]]),
         [wanted] * len(branches),
+        states=True,
         input_ids=model.tensor([ids]),
         attention_mask=model.tensor(torch.cat([sees_trunk, sees_own.bool()], dim=1)[None, None]),
         position_ids=model.tensor([[model.first_position + b.shared + i for b, i in places]]),
@@ -104,4 +107,4 @@ def _read_packed(
         use_cache=True,
     )
     cache.crop(-len(ids))
-    return readings
+    return scored

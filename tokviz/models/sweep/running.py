@@ -14,7 +14,7 @@ from tokviz.models.sweep.curves import MODES, Mode, Sweep
 from tokviz.text.visible import excerpt
 
 if TYPE_CHECKING:
-    from tokviz.models.scoring import Reading
+    from tokviz.models.batches import Scored
 
 OFFSETS = (0, 1, 2, 5, 10, 20, 50, 100, 200, 300, 500, 1000)
 FILLERS = 3
@@ -44,7 +44,7 @@ def sweep(
 
     from tokviz.models import scoring
     from tokviz.models.loading import load_model
-    from tokviz.models.sweep.branches import read_after_leads
+    from tokviz.models.sweep.branches import score_after_leads
 
     loaded = load_model(model, part(progress, 0, 0.1))
     scoring.require_placeable(loaded, passage)
@@ -56,23 +56,25 @@ def sweep(
     steps = [part(progress, stages[i], stages[i + 1]) for i in range(len(stages) - 1)]
 
     with scoring.room_to_score(loaded, passage, max(offsets)):
-        [baseline] = scoring.read(loaded, passage, progress=part(progress, 0.1, 0.1))
+        [baseline] = scoring.score(loaded, passage, progress=part(progress, 0.1, 0.1))
         at_zero = _summarize(baseline, baseline, passage.ids)
 
-        def run(readings: Iterable["Reading"]) -> list[list[np.ndarray]]:
-            summaries = (_summarize(baseline, reading, passage.ids) for reading in readings)
+        def run(results: Iterable["Scored"]) -> list[list[np.ndarray]]:
+            summaries = (_summarize(baseline, scored, passage.ids) for scored in results)
             return [next(summaries) if offset else at_zero for offset in offsets]
 
         together = None
         if mode == "shift":
-            runs = [run(scoring.read(loaded, passage, [Placement(gap=n) for n in later], steps[0]))]
+            runs = [
+                run(scoring.score(loaded, passage, [Placement(gap=n) for n in later], steps[0]))
+            ]
             placements = [Placement(gap=n, together=True) for n in later]
-            moved = run(scoring.read(loaded, passage, placements, steps[1]))
+            moved = run(scoring.score(loaded, passage, placements, steps[1]))
             together = np.array([point[0].mean() for point in moved])
         else:
             loaded.require_known(prose[0].ids)
             runs = [
-                run(read_after_leads(loaded, passage, [one.lead(n) for n in later], step))
+                run(score_after_leads(loaded, passage, [one.lead(n) for n in later], step))
                 for one, step in zip(prose, steps, strict=True)
             ]
 
@@ -130,15 +132,15 @@ def check_offsets(offsets: Sequence[int]) -> None:
         raise TokvizError("Offsets are whole numbers from 0. Give one or more, like 0,10,100.")
 
 
-def _summarize(baseline: "Reading", reading: "Reading", ids: list[int]) -> list[np.ndarray]:
-    """Boil a reading down to the five arrays of a Sweep, so that its logits can be freed."""
-    from tokviz.models.scoring import divergence, drift
+def _summarize(baseline: "Scored", scored: "Scored", ids: list[int]) -> list[np.ndarray]:
+    """Boil a result down to the five arrays of a Sweep, so that its logits can be freed."""
+    from tokviz.models.scoring import divergence, state_distance
 
-    top = reading.log_probs.topk(TOP)
+    top = scored.log_probs.topk(TOP)
     measured = (
-        reading.losses(ids),
-        divergence(baseline.log_probs[:-1], reading.log_probs[:-1]),
-        drift(baseline.states[:-1], reading.states[:-1]),
+        scored.losses(ids),
+        divergence(baseline.log_probs[:-1], scored.log_probs[:-1]),
+        state_distance(baseline.states[:-1], scored.states[:-1]),
         top.indices,
         top.values.exp(),
     )
