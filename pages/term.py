@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tokviz.lessons.page import term
-from tokviz.lessons.term.report import plan
+from tokviz.lessons.term.parts import plan
 from tokviz.render import commands
 from tokviz.ui import frame, say
 from tokviz.ui.editor import text_box
@@ -23,6 +23,6 @@ more = term.pick_more()
 command: list[str] = []
 with st.container(), say.errors():
     request = plan(text, model, tokenizers)
-    named = [*["-m", request.model] * bool(model), *commands.flags("-t", tokenizers)]
+    named = commands.flags("-m", [model] if model else []) + commands.flags("-t", tokenizers)
     command = ["term", *commands.text_argument(request.term), *named, *term.draw(request, more)]
 frame.method(term.methods(), command)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import DISTILBERT, DISTILGPT2, FLAN_T5, GPT2, PYTHIA, SMOLLM2
 from tokviz.files.tables import DataFile
+from tokviz.lessons.evidence import evidence_json
 from tokviz.lessons.files import load_course
 from tokviz.lessons.running import changed, run_experiment
 
@@ -50,13 +51,13 @@ def test_the_same_ids_are_the_same_embedding():
 
 
 def test_a_short_context_brings_the_far_position_in_and_says_so():
-    exhibit = run("position", DISTILBERT, word="$AAPL").exhibit
-    assert "instead of 1,000" in exhibit.notes[-1] and "to 1,000" not in exhibit.headline
+    shown = evidence_json(run("position", DISTILBERT, word="$AAPL").report)
+    assert "instead of 1,000" in shown["notes"][-1] and "to 1,000" not in shown["finding"]
 
 
 def test_ids_that_the_model_lacks_are_counted():
-    exhibit = run("version", other="FacebookAI/xlm-roberta-base").exhibit
-    assert "would crash" in exhibit.notes[0]
+    report = run("version", other="FacebookAI/xlm-roberta-base").report
+    assert "would crash" in evidence_json(report)["notes"][0]
 
 
 def test_a_teachers_rows_are_used_and_a_guessing_classifier_is_not_judged():
@@ -64,15 +65,14 @@ def test_a_teachers_rows_are_used_and_a_guessing_classifier_is_not_judged():
     data = DataFile(rows.encode(), "mine.csv")
     outcome = run("preprocessing", FLAN_T5, data, labels="0=negative,1=positive", steps="lowercase")
     assert outcome.control == 0.5 and "no better than a guess" in outcome.checks[0].evidence
-    assert "12 of the 12 rows of mine.csv" in outcome.exhibit.notes[0]
+    assert "12 of the 12 rows of mine.csv" in evidence_json(outcome.report)["notes"][0]
 
 
 def test_scored_ids_and_states_match_plain_transformers():
     import torch
     from transformers import AutoModelForCausalLM
 
-    from tokviz.lessons.probes.layers import mean_states
-    from tokviz.lessons.probes.sequences import score_sequences
+    from tokviz.lessons.passes import mean_states, score_sequences
 
     lead, body = [464, 3290], [739, 5646, 13]
     network = AutoModelForCausalLM.from_pretrained(DISTILGPT2).eval()

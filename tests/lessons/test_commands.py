@@ -55,6 +55,7 @@ def test_with_no_network_tokenizer_lessons_run_and_the_rest_name_their_download(
         assert status == 2 and f"tokviz prefetch {needed}" in said
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("tokenizer", ["builtin:bpe", "builtin:wordpiece", "builtin:unigram"])
 def test_tokenizer_lessons_run_on_every_built_in(cli, tokenizer):
     runs = ["--run", "merges", "--run", "filter", "--run", "leading-space"]
@@ -67,7 +68,7 @@ def test_work_that_needs_no_model_imports_no_torch():
         "import sys; from tokviz.cli.main import main\n"
         "assert main(['lessons', '--run', 'merges', '--run', 'lookalikes']) == 0\n"
         "assert main(['term', 'tea', '--only', 'splits', '--only', 'glitch']) == 0\n"
-        "import tokviz.ui.lessons.attempts, tokviz.ui.lessons.form, tokviz.ui.lessons.term\n"
+        "from tokviz.lessons.page import attempts, form, term\n"
         "assert not {'torch', 'transformers'} & set(sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True)
@@ -141,7 +142,7 @@ def test_a_whole_report_has_every_section_and_leads_with_the_weightiest(cli, tmp
     assert (
         found["version"]["weight"] == "warning" and "$3" in found["sharing"]["rows"][0]["Such as"]
     )
-    assert page.read_text(encoding="utf-8").count("<section id=") == 11
+    assert page.read_text(encoding="utf-8").count("<section>") == 11
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""All fifteen lessons on real models: after `prefetch`, with no network, as on a shared server."""
+"""Every lesson on real models: after `prefetch`, with no network, as on a shared server."""
 
 import pytest
 
@@ -7,6 +7,23 @@ from tokviz.lessons.files import load_course
 from tokviz.lessons.running import downloads
 
 LESSONS = load_course().lessons
+VERDICTS = {
+    "position": "partly",
+    "merges": "partly",
+    "heads": "partly",
+    "gradient": "does not hold",
+    "lookalikes": "does not hold",
+    "splits": "does not hold",
+    "languages": "inconclusive",
+    "capitals": "holds",
+    "filter": "partly",
+    "drift": "holds",
+    "template": "partly",
+    "version": "holds",
+    "leading-space": "holds",
+    "preprocessing": "inconclusive",
+    "glitch": "holds",
+}
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +41,11 @@ def figures(result):
 
 
 @pytest.mark.parametrize("name", LESSONS)
-def test_each_lesson_gives_a_verdict_beside_a_control(results, name):
+def test_each_lesson_gives_its_verdict_beside_a_control(results, name):
     result = results[name]
     assert result["claim"] == LESSONS[name].claim
     assert result.get("model", result.get("tokenizer")) == LESSONS[name].subject
-    assert result["verdict"] in ("holds", "partly", "does not hold", "inconclusive")
+    assert result["verdict"] == VERDICTS[name]
     assert isinstance(result["measured"], float) and isinstance(result["control"], float)
     assert {figure["control"] for figure in result["figures"]} == {True, False}
     assert result["checks"] and result["rows"] and "nan" not in result["finding"].split()
@@ -84,11 +101,6 @@ def test_training_on_a_ticker_harms_prices(results):
     prices = results["drift"]["rows"][0]
     assert prices["Loss after"] > prices["Loss before"] + 2
     assert prices["Control after"] == pytest.approx(prices["Control before"], abs=0.5)
-
-
-@pytest.mark.parametrize("name", ["capitals", "drift", "leading-space", "glitch"])
-def test_the_claims_that_hold_by_a_wide_margin(results, name):
-    assert results[name]["verdict"] == "holds"
 
 
 def test_a_space_changes_the_ids_and_moves_the_answers_a_little(results):

@@ -1,12 +1,14 @@
 """Both pages in Chromium, the pages that they download, and the links of the workshop guide."""
 
 import re
+import shutil
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from scripts.drive import settle
+from scripts.drive import download, settle
 from tests.support import PYTHIA, ROOT
 from tokviz.lessons.files import load_course
 from tokviz.ui.routes import ROUTES
@@ -19,11 +21,8 @@ LINKS = re.findall(r"\]\(http://localhost:8501/([^)]*)\)", GUIDE)
 PLAIN = [link for link in LINKS if re.fullmatch(r"lessons\?lesson=[\w-]+", link)]
 
 
-def downloaded(page, label, path):
-    with page.expect_download() as download:
-        page.get_by_role("button", name=label).click()
-    download.value.save_as(path)
-    return path
+def downloaded(page, filename, path):
+    return Path(shutil.copy(download(page, filename), path))
 
 
 def opened_alone(browser, path):
@@ -48,7 +47,7 @@ def test_a_student_changes_the_word_predicts_and_takes_the_results_away(visit, b
     expect(page.get_by_role("heading", name="Verdict")).to_contain_text("partly")
     settle(page).get_by_label("Your name").fill("<i>Class 4</i>")
     page.keyboard.press("Enter")
-    saved = downloaded(settle(page), "Download as one page", tmp_path / "results.html")
+    saved = downloaded(settle(page), "lessons.html", tmp_path / "results.html")
     words = opened_alone(browser, saved)
     assert "Lessons: <i>Class 4</i>" in words and HOSTILE in words
     assert "You predicted “does not hold”" in words
@@ -77,7 +76,7 @@ def test_a_term_report_fills_in_and_downloads(visit, browser, tmp_path):
     page = visit("term", term=HOSTILE, m=PYTHIA)
     expect(page.get_by_text("Still to come")).to_have_count(0)
     assert not page.locator("[data-testid=stMain] img").count()
-    words = opened_alone(browser, downloaded(page, "Download the report", tmp_path / "term.html"))
+    words = opened_alone(browser, downloaded(page, "term.html", tmp_path / "term.html"))
     assert words.startswith(f"Term report: {HOSTILE}") and "From position 10 to 1,000" in words
 
 

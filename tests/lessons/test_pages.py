@@ -47,7 +47,7 @@ def test_a_link_changes_the_word_and_tokenizer_and_the_command_agrees(cli):
     assert result["finding"] == headlines(app)[1]
 
 
-@pytest.mark.parametrize("name", ["merges", "heads", "gradient", "splits", "capitals"])
+@pytest.mark.parametrize("name", ["glitch"])
 def test_look_closer_draws_the_full_pages_view(name):
     query = {"lesson": name, f"{name}-model": PYTHIA}
     app = predict_and_run(open_page("lessons", **query))

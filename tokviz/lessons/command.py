@@ -9,11 +9,11 @@ from tokviz.base import names, settings
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments, file_arguments, output
 from tokviz.lessons import running
-from tokviz.lessons.documents import results_page
 from tokviz.lessons.files import EVERY, Lesson, load_course
-from tokviz.lessons.payloads import lesson_json
+from tokviz.lessons.report import attempt_report, lesson_json, results_report
 from tokviz.lessons.running import Attempt
-from tokviz.lessons.terminal import print_exhibit
+from tokviz.render.report import Report, Table
+from tokviz.render.terminal import to_text
 from tokviz.text.visible import excerpt, visible
 
 
@@ -37,8 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="change an input, such as word=Kubernetes; repeat a name for each line of a list",
     )
     parser.add_argument("--data", metavar="FILE", help="labelled rows, for lessons that classify")
-    parser.add_argument("--export", metavar="FILE", help="also save the results as one HTML page")
-    arguments.add_json(parser)
+    arguments.add_output(parser, endings=())
     file_arguments.add_reading(parser, column=False)
 
 
@@ -55,13 +54,15 @@ def run(args: argparse.Namespace) -> int:
         problems = _run(lessons, args) + problems
     elif args.set or args.model or args.tokenizer or args.data or args.export:
         raise TokvizError("Those flags are for a lesson that is run. Name one with --run.")
-    elif args.json:
-        output.print_json({"lessons": list(map(lesson_json, course.lessons.values()))})
     else:
-        output.print_table([_row(n, one) for n, one in enumerate(course.lessons.values(), 1)])
+        listed = list(course.lessons.values())
+        table = Table("lessons", [_row(n, lesson) for n, lesson in enumerate(listed, 1)])
+        payload = {"lessons": list(map(lesson_json, listed))}
+        output.deliver(args, lambda: Report(blocks=[table]), lambda: payload)
+    if len(problems) > 2:
+        raise TokvizError(f"{problems[0]} There are {len(problems) - 1} more problems.")
     if problems:
-        more = f" There are {len(problems) - 1} more problems." * (len(problems) > 2)
-        raise TokvizError(problems[0] + (more or "".join(f" {p}" for p in problems[1:])))
+        raise TokvizError(" ".join(problems))
     return 0
 
 
@@ -115,18 +116,9 @@ def _run(lessons: Sequence[Lesson], args: argparse.Namespace) -> list[str]:
             continue
         attempts.append(Attempt(lesson, None, outcome))
         if not args.json:
-            _print(attempts[-1])
+            print(to_text(attempt_report(attempts[-1])), end="\n\n", flush=True)
     if attempts and args.json:
         output.print_json({"lessons": [lesson_json(a.lesson, a.outcome) for a in attempts]})
-    if attempts and args.export:
-        arguments.write_file(args.export, results_page(attempts))
+    if attempts:
+        output.export(args, lambda: results_report(attempts))
     return problems
-
-
-def _print(attempt: Attempt) -> None:
-    lesson, outcome = attempt.lesson, attempt.outcome
-    output.say(f"{lesson.name} ({names.short(lesson.subject)}): {lesson.claim}")
-    output.say(f"Verdict: {outcome.verdict}")
-    for check in outcome.checks:
-        output.say(f"  {check.statement}: {check.verdict}. {check.evidence}")
-    print_exhibit(outcome.exhibit, table=False)

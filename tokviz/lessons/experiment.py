@@ -8,10 +8,10 @@ from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.files.tables import DataFile
-from tokviz.lessons.exhibit import Exhibit
 from tokviz.lessons.sentences import checked_term
 from tokviz.lessons.verdicts import IN_PARTS, Check, Verdict, overall
 from tokviz.models.info import Kind
+from tokviz.render.report import Block, Report
 from tokviz.text.visible import excerpt, require_encodable
 
 
@@ -93,12 +93,16 @@ class Setup:
 
 @dataclass(frozen=True)
 class Outcome:
-    """An experiment's result. `measured` and `control` are in the unit of the exhibit's bars."""
+    """An experiment's result. `measured` and `control` are in the unit of the report's bars.
+
+    Each of `closer` makes another feature's view of the same measurement, when it is asked for.
+    """
 
     measured: float
     control: float
     checks: Sequence[Check]
-    exhibit: Exhibit
+    report: Report
+    closer: Sequence[Callable[[], Block]] = ()
 
     @property
     def verdict(self) -> Verdict:

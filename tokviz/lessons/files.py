@@ -82,7 +82,7 @@ def load_course(folder: Path | None = None) -> Course:
 
 
 def read_lesson(path: Path) -> Lesson:
-    """Read one file. Its name, less a leading number and the ending, is the lesson's."""
+    """Read one file. Its name, without a leading number and the ending, is the lesson's."""
     text = read_whole(path, limits.LESSON_FILE, path.name).text
     try:
         return _lesson(tomllib.loads(re.sub("\r\n?", "\n", text)), path)
@@ -133,7 +133,7 @@ def _lesson(table: dict[str, Any], path: Path) -> Lesson:
             f"There is no experiment “{excerpt(experiment)}”. Choose from {', '.join(EXPERIMENTS)}."
         )
     test = EXPERIMENTS[experiment]
-    keys = (*_KEYS, test.needs, *["data"] * test.takes_data)
+    keys = (*_KEYS, test.needs, "data") if test.takes_data else (*_KEYS, test.needs)
     if unknown := [key for key in table if key not in keys]:
         raise TokvizError(
             f"The key “{excerpt(unknown[0])}” means nothing to this experiment. "

@@ -28,7 +28,7 @@ class Attempt:
     def comment(self) -> str:
         """The prediction beside the verdict."""
         if self.prediction is None:
-            return "You made no prediction."
+            return ""
         if self.prediction == self.outcome.verdict:
             return f"You predicted “{self.prediction}”, and the result agrees."
         return f"You predicted “{self.prediction}”."

@@ -12,7 +12,7 @@ from tokviz.tokens.words import Word
 
 
 def checked_term(text: str, noun: str = "term") -> str:
-    """A word or a short name, without the spaces round it."""
+    """A word or a short name, without the spaces around it."""
     limits.TERM.check(len(text.strip()), noun.capitalize())
     require_encodable(text)
     term = text.strip()
@@ -23,7 +23,7 @@ def checked_term(text: str, noun: str = "term") -> str:
     return term
 
 
-class Sentence(NamedTuple):
+class TermSentence(NamedTuple):
     """A text, and the span of the term in it."""
 
     text: str
@@ -47,16 +47,16 @@ class Sentence(NamedTuple):
         return Word(spelling, self.start, self.end, tuple(own), True)
 
     def whole_words(self, passage: Passage) -> list[Word]:
-        """The other words that are one token, less the first, which has no text before it."""
+        """The other words that are one token, except the first, which has no text before it."""
         own = self.term(passage.tokenization).tokens
         return [w for w in passage.choices if len(w.tokens) == 1 and w.tokens[0] not in (0, *own)]
 
 
-def sentences(term: str, number: int) -> list[Sentence]:
+def sentences(term: str, number: int) -> list[TermSentence]:
     """The term in the first few of the sample sentences, each time after a space.
 
     >>> sentences("tea", 1)[0].opening
     'Everyone at work was talking about tea'
     """
     halves = (frame.split(SLOT) for frame in sample_frames().splitlines()[:number])
-    return [Sentence(a + term + b, len(a), len(a) + len(term)) for a, b in halves]
+    return [TermSentence(a + term + b, len(a), len(a) + len(term)) for a, b in halves]

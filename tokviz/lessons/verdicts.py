@@ -24,7 +24,7 @@ NATS = 0.1  # a tenth more perplexity
 POINTS = 0.05  # of a probability or an accuracy
 
 BY_MARGIN = (
-    "The effect is the measurement less its control. If its 95% interval is above zero, the claim "
+    "The effect is the measurement minus its control. If its 95% interval is above zero, the claim "
     "**holds**, or holds **partly** when the effect is too small to matter. If the interval "
     "reaches zero, the claim **does not hold**, or is **inconclusive** when the interval also "
     "reaches a size that would matter."
@@ -41,7 +41,7 @@ BY_CASES = (
 )
 IN_PARTS = (
     "A claim in several parts holds, or does not, only if all parts agree; a mix is **partly**. "
-    "It is **inconclusive** while an open part could change that."
+    "Otherwise, one inconclusive part makes the whole claim **inconclusive**."
 )
 
 
@@ -54,7 +54,7 @@ class Check(NamedTuple):
 
 
 def by_margin(statement: str, effect: Estimate, matters: float, style: str = ".2f") -> Check:
-    """Judge a measurement less its control, given the least that would matter.
+    """Judge a measurement minus its control, given the least that would matter.
 
     >>> by_margin("", Estimate(0.04, 0.02, 0.06), matters=0.1).verdict
     'partly'
@@ -135,7 +135,7 @@ def spread(values: ArrayLike) -> Estimate:
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
-    """One estimate less another, with an interval built from both of theirs (Newcombe's way).
+    """One estimate minus another, with an interval built from both of theirs (Newcombe's way).
 
     >>> difference(Estimate(5, 2, 5), Estimate(1, 1, 5))
     Estimate(value=4, low=-1.0, high=4.0)

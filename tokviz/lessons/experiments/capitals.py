@@ -7,7 +7,8 @@ import numpy as np
 from tokviz.base import stats
 from tokviz.base.progress import Progress, part
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
 from tokviz.models.info import LANGUAGE_MODELS
@@ -35,7 +36,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     checks = [
         verdicts.by_cases("The ids change", [ids[w] != ids[first] for w in others], "spellings"),
         verdicts.by_margin(
-            "The prediction moves more than unrelated prose moves it",
+            "The guess changes more than with unrelated text in front",
             stats.mean(moved.mean(0) - prose),
             verdicts.POINTS,
             ".0%",
@@ -43,14 +44,14 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     ]
     likeliest = [_likeliest(effects[0], "original")]
     likeliest += [_likeliest(effect, "variant") for effect in effects[::SENTENCES]]
-    exhibit = Exhibit(
-        f"Writing “{first}” another way moves {moved.mean():.0%} of the next token's probability. "
-        f"Unrelated prose in front moves {prose.mean():.0%}.",
+    report = evidence(
+        f"Writing “{first}” another way changes {moved.mean():.0%} of the model's guess at the "
+        f"next token. Putting unrelated text in front changes {prose.mean():.0%}.",
         Bars(
-            "Share of the next token's probability that moves",
+            "Share of the next-token guess that changes",
             [
                 *(Bar(word, stats.mean(row)) for word, row in zip(others, moved, strict=True)),
-                Bar("Prose in front", stats.mean(prose), control=True),
+                Bar("Unrelated text in front", stats.mean(prose), control=True),
             ],
             ".0%",
         ),
@@ -60,12 +61,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             for word, top in zip(words, likeliest, strict=True)
         ],
         notes=[f"“Next” lists the likeliest tokens after “{pairs[0][0]}”, in each spelling."],
-        link=Link(
-            "position", {"tab": "variant", "text": pairs[0][0], "variant": pairs[0][1], "m": model}
-        ),
-        details=[effects[0]],
+        link=link_to("position", tab="variant", text=pairs[0][0], variant=pairs[0][1], m=model),
     )
-    return Outcome(float(moved.mean()), float(prose.mean()), checks, exhibit)
+    return Outcome(float(moved.mean()), float(prose.mean()), checks, report)
 
 
 def _likeliest(effect: VariantEffect, side: str) -> str:

@@ -1,10 +1,10 @@
 """Does training on a term harm other uses of its pieces?"""
 
 from tokviz.base.progress import Progress
-from tokviz.features.finetuning import findings
 from tokviz.features.finetuning.record import BRIEF, Schedule
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import NAT, evidence, likelihood, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.text.visible import visible
 from tokviz.tokens.tokenization import tokenize
@@ -24,12 +24,12 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         )
     labels = [visible(piece.label, spaces=True) for piece in result.pieces]
     pieces = list(zip(labels, result.pieces, strict=True))
-    exhibit = Exhibit(
-        f"Over all its pieces, training on “{word}” changes the loss of their other uses by "
-        f"{result.uses.change.value:+.2f} nats, and that of unrelated text by "
-        f"{result.control.change.value:+.2f}.",
+    report = evidence(
+        f"After training on “{word}”, the model finds what follows its pieces elsewhere "
+        f"{likelihood(result.uses.change.value)}. It finds unrelated text "
+        f"{likelihood(result.control.change.value)}.",
         Bars(
-            "Rise in loss (nats)",
+            "Rise in surprise (nats)",
             [
                 Bar("After any piece", result.uses.change),
                 *(Bar(f"After {label}", piece.curve.change) for label, piece in pieces),
@@ -48,11 +48,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for label, piece in pieces
         ],
-        notes=[findings.of_drift(result)],
-        link=Link("finetuning", {"tab": "drift", "term": word, "m": model}),
-        details=[result],
+        notes=[NAT],
+        link=link_to("finetuning", tab="drift", term=word, m=model),
     )
-    return Outcome(result.uses.change.value, result.control.change.value, [check], exhibit)
+    return Outcome(result.uses.change.value, result.control.change.value, [check], report)
 
 
 EXPERIMENT = Experiment(

@@ -1,14 +1,18 @@
 """Do the tokens that a scan of the weights picks out fail when the model is run?"""
 
+from functools import partial
+
 from tokviz.base import limits
 from tokviz.base.progress import Progress, part
 from tokviz.features.glitch.suspects import rows_of, standing, worst
 from tokviz.features.glitch.verification import FAILS_BELOW, MOST_CONTROL_FAILURES, verify
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.models.info import LANGUAGE_MODELS
-from tokviz.models.weights.scan import scan
+from tokviz.models.weights.scan import Scan, scan
+from tokviz.render.report import Chart
 from tokviz.text.visible import visible
 from tokviz.tokens.tokenization import tokenize
 
@@ -30,7 +34,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         check = verdicts.untestable(statement, "The model cannot repeat ordinary tokens reliably.")
     own = tokenize(f" {setup['word']}", model)
     nearest = sorted(rows_of(scores, own.ids), key=lambda row: row.rank)[:1]
-    exhibit = Exhibit(
+    report = evidence(
         result.headline,
         Bars(
             "Tokens that the model cannot repeat",
@@ -48,10 +52,15 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             for row, attempt in zip(picked, result.suspects.attempts, strict=True)
         ],
         notes=[f"Of your word's tokens, {standing(scores, row)}" for row in nearest],
-        link=Link("glitch", {"m": model}),
-        details=[scores],
+        link=link_to("glitch", m=model),
     )
-    return Outcome(suspects.value, controls.value, [check], exhibit)
+    return Outcome(suspects.value, controls.value, [check], report, [partial(_all_rows, scores)])
+
+
+def _all_rows(scores: Scan) -> Chart:
+    from tokviz.features.glitch.charts import histogram
+
+    return Chart("all-rows", partial(histogram, scores), "The cosines of all rows")
 
 
 EXPERIMENT = Experiment(

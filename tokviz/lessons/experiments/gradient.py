@@ -4,7 +4,8 @@ from tokviz.base.progress import Progress
 from tokviz.features.finetuning import findings
 from tokviz.features.finetuning.record import Schedule
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.text.visible import visible
 from tokviz.tokens.tokenization import tokenize
@@ -32,7 +33,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         *((visible(row.label, spaces=True), row) for row in pieces),
         ("One added token", added),
     ]
-    exhibit = Exhibit(
+    report = evidence(
         findings.of_gradients(result),
         Bars(
             "Size of the row's gradient",
@@ -49,11 +50,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for label, row in named
         ],
-        link=Link("finetuning", {"tab": "gradient", "term": word, "m": model}),
-        details=[result],
+        link=link_to("finetuning", tab="gradient", term=word, m=model),
     )
     measured = sum(row.norm.value for row in pieces) / len(pieces)
-    return Outcome(measured, added.norm.value, checks, exhibit)
+    return Outcome(measured, added.norm.value, checks, report)
 
 
 EXPERIMENT = Experiment(

@@ -8,7 +8,8 @@ from tokviz.base import stats
 from tokviz.base.progress import Progress, part
 from tokviz.features.attention.capture import capture
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
 from tokviz.models.heads import Head
@@ -47,21 +48,21 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     separate = stats.mean(words or [np.nan])
     statement = "The pieces are read by heads as different as those of separate words"
     check = verdicts.by_scale(statement, between, nothing=same, claimed=separate)
-    finding = (
+    headline = (
         f"The heads that read one piece of “{word}” and the next differ by {between.value:.0%}. "
         f"For two whole words it is {separate.value:.0%}, and for one piece in two sentences "
         f"{same.value:.0%}."
     )
     if not fragmented:
-        finding = f"“{word}” is one token here, so it has no fragments."
-        check = verdicts.untestable(statement, finding)
+        headline = f"“{word}” is one token here, so it has no fragments."
+        check = verdicts.untestable(statement, headline)
     elif separate.value < same.value:
         check = verdicts.untestable(
             statement, "Separate words do not differ more than the control."
         )
     labels = [visible(passages[0].labels[index], spaces=True) for index in terms[0]]
-    exhibit = Exhibit(
-        finding,
+    report = evidence(
+        headline,
         Bars(
             "Attention that comes from other heads",
             [
@@ -76,10 +77,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             {"Piece": label, **_busiest(shares)}
             for label, shares in zip(labels, np.mean(pieces, axis=0), strict=True)
         ],
-        link=Link("attention", {"text": " ".join(s.text for s in placed[:3]), "m": setup.subject}),
-        details=[read[0]],
+        link=link_to("attention", text=" ".join(s.text for s in placed[:3]), m=setup.subject),
     )
-    return Outcome(between.value, same.value, [check], exhibit)
+    return Outcome(between.value, same.value, [check], report)
 
 
 def _shares(weights: np.ndarray) -> np.ndarray:
@@ -91,8 +91,9 @@ def _shares(weights: np.ndarray) -> np.ndarray:
 
 
 def _apart(one: np.ndarray, other: np.ndarray) -> float:
-    """Total variation: 0 for the same heads in the same shares, 1 for no head in common."""
-    return float(np.abs(one - other).sum((-2, -1)).mean() / 2)
+    """0 for the same heads in the same shares, 1 for no head in common."""
+    one, other = (shares.reshape(*shares.shape[:-2], -1) for shares in (one, other))
+    return float(stats.total_variation(one, other).mean())
 
 
 def _busiest(shares: np.ndarray) -> dict[str, str]:

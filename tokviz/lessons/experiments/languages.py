@@ -8,10 +8,13 @@ import numpy as np
 from tokviz.base import catalog
 from tokviz.base.progress import Progress
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Line, Link
+from tokviz.lessons.charts import Bar, Bars, Layers, Line
+from tokviz.lessons.evidence import COSINE, evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
+from tokviz.lessons.passes import mean_states
 from tokviz.lessons.sentences import sentences
 from tokviz.models.weights.geometry import unit
+from tokviz.render.report import Chart
 from tokviz.tokens.tokenization import tokenize
 
 SENTENCES = 3
@@ -32,9 +35,6 @@ def directions(words: Sequence[str], model: str, progress: Progress) -> dict[str
     placed = [sentence for word in words for sentence in sentences(word, SENTENCES)]
     results = [tokenize(sentence.text, model) for sentence in placed]
     spans = [(r.ids, s.term(r).tokens) for s, r in zip(placed, results, strict=True)]
-
-    from tokviz.lessons.probes.layers import mean_states
-
     states = mean_states(model, spans, progress)
     means = states.reshape(len(words), SENTENCES, *states.shape[1:]).mean(1)
     return dict(zip(words, unit(means - means[: len(CONTROLS)].mean(0)), strict=True))
@@ -78,16 +78,20 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         ]
     english, foreign, typical = (fmean(bar.estimate.value for bar in bars[i::3]) for i in range(3))
     text = " ".join(word for word, _, _ in groups)
-    exhibit = Exhibit(
-        f"Over all layers, the cosine to the other meaning averages {foreign:.2f}, against "
-        f"{typical:.2f} for control pairs and {english:.2f} to the English meaning.",
-        Bars("Cosine, averaged over the layers", bars),
-        layers=layers,
+    report = evidence(
+        f"Inside the model, these words have a likeness of {english:.2f} to their English meaning "
+        f"and {foreign:.2f} to their foreign one. Unrelated words have {typical:.2f}.",
+        Bars("Likeness (cosine), averaged over the layers", bars),
+        more=[
+            Chart(f"layers-{at}", Layers(f"Likeness to {word}", lines), "Likeness in each layer")
+            for at, (word, lines) in enumerate(layers.items())
+        ],
+        notes=[COSINE],
         tokens={"The words": tokenize(text, setup.subject)},
         rows=rows,
-        link=Link("term", {"term": groups[0][0], "more": "languages"}),
+        link=link_to("term", term=groups[0][0], more="languages"),
     )
-    return Outcome(foreign, typical, checks, exhibit)
+    return Outcome(foreign, typical, checks, report)
 
 
 EXPERIMENT = Experiment(

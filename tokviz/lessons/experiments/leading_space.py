@@ -5,7 +5,8 @@ from statistics import fmean
 from tokviz.base import catalog, names
 from tokviz.base.progress import Progress
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
@@ -24,7 +25,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     cases = [
         lead for lead, trail, ids in zip(leading, trailing, bare, strict=True) if ids and not trail
     ]
-    exhibit = Exhibit(
+    report = evidence(
         f"Under {names.short(tok.name)}, a space in front changes every id of {sum(leading)} of "
         f"{len(words)} words. A space behind does so for {sum(trailing)}.",
         Bars(
@@ -46,10 +47,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for alone, spaced, changed in zip(bare, before, leading, strict=True)
         ],
-        link=Link("compare", {"text": "\n".join(f"{w} {w}" for w in words), "t": tok.name}),
+        link=link_to("compare", text="\n".join(f"{w} {w}" for w in words), t=tok.name),
     )
     check = verdicts.by_cases("With a space in front, no id stays", cases, "words")
-    return Outcome(fmean(leading), fmean(trailing), [check], exhibit)
+    return Outcome(fmean(leading), fmean(trailing), [check], report)
 
 
 EXPERIMENT = Experiment(

@@ -8,7 +8,8 @@ from tokviz.base import catalog
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import COSINE, evidence, link_to, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.models.info import LANGUAGE_MODELS
 from tokviz.models.weights.embeddings import open_embeddings
@@ -44,10 +45,12 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     for title, cosine, control, _ in measured:
         bars += [Bar(title, verdicts.exact(cosine)), Bar("Random pairs", control, control=True)]
     cosine, typical = fmean(cosines), fmean(control.value for control in controls)
-    exhibit = Exhibit(
-        f"The rows of the look-alikes have a cosine of {', '.join(f'{c:.2f}' for c in cosines)}, "
-        f"where random pairs have {typical:.2f}.",
-        Bars("Cosine between the input rows", bars),
+    each = " and ".join(f"{one:.2f}" for one in cosines)
+    report = evidence(
+        f"To the model, the look-alikes have a likeness of {each}, where 1 is identical. Two "
+        f"tokens picked at random have {typical:.2f}.",
+        Bars("Likeness of the input rows (cosine)", bars),
+        notes=[COSINE],
         tokens={
             heading: tokenize(" ".join(side), tok)
             for heading, side in zip(("First", "Second"), zip(*pairs, strict=True), strict=True)
@@ -65,9 +68,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for title, cosine, control, (first, second) in measured
         ],
-        link=Link("unicode", {"tab": "twins", "t": setup.subject}),
+        link=link_to("unicode", tab="twins", t=setup.subject),
     )
-    return Outcome(cosine, typical, [check], exhibit)
+    return Outcome(cosine, typical, [check], report)
 
 
 def _differing(first: str, second: str, tok: Tokenizer) -> list[list[int]]:

@@ -9,7 +9,8 @@ from tokviz.base import catalog, names
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, Spelling, split_of
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
@@ -40,9 +41,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         ),
     ]
     lead = f"takes {gap:.1f} tokens fewer than" if gap else "takes as many tokens as"
-    exhibit = Exhibit(
+    report = evidence(
         f"Under {names.short(tok.name)}, “{cheap}” {lead} “{dear}” on average. With the letters "
-        f"scrambled, its lead is {control.value:.1f}.",
+        f"scrambled, it saves {control.value:.1f}.",
         Bars(
             f"Tokens saved by writing {cheap}",
             [
@@ -68,11 +69,11 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             )
         ],
         notes=[f"This is a {tok.algorithm} tokenizer: it has a frozen vocabulary, and no merges."]
-        * (tok.algorithm != "BPE"),
-        link=Link("inside", {"text": pair[0], "t": tok.name}),
-        details=[Spelling(word, tok.name) for word in pair],
+        if tok.algorithm != "BPE"
+        else [],
+        link=link_to("inside", text=pair[0], t=tok.name),
     )
-    return Outcome(gap, control.value, checks, exhibit)
+    return Outcome(gap, control.value, checks, report)
 
 
 def _placed(word: str) -> list[str]:

@@ -8,9 +8,10 @@ from tokviz.base import stats
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, part
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import NAT, evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
-from tokviz.lessons.sentences import Sentence, sentences
+from tokviz.lessons.sentences import TermSentence, sentences
 from tokviz.models.info import LANGUAGE_MODELS
 from tokviz.models.passage import scorable_passage
 from tokviz.models.sweep.curves import MODES, Mode
@@ -20,8 +21,8 @@ from tokviz.tokens.tokenization import tokenize
 SENTENCES = {"shift": 12, "filler": 6}  # each filler is a pass over a thousand tokens
 
 _NOTES = {
-    "shift": "A shift leaves a gap that never occurs in training, so it isolates position, and can "
-    "upset a model far more than a long prompt does. Filler is what a model meets in practice.",
+    "shift": "Only the position numbers were changed, as if the text before were missing. No real "
+    "prompt looks like that. Choose filler to put real text in front.",
     "filler": "Filler puts real prose in front, so the context changes with the position.",
 }
 
@@ -51,20 +52,20 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     tokens = tokenize(placed[0].text, model)
     excess = stats.mean([m.term - m.control for m in moves])
     checks = [
-        verdicts.by_margin("The term's loss changes", term, verdicts.NATS),
-        verdicts.by_margin("It changes more than that of whole words", excess, verdicts.NATS),
+        verdicts.by_margin("The model's surprise at the term changes", term, verdicts.NATS),
+        verdicts.by_margin("It changes more than for whole words", excess, verdicts.NATS),
     ]
     if len(placed[0].term(tokens).tokens) == 1:
         reason = "The term is one token here, so it has no fragments."
         checks = [verdicts.untestable(check.statement, reason) for check in checks]
-    notes = [_NOTES[mode]]
+    notes = [NAT, _NOTES[mode]]
     if far < wanted[1]:
         notes.append(f"With this model, the far position is {far:,} instead of {wanted[1]:,}.")
-    exhibit = Exhibit(
-        f"From position {near:,} to {far:,}, the loss of “{word}” moves by {term.value:.2f} nats a "
-        f"token, against {control.value:.2f} for whole words in the same sentences.",
+    report = evidence(
+        f"From position {near:,} to {far:,}, a piece of “{word}” becomes {np.exp(term.value):.1f} "
+        f"times more or less likely. For whole words it is {np.exp(control.value):.1f} times.",
         Bars(
-            "Change in loss, up or down (nats a token)",
+            "Change in surprise, up or down (nats per token)",
             [Bar(word, term), Bar("Whole words", control, control=True)],
         ),
         tokens={"The first sentence": tokens},
@@ -79,13 +80,13 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             for sentence, move in zip(placed, moves, strict=True)
         ],
         notes=notes,
-        link=Link("position", {"text": placed[0].text, "m": model, "tab": mode}),
+        link=link_to("position", text=placed[0].text, m=model, tab=mode),
     )
-    return Outcome(term.value, control.value, checks, exhibit)
+    return Outcome(term.value, control.value, checks, report)
 
 
 def _move(
-    sentence: Sentence, model: str, mode: Mode, wanted: list[int], progress: Progress
+    sentence: TermSentence, model: str, mode: Mode, wanted: list[int], progress: Progress
 ) -> _Moved:
     passage = scorable_passage(sentence.text, model)
     word = sentence.term(passage.tokenization)

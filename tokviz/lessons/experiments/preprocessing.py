@@ -9,7 +9,8 @@ from tokviz.features.corpus.steps import STEPS
 from tokviz.features.templates.examples import Examples
 from tokviz.features.templates.search.classify import KINDS, Scores, classify
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.labelled import labelled_rows, row_fields
 from tokviz.tokens.tokenization import tokenize
@@ -46,7 +47,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             checks.append(verdicts.by_margin(statement, cost, verdicts.POINTS, ".1%"))
     first = {title: str(next(iter(rows.rows[0].values()))) for title, rows in served.items()}
     after = ", ".join(f"{result.accuracy.value:.0%} ({title.lower()})" for title, result in changed)
-    exhibit = Exhibit(
+    report = evidence(
         f"Accuracy goes from {control.accuracy.value:.0%} as written to {after}.",
         Bars(
             "Accuracy",
@@ -63,10 +64,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             for title, result in results.items()
         ],
         notes=[source],
-        link=Link("corpus", {"task": "skew", "t": model}),
+        link=link_to("corpus", task="skew", t=model),
     )
     measured = sum(result.accuracy.value for _, result in changed) / len(changed)
-    return Outcome(measured, control.accuracy.value, checks, exhibit)
+    return Outcome(measured, control.accuracy.value, checks, report)
 
 
 def _through(examples: Examples, step: str) -> Examples:
@@ -85,7 +86,7 @@ EXPERIMENT = Experiment(
     plan="Have a model that was trained on text as people write it label reviews that went through "
     "each step. The control is the same reviews as written.",
     method="The model's likelier answer is its label. The cost of a step is the share of rows that "
-    f"turn wrong less the share that turn right, and {verdicts.POINTS:.0%} would matter. A "
+    f"turn wrong minus the share that turn right, and {verdicts.POINTS:.0%} would matter. A "
     "classifier that does not beat always giving the commonest label has nothing to lose, and is "
     "not judged. The example reviews are model-written and model-labelled.",
     rules=[verdicts.BY_MARGIN],

@@ -11,8 +11,10 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.features.inside.sampling import sample_splits
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
+from tokviz.lessons.passes import score_sequences
 from tokviz.lessons.sentences import sentences
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
@@ -41,9 +43,6 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     for lead in leads:
         decoys = [[generator.choice(alike[_shape(i, tok)]) for i in s.ids] for s in others]
         asked += [(lead, ids) for ids in (usual, *(split.ids for split in others), *decoys)]
-
-    from tokviz.lessons.probes.sequences import score_sequences
-
     written, following = score_sequences(setup.subject, asked, progress)
     written = written.reshape(SENTENCES, -1).mean(0)
     following = following.reshape(SENTENCES, -1, following.shape[-1])
@@ -51,11 +50,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     by_split, by_decoy = np.split(kept, 2)
     measured, control = stats.mean(by_split), stats.mean(by_decoy)
     statement = "After another split, the model predicts what it does after the usual one"
-    exhibit = Exhibit(
+    report = evidence(
         f"After other splits of “{word}”, the model keeps {measured.value:.0%} of its usual "
-        f"prediction, against {control.value:.0%} after unrelated pieces. It would write the "
-        f"likeliest of them {np.exp(written[1 : 1 + len(others)].max() - written[0]):.2g} times as "
-        "often as the usual split.",
+        f"prediction, against {control.value:.0%} after unrelated pieces.",
         Bars(
             "Share of the usual prediction that is kept",
             [Bar("Other splits", measured), Bar("Unrelated pieces", control, control=True)],
@@ -72,13 +69,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for at, split in enumerate([drawn.usual, *others])
         ],
-        link=Link(
-            "inside", {"tab": "splits", "text": f" {word}", "t": setup.subject, "dropout": dropout}
-        ),
-        details=[drawn],
+        link=link_to("inside", tab="splits", text=f" {word}", t=setup.subject, dropout=dropout),
     )
     check = verdicts.by_scale(statement, measured, nothing=control, claimed=verdicts.exact(1))
-    return Outcome(measured.value, control.value, [check], exhibit)
+    return Outcome(measured.value, control.value, [check], report)
 
 
 def _shape(token_id: int, tok: Tokenizer) -> tuple[bool, int, bool]:

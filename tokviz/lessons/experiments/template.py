@@ -7,7 +7,8 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.features.templates.search.classify import KINDS, Scores, classify
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.labelled import labelled_rows, row_fields
 from tokviz.tokens.loading import load_tokenizer
@@ -40,10 +41,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         ),
     ]
     flips = [int(np.not_equal(r.predicted, results[0].predicted).sum()) for r in results]
-    exhibit = Exhibit(
-        f"“{headings[1]}” moves the answers' probabilities by {spaced.value:.1%} and flips "
-        f"{flips[1]} of {len(results[0].truth)} answers. “{headings[2]}” moves them by "
-        f"{reworded.value:.1%} and flips {flips[2]}.",
+    report = evidence(
+        f"“{headings[1]}” flips {flips[1]} of {len(results[0].truth)} answers, and changes the "
+        f"model's confidence by {spaced.value:.1%}. “{headings[2]}” flips {flips[2]}, and changes "
+        f"it by {reworded.value:.1%}.",
         Bars(
             "Share of the answers' probability that moves",
             [Bar(headings[1], spaced), Bar(headings[2], reworded, control=True)],
@@ -55,9 +56,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             for heading, result, flipped in zip(headings, results, flips, strict=True)
         ],
         notes=[source],
-        link=Link("template_search", {"template": templates[0], "m": setup.subject}),
+        link=link_to("template_search", template=templates[0], m=setup.subject),
     )
-    return Outcome(spaced.value, reworded.value, checks, exhibit)
+    return Outcome(spaced.value, reworded.value, checks, report)
 
 
 def _moved(before: Scores, after: Scores) -> np.ndarray:
@@ -66,7 +67,7 @@ def _moved(before: Scores, after: Scores) -> np.ndarray:
     for scores in map(np.array, (before.log_probs, after.log_probs)):
         weights = np.exp(scores - scores.max(1, keepdims=True))
         shares.append(weights / weights.sum(1, keepdims=True))
-    return np.abs(shares[0] - shares[1]).sum(1) / 2
+    return np.asarray(stats.total_variation(*shares))
 
 
 EXPERIMENT = Experiment(

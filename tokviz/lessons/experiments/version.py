@@ -7,8 +7,10 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import NAT, evidence, likelihood, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
+from tokviz.lessons.passes import score_sequences
 from tokviz.lessons.sentences import sentences
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
@@ -27,9 +29,6 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         raise TokvizError(f"{own_name} has none of the ids that {other_name} gives. Try another.")
     generator, pool = Random(0), [i for i in range(own.size) if own.has(i) and i not in own.added]
     rows = [*right, *wrong, *(generator.choices(pool, k=len(ids)) for ids in wrong)]
-
-    from tokviz.lessons.probes.sequences import score_sequences
-
     written, _ = score_sequences(setup.subject, [((), ids) for ids in rows], progress)
     losses = (-written / [len(ids) for ids in rows]).reshape(3, SENTENCES)
     matched, mismatched, noise = map(stats.mean, losses)
@@ -37,11 +36,13 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         "The model finds those ids as unlikely as random ones", mismatched, matched, noise
     )
     beyond = sum(map(len, sent)) - sum(map(len, wrong))
-    exhibit = Exhibit(
-        f"With ids from {other_name}, the loss is {mismatched.value:.1f} nats a token. With the "
-        f"model's own it is {matched.value:.1f}, and with random ids {noise.value:.1f}.",
+    left_out = f"{count(beyond, 'id')} that the model lacks, and would crash on, were left out."
+    report = evidence(
+        f"Compared with its own ids, the model finds each id from {other_name} "
+        f"{likelihood(mismatched.value - matched.value)}, and each random id "
+        f"{likelihood(noise.value - matched.value)}.",
         Bars(
-            "Loss (nats a token)",
+            "Surprise (nats per token)",
             [
                 Bar(f"Ids from {other_name}", mismatched),
                 Bar("Its own ids", matched, control=True),
@@ -54,11 +55,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             {"Sent": text, "What the model reads": own.decode(ids), "Own loss": a, "Loss": b}
             for text, ids, a, b in zip(texts, wrong, *losses[:2].tolist(), strict=True)
         ],
-        notes=[f"{count(beyond, 'id')} that the model lacks, and would crash on, were left out."]
-        * bool(beyond),
-        link=Link("versions", {"t": own.name, "new": other.name}),
+        notes=[left_out, NAT] if beyond else [NAT],
+        link=link_to("versions", t=own.name, new=other.name),
     )
-    return Outcome(mismatched.value, matched.value, [check], exhibit)
+    return Outcome(mismatched.value, matched.value, [check], report)
 
 
 EXPERIMENT = Experiment(

@@ -8,7 +8,8 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.features.finetuning.sentences import find
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
 from tokviz.text import graphemes
@@ -51,7 +52,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     shares = {name: fmean(cases) for name, cases in missed.items()}
     control, middle = len(faulty) / len(filters), hidden[(len(hidden) - 1) // 2]
     text, ids, cleaned = shares.values()
-    exhibit = Exhibit(
+    report = evidence(
         f"With a {setup['character']} in it, “{word}” gets past the filter on text {text:.0%} of "
         f"the time, on ids {ids:.0%}, and after cleaning {cleaned:.0%}.",
         Bars(
@@ -71,9 +72,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for spelling, sent in zip((word, *hidden), (plain, *texts), strict=True)
         ],
-        link=Link("unicode", {"text": sentences(middle, 1)[0].text, "t": tok.name}),
+        link=link_to("unicode", text=sentences(middle, 1)[0].text, t=tok.name),
     )
-    return Outcome(fmean(shares.values()), control, checks, exhibit)
+    return Outcome(fmean(shares.values()), control, checks, report)
 
 
 EXPERIMENT = Experiment(

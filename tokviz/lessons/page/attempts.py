@@ -8,12 +8,12 @@ import streamlit as st
 from tokviz.base.errors import TokvizError
 from tokviz.files.tables import DataFile
 from tokviz.lessons import running, verdicts
-from tokviz.lessons.documents import attempt_rows, results_page, score
 from tokviz.lessons.files import Lesson
-from tokviz.lessons.page import exhibits
+from tokviz.lessons.report import predictions, results_report, score
 from tokviz.lessons.running import Attempt
 from tokviz.lessons.verdicts import Verdict
-from tokviz.ui import frame, jobs, say, state
+from tokviz.ui import downloads, jobs, say, state
+from tokviz.ui.report import draw_block
 
 _MOST_KEPT = 100
 _UNSURE = "no idea"
@@ -50,7 +50,7 @@ def attempt(lesson: Lesson, data: DataFile | None) -> Attempt | None:
             disabled=started,
             wrap=True,
         )
-        seconds = f" (about {lesson.test.seconds} s)" * bool(lesson.test.seconds)
+        seconds = f" (about {lesson.test.seconds} s)" if lesson.test.seconds else ""
         st.button(
             "Stop" if started else f"Run the experiment{seconds}",
             state.key("run"),
@@ -82,15 +82,18 @@ def draw(done: Attempt) -> None:
     outcome = done.outcome
     with st.container(border=True):
         st.subheader(f"Verdict: {_marked(outcome.verdict)}", anchor=False)
-        say.line(done.comment)
+        say.line(done.comment or "You made no prediction.")
         st.markdown(
             "\n".join(
                 f"- {say.literal(c.statement)}: **{_marked(c.verdict)}**. {say.literal(c.evidence)}"
                 for c in outcome.checks
             )
         )
-    say.headline(outcome.exhibit.headline)
-    exhibits.draw(outcome.exhibit, "lesson")
+    draw_block(outcome.report, prefix="lesson-")
+    if outcome.closer and st.toggle("Look closer", **state.bind("lesson_closer", False)):
+        with st.container(border=True), say.errors():
+            for at, make in enumerate(outcome.closer):
+                draw_block(make(), prefix=f"closer-{at}-")
 
 
 def notebook() -> None:
@@ -100,12 +103,9 @@ def notebook() -> None:
         return
     st.subheader("Your results", anchor=False)
     say.caption(f"{score(attempts)} They last until this tab is closed or reloaded.")
-    frame.table(attempt_rows(attempts), "predictions")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        student = st.text_input("Your name, for the page", max_chars=80, key="student", width=260)
-        frame.download(
-            "Download as one page", "lessons.html", lambda: results_page(attempts, student)
-        )
+    draw_block(predictions(attempts))
+    student = st.text_input("Your name, for the download", max_chars=80, key="student", width=260)
+    downloads.include(results_report(attempts, student))
 
 
 def _notebook() -> _Notebook:

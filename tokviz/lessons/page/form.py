@@ -72,7 +72,7 @@ def command(lesson: Lesson, own: Lesson, data: DataFile | None) -> list[str]:
             words += commands.flags("--set", [f"{name}={line}" for line in value.split("\n")])
     if data and files.has_upload(lesson.name):
         words += ["--data", data.name, *files.command_flags(lesson.name)]
-    return words + ["--lessons", "DIR"] * (not lesson.shipped)
+    return words if lesson.shipped else [*words, "--lessons", "DIR"]
 
 
 def _subject(lesson: Lesson) -> str | None:

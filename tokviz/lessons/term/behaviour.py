@@ -8,16 +8,18 @@ from tokviz.features.attention.capture import attend
 from tokviz.features.attention.ranking import rank_heads
 from tokviz.features.glitch.suspects import rows_of, standing
 from tokviz.lessons import verdicts
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Line, Link
+from tokviz.lessons.charts import Bar, Bars, Layers, Line
+from tokviz.lessons.evidence import COSINE, evidence, link_to
 from tokviz.lessons.experiments.languages import CONTROLS, directions
 from tokviz.lessons.running import run_experiment
 from tokviz.lessons.sentences import sentences
-from tokviz.lessons.term.record import Weighed, Weight
 from tokviz.lessons.term.spelling import pieces
 from tokviz.lessons.term.vocabulary import whole_word
+from tokviz.lessons.term.weighing import Weighed, Weight
 from tokviz.models.weights import geometry
 from tokviz.models.weights.embeddings import open_embeddings
 from tokviz.models.weights.scan import scan
+from tokviz.render.report import Chart
 from tokviz.text.visible import visible
 from tokviz.tokens.loading import load_tokenizer
 
@@ -36,16 +38,13 @@ def glitch(term: str, model: str, progress: Progress = silent) -> Weighed:
     rows = rows_of(scores, ids)
     labels = [visible(row.label, spaces=True) for row in rows]
     worst = min(rows, key=lambda row: row.rank)
-    finding = (
-        f"None of its pieces looks untrained: the highest cosine is {worst.cosine:.2f}, and the "
-        f"threshold is {scores.threshold:.2f}."
-    )
+    headline = "None of its pieces looks untrained."
     if worst.suspect:
-        finding = f"A piece looks untrained. {standing(scores, worst)}"
-    exhibit = Exhibit(
-        finding,
+        headline = f"A piece looks untrained. {standing(scores, worst)}"
+    report = evidence(
+        headline,
         Bars(
-            "Cosine to unused tokens",
+            "Likeness to unused tokens (cosine)",
             [
                 *(Bar(n, verdicts.exact(r.cosine)) for n, r in zip(labels, rows, strict=True)),
                 Bar("A typical token", verdicts.exact(scores.median), control=True),
@@ -56,32 +55,32 @@ def glitch(term: str, model: str, progress: Progress = silent) -> Weighed:
             {"Piece": n, "Id": r.id, "Cosine": r.cosine, "Rank": r.rank, "Suspect": r.suspect}
             for n, r in zip(labels, rows, strict=True)
         ],
-        notes=scores.notes,
-        link=Link("glitch", {"tab": "token", "token": worst.id, "m": model}),
+        notes=[COSINE, *scores.notes],
+        link=link_to("glitch", tab="token", token=worst.id, m=model),
     )
-    return Weighed("warning" if worst.suspect else "ordinary", exhibit)
+    return Weighed("warning" if worst.suspect else "ordinary", report)
 
 
 def position(term: str, model: str, progress: Progress = silent) -> Weighed:
     """The position lesson's experiment, with filler, which is what a term meets in a prompt."""
     outcome = run_experiment("position", model, {"word": term, "mode": "filler"}, progress=progress)
-    return Weighed("note" if outcome.verdict == verdicts.HOLDS else "ordinary", outcome.exhibit)
+    return Weighed("note" if outcome.verdict == verdicts.HOLDS else "ordinary", outcome.report)
 
 
 def drift(term: str, model: str, progress: Progress = silent) -> Weighed:
     """The drift lesson's experiment."""
     outcome = run_experiment("drift", model, {"word": term}, progress=progress)
     weights: dict[str, Weight] = {verdicts.HOLDS: "warning", verdicts.PARTLY: "note"}
-    return Weighed(weights.get(outcome.verdict, "ordinary"), outcome.exhibit)
+    return Weighed(weights.get(outcome.verdict, "ordinary"), outcome.report)
 
 
 def heads(term: str, model: str, progress: Progress = silent) -> Weighed:
     """The heads that join the term's pieces."""
     text, tok = " ".join(s.text for s in sentences(term, HEAD_SENTENCES)), load_tokenizer(model)
-    link = Link("attention", {"text": text, "m": model})
+    link = link_to("attention", text=text, m=model)
     if all(len(tok.encode(f" {word}")) == 1 for word in term.split()):
-        finding = f"“{term}” is whole under {names.short(model)}, so no head has to join it."
-        return Weighed("ordinary", Exhibit(finding, link=link))
+        headline = f"“{term}” is whole under {names.short(model)}, so no head has to join it."
+        return Weighed("ordinary", evidence(headline, link=link))
     ranking = rank_heads(attend(text, model, progress=progress).heads())
     best = ranking.heads[:_SHOWN]
     bars = []
@@ -90,13 +89,13 @@ def heads(term: str, model: str, progress: Progress = silent) -> Weighed:
             Bar(str(head.which).capitalize(), verdicts.exact(head.within)),
             Bar("Across words", verdicts.exact(head.control), control=True),
         ]
-    exhibit = Exhibit(
+    report = evidence(
         ranking.headline,
         Bars("A later piece's attention to earlier ones", bars, ".0%") if bars else None,
         rows=[{key.capitalize(): v for key, v in head._asdict().items()} for head in best],
         link=link,
     )
-    return Weighed("note" if best and best[0].low <= 0 else "ordinary", exhibit)
+    return Weighed("note" if best and best[0].low <= 0 else "ordinary", report)
 
 
 def languages(term: str, progress: Progress = silent) -> Weighed:
@@ -110,22 +109,20 @@ def languages(term: str, progress: Progress = silent) -> Weighed:
     by_layer = np.array([cosines[word] for word in plain])
     control = verdicts.spread(by_layer.mean(1))
     means = {word: float(cosines[word].mean()) for word in nearest}
-    exhibit = Exhibit(
-        f"In multilingual BERT, its nearest words are {', '.join(nearest[:3])}, with cosines up to "
-        f"{means[nearest[0]]:.2f}. Everyday words reach {control.high:.2f}.",
+    lines = [Line(word, cosines[word].tolist()) for word in nearest[:3]]
+    lines.append(Line("everyday words", by_layer.mean(0).tolist(), control=True))
+    report = evidence(
+        f"In multilingual BERT, its nearest words are {', '.join(nearest[:3])}, with a likeness "
+        f"of up to {means[nearest[0]]:.2f}. Everyday words reach {control.high:.2f}.",
         Bars(
-            "Cosine, averaged over the layers",
+            "Likeness (cosine), averaged over the layers",
             [
                 *(Bar(word, verdicts.exact(mean)) for word, mean in means.items()),
                 Bar("Everyday words", control, control=True),
             ],
         ),
-        layers={
-            term: [
-                *(Line(word, cosines[word].tolist()) for word in nearest[:3]),
-                Line("everyday words", by_layer.mean(0).tolist(), control=True),
-            ]
-        },
+        more=[Chart("layers", Layers(f"Likeness to {term}", lines), "Likeness in each layer")],
+        notes=[COSINE],
         rows=[
             {
                 "Word": word,
@@ -135,13 +132,13 @@ def languages(term: str, progress: Progress = silent) -> Weighed:
             }
             for word, mean in means.items()
         ],
-        link=Link("lessons", {"lesson": "languages"}),
+        link=link_to("lessons", lesson="languages"),
     )
-    return Weighed("ordinary", exhibit)
+    return Weighed("ordinary", report)
 
 
 def _candidates(term: str, model: str, progress: Progress) -> list[str]:
-    """The words whose input rows are nearest to the mean of the term's, less its own pieces."""
+    """The words whose input rows are nearest to the mean of the term's, except its own pieces."""
     embeddings = open_embeddings(model, progress)
     tok, matrix = embeddings.tokenizer, embeddings.input
     own = pieces(term, tok)

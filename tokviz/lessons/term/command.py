@@ -4,16 +4,18 @@ import argparse
 import inspect
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments, output
-from tokviz.lessons.documents import report_page
-from tokviz.lessons.payloads import report_json
-from tokviz.lessons.term import report
-from tokviz.lessons.term.record import OTHER_VERSION, TEMPLATE, WEIGHTS, Weighed, by_weight
-from tokviz.lessons.terminal import print_exhibit
+from tokviz.lessons.term import parts
+from tokviz.lessons.term.parts import OTHER_VERSION, TEMPLATE
+from tokviz.lessons.term.report import summary, term_json, term_report
+from tokviz.lessons.term.weighing import Weighed
+from tokviz.render.report import Report
+from tokviz.render.terminal import to_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="more",
         action="append",
         default=[],
-        choices=report.ON_REQUEST,
+        choices=parts.ON_REQUEST,
         help="add a slower section; may be repeated",
     )
     parser.add_argument(
@@ -40,41 +42,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--only",
         action="append",
-        choices=list(report.PARTS),
+        choices=list(parts.PARTS),
         metavar="SECTION",
-        help=f"make just this section; may be repeated ({', '.join(report.PARTS)})",
+        help=f"make just this section; may be repeated ({', '.join(parts.PARTS)})",
     )
-    parser.add_argument("--export", metavar="FILE", help="also save the report as one HTML page")
-    arguments.add_json(parser)
+    arguments.add_output(parser, endings=())
 
 
 def run(args: argparse.Namespace) -> int:
     """Print each section as it is done, then what matters most. If one fails, fail at the end."""
     other = OTHER_VERSION if args.other is None else args.other
-    request = report.plan(
+    request = parts.plan(
         arguments.read_text(args), args.model, args.tokenizers, args.template, other
     )
     if request.tokenizers[0] != request.model.strip():
         stand_in = names.short(request.tokenizers[0])
         print(f"The hub is out of reach, so {stand_in} stands in for the model's.", file=sys.stderr)
-    wanted = {*(args.only or report.USUAL), *args.more, *["version"] * (args.other is not None)}
+    wanted = {*(args.only or parts.USUAL), *args.more}
+    if args.other is not None:
+        wanted.add("version")
     sections = []
-    for name in filter(wanted.__contains__, report.PARTS):
-        sections.append(section := report.make_section(name, request, _call))
+    for name in filter(wanted.__contains__, parts.PARTS):
+        sections.append(section := parts.make_section(name, request, _call))
         if not args.json:
-            output.say(section.title.upper())
-            print_exhibit(section.exhibit, table=True)
+            titled = replace(section.report, title=section.title.upper())
+            print(to_text(titled), end="\n\n", flush=True)
     if args.json:
-        output.print_json(report_json(request, sections))
+        output.print_json(term_json(request, sections))
     else:
-        output.say("WHAT MATTERS MOST")
-        for section in by_weight(sections):
-            found = f": {section.exhibit.headline}" * (section.weight in ("warning", "note"))
-            output.say(f"{WEIGHTS[section.weight]}. {section.title}{found}")
-    if args.export:
-        arguments.write_file(args.export, report_page(request, sections))
+        print(to_text(Report(blocks=summary(sections), title="WHAT MATTERS MOST")))
+    output.export(args, lambda: term_report(request, sections))
     if failed := [section for section in sections if section.weight == "failed"]:
-        raise TokvizError(f"{', '.join(s.name for s in failed)}: {failed[0].exhibit.headline}")
+        raise TokvizError(f"{', '.join(s.name for s in failed)}: {failed[0].report.headline}")
     return 0
 
 

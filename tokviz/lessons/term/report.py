@@ -1,178 +1,45 @@
-"""The sections of a term report, in the order that they run: the fast ones first."""
+"""A term's sections as one Report, and as JSON. What matters most comes first."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from tokviz.base import catalog, limits, names
-from tokviz.base.errors import HubError, TokvizError
-from tokviz.lessons.exhibit import Exhibit
-from tokviz.lessons.experiments import EXPERIMENTS
-from tokviz.lessons.running import naming_downloads
-from tokviz.lessons.sentences import checked_term
-from tokviz.lessons.term import behaviour, spelling, vocabulary
-from tokviz.lessons.term.record import OTHER_VERSION, TEMPLATE, Request, Section, Weighed
-from tokviz.tokens.availability import load_each
-from tokviz.tokens.loading import load_tokenizer
-from tokviz.tokens.tokenizer import Tokenizer
+from tokviz.base import names, private
+from tokviz.lessons.evidence import evidence_json
+from tokviz.lessons.term.parts import Request
+from tokviz.lessons.term.weighing import WEIGHTS, Section, by_weight
+from tokviz.render.report import Block, Note, Report, Sentence
 
 
-@dataclass(frozen=True)
-class Part:
-    """How to make a section. `arguments` takes from a request only what the section depends on.
-
-    `needs` gives the downloads of a section that is not done with the request's tokenizers alone.
-    """
-
-    title: str
-    make: Callable[..., Weighed]
-    arguments: Callable[[Request], tuple[Any, ...]]
-    method: str
-    needs: Callable[[Request], list[str]] = lambda request: []
+def summary(sections: Sequence[Section]) -> list[Sentence]:
+    """A line for each section, with its headline if that is worth reading."""
+    lines = []
+    for section in by_weight(sections):
+        line = f"{WEIGHTS[section.weight]}. {section.title}"
+        lines.append(Sentence(f"{line}: {section.report.headline}" if section.flagged else line))
+    return lines
 
 
-def _on_tokenizer(request: Request) -> tuple[str, str]:
-    return request.term, request.tokenizers[0]
+def term_report(request: Request, sections: Sequence[Section]) -> Report:
+    """The summary, then the sections."""
+    model = names.short(request.model) or "none"
+    tokenizers = ", ".join(names.short_names(request.tokenizers))
+    blocks: list[Block] = [
+        Note(f"Model: {model}. Tokenizers: {tokenizers}."),
+        *summary(sections),
+        *(replace(s.report, title=s.title, method=s.method) for s in by_weight(sections)),
+    ]
+    return Report(blocks=blocks, title=f"Term report: {request.term}")
 
 
-def _on_model(request: Request) -> tuple[str, str]:
-    return request.term, request.model
-
-
-def _model(request: Request) -> list[str]:
-    return [request.model]
-
-
-PARTS = {
-    "splits": Part(
-        "Splits",
-        spelling.splits,
-        lambda request: (request.term, request.tokenizers),
-        "The term after a space, beside as many characters of sample prose. It needs attention if "
-        f"the model's tokenizer loses part of it, and is worth knowing at {spelling.COSTLY} times "
-        "the tokens of prose.",
-    ),
-    "variants": Part(
-        "Variants",
-        spelling.respelled,
-        _on_tokenizer,
-        "The term in other cases, Unicode forms and punctuation. It needs attention if it holds an "
-        "invisible or look-alike character, and is worth knowing if a variant takes fewer tokens.",
-    ),
-    "template": Part(
-        "In a template",
-        spelling.in_template,
-        lambda request: (*_on_tokenizer(request), request.template),
-        "The template check, with the term in every slot, then with an ordinary word as control. "
-        "It needs attention if only the term gives a warning, and is worth knowing if its token "
-        "count depends on its place.",
-    ),
-    "twins": Part(
-        "Twins of its pieces",
-        vocabulary.twins,
-        _on_tokenizer,
-        "Entries that differ from a piece only in case, a space, a Unicode form or a look-alike. "
-        "It is worth knowing if a piece with letters has a look-alike.",
-    ),
-    "sharing": Part(
-        "Words that share its pieces",
-        vocabulary.sharing,
-        lambda request: (request.term, request.tokenizers),
-        "Words from the chosen vocabularies and the sample text, in three cases, split by the "
-        "model's tokenizer. Training on the term also trains these words' rows.",
-    ),
-    "glitch": Part(
-        "Glitch scores",
-        behaviour.glitch,
-        _on_model,
-        "Each piece's output row, by its cosine to those of unused tokens. It needs attention if "
-        "a piece is over the scan's threshold. The Glitch scan page can verify a suspect.",
-        _model,
-    ),
-    "heads": Part(
-        "Heads",
-        behaviour.heads,
-        _on_model,
-        f"In {behaviour.HEAD_SENTENCES} sentences with the term, the attention from a word's later "
-        "pieces to its earlier ones, less that at the same distances across words. It is worth "
-        "knowing if no head clearly joins the pieces.",
-        _model,
-    ),
-    "position": Part(
-        "Position",
-        behaviour.position,
-        _on_model,
-        "The change in the term's loss when unrelated prose pushes it deep into a prompt, beside "
-        "that of whole words in the same sentences. It is worth knowing if the term's is greater.",
-        _model,
-    ),
-    "drift": Part(
-        "Fine-tuning drift",
-        behaviour.drift,
-        _on_model,
-        f"{EXPERIMENTS['drift'].plan} It needs attention if the drift lesson's claim holds.",
-        _model,
-    ),
-    "languages": Part(
-        "Cross-lingual neighbours",
-        behaviour.languages,
-        lambda request: (request.term,),
-        f"The {behaviour.CANDIDATES} words of multilingual BERT whose rows are nearest to the "
-        "term's, ranked by the cosine of their states in English sentences, beside everyday words.",
-        lambda request: [catalog.MULTILINGUAL_MODEL],
-    ),
-    "version": Part(
-        "Another tokenizer version",
-        vocabulary.other_version,
-        lambda request: (*_on_tokenizer(request), request.other),
-        "The term's ids under a second tokenizer, read as the model's own tokenizer would. It "
-        "needs attention if they differ.",
-        lambda request: [request.other],
-    ),
-}
-ON_REQUEST = ("drift", "languages", "version")
-USUAL = tuple(name for name in PARTS if name not in ON_REQUEST)
-
-
-def plan(
-    term: str,
-    model: str | None,
-    tokenizers: Sequence[str] | None = None,
-    template: str = TEMPLATE,
-    other: str = OTHER_VERSION,
-) -> Request:
-    """Check a request. With no network, built-in tokenizers stand in for those not here.
-
-    By default the term is compared under the usual tokenizers, or as many of them as load.
-    With no model, the first tokenizer leads.
-    """
-    term = checked_term(term)
-    limits.TOKENIZERS.check(len(tokenizers or ()))
-    spelling.term_template(template)
-    if tokenizers is None:
-        loaded = load_each(list(filter(names.allowed, catalog.DEFAULT_TOKENIZERS)))
-        usable = [name for name, tok in loaded.items() if isinstance(tok, Tokenizer)]
-        tokenizers = usable or catalog.BUILTIN_TOKENIZERS
-    for name in tokenizers:
-        load_tokenizer(name)
-    try:
-        own = [] if model is None else [load_tokenizer(model).name]
-    except HubError as error:
-        if not error.unreachable:
-            raise
-        own = []
-    chosen = tuple(dict.fromkeys([*own, *tokenizers])) or catalog.BUILTIN_TOKENIZERS
-    return Request(term, model or "", chosen, template, other)
-
-
-def make_section(
-    name: str, request: Request, call: Callable[[Callable[..., Weighed], tuple[Any, ...]], Weighed]
-) -> Section:
-    """One section, or why there is none. `call(make, arguments)` does the work."""
-    part = PARTS[name]
-    try:
-        with naming_downloads(part.needs(request) or request.tokenizers, "This section"):
-            weight, exhibit = call(part.make, part.arguments(request))
-    except TokvizError as error:
-        weight, exhibit = "failed", Exhibit(str(error))
-    return Section(name, part.title, part.method, weight, exhibit)
+def term_json(request: Request, sections: Sequence[Section]) -> dict[str, Any]:
+    """What `tokviz term --json` prints."""
+    return {
+        "term": request.term,
+        "model": request.model,
+        "tokenizers": [private.label(name) for name in request.tokenizers],
+        "sections": [
+            {"name": s.name, "title": s.title, "weight": s.weight, **evidence_json(s.report)}
+            for s in by_weight(sections)
+        ],
+    }

@@ -8,9 +8,10 @@ from tokviz.base.paths import asset_text
 from tokviz.base.phrases import count
 from tokviz.features.templates.check import check_template, filled
 from tokviz.features.templates.template import Template
-from tokviz.lessons.exhibit import Bar, Bars, Exhibit, Link, split_of
-from tokviz.lessons.sentences import Sentence, sentences
-from tokviz.lessons.term.record import Weighed, Weight
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to, split_of
+from tokviz.lessons.sentences import TermSentence, sentences
+from tokviz.lessons.term.weighing import Weighed, Weight
 from tokviz.lessons.verdicts import exact
 from tokviz.text.audit import audit
 from tokviz.text.variants import variants
@@ -58,19 +59,19 @@ def splits(term: str, tokenizers: Sequence[str]) -> Weighed:
         )
     counts = [len(result.ids) for result in results.values()]
     usual = ordinary[0]
-    finding = (
+    headline = (
         f"“{term}” takes {count(counts[0], 'token')} under {titles[0]}, where ordinary text of its "
         f"length takes {usual:.1f}."
     )
     if others := sorted(set(counts[1:])):
         span = f"{others[0]} to {others[-1]}" if len(others) > 1 else str(others[0])
-        finding += f" The other tokenizers take {span}."
+        headline += f" The other tokenizers take {span}."
     weight: Weight = "note" if counts[0] >= COSTLY * usual else "ordinary"
     if lossy := [str(row["Tokenizer"]) for row in rows if row["Unknown"] or row["Dropped"]]:
-        finding += f" Part of it is unknown or dropped under {', '.join(lossy)}."
+        headline += f" Part of it is unknown or dropped under {', '.join(lossy)}."
         weight = "warning" if titles[0] in lossy else "note"
-    link = Link("compare", {"text": sentences(term, 1)[0].text, "t": list(tokenizers)})
-    return Weighed(weight, Exhibit(finding, tokens=results, rows=rows, link=link))
+    link = link_to("compare", text=sentences(term, 1)[0].text, t=list(tokenizers))
+    return Weighed(weight, evidence(headline, tokens=results, rows=rows, link=link))
 
 
 def respelled(term: str, tokenizer: str) -> Weighed:
@@ -80,7 +81,7 @@ def respelled(term: str, tokenizer: str) -> Weighed:
     made = {v.text: v for v in reversed(variants(term)) if v.text.strip() != term}
     found = [(v, tok.encode(f" {v.text}")) for v in reversed(made.values())]
     changing = [(v, ids) for v, ids in found if ids != own]
-    finding = (
+    headline = (
         f"Under {names.short(tokenizer)}, the ids change in {len(changing)} of its "
         f"{count(len(found), 'variant')}."
     )
@@ -88,10 +89,10 @@ def respelled(term: str, tokenizer: str) -> Weighed:
     cheapest = min(changing, key=lambda pair: len(pair[1]), default=None)
     if cheapest and len(cheapest[1]) < len(own):
         variant, ids = cheapest
-        finding += f" “{variant.text}” takes {count(len(ids), 'token')} instead of {len(own)}."
+        headline += f" “{variant.text}” takes {count(len(ids), 'token')} instead of {len(own)}."
         weight = "note"
     if warnings := [one for one in hidden if one.severity == "warning"]:
-        finding, weight = f"{warnings[0].message} {finding}", "warning"
+        headline, weight = f"{warnings[0].message} {headline}", "warning"
     rows = [
         {
             "Variant": title,
@@ -106,8 +107,8 @@ def respelled(term: str, tokenizer: str) -> Weighed:
             *((v.title, v.text, v.look, ids) for v, ids in found),
         ]
     ]
-    exhibit = Exhibit(
-        finding,
+    report = evidence(
+        headline,
         Bars(
             "Tokens",
             [
@@ -118,9 +119,9 @@ def respelled(term: str, tokenizer: str) -> Weighed:
         ),
         rows=rows,
         notes=[one.message for one in hidden if one not in warnings[:1]],
-        link=Link("unicode", {"tab": "variants", "text": term, "t": tokenizer}),
+        link=link_to("unicode", tab="variants", text=term, t=tokenizer),
     )
-    return Weighed(weight, exhibit)
+    return Weighed(weight, report)
 
 
 def term_template(text: str) -> Template:
@@ -141,32 +142,32 @@ def in_template(term: str, tokenizer: str, template: str) -> Weighed:
     plain = {one.kind for one in check_template(slots, tok, [dict.fromkeys(slots.names, "table")])}
     caused = [one for one in found if one.kind not in plain]
     placed = {
-        place: _ids(Sentence(a + term + b, len(a), len(a) + len(term)), tok)
+        place: _ids(TermSentence(a + term + b, len(a), len(a) + len(term)), tok)
         for place, (a, b) in _PLACES.items()
     }
     ways, lengths = len(set(map(tuple, placed.values()))), set(map(len, placed.values()))
-    finding = f"In {len(placed)} common places “{term}” is cut in {count(ways, 'way')}"
-    finding += f", of {min(lengths)} to {max(lengths)} tokens." if len(lengths) > 1 else "."
+    headline = f"In {len(placed)} common places “{term}” is cut in {count(ways, 'way')}"
+    headline += f", of {min(lengths)} to {max(lengths)} tokens." if len(lengths) > 1 else "."
     weight: Weight = "note" if len(lengths) > 1 or caused else "ordinary"
     if warnings := [one for one in caused if one.severity == "warning"]:
-        finding, weight = f"In the template: {warnings[0].message} {finding}", "warning"
+        headline, weight = f"In the template: {warnings[0].message} {headline}", "warning"
     elif not caused:
-        finding += " In the template it causes no problem that an ordinary word does not."
+        headline += " In the template it causes no problem that an ordinary word does not."
     prompt = filled(slots, tok, values).texts[0]
-    exhibit = Exhibit(
-        finding,
+    report = evidence(
+        headline,
         tokens={"The filled template": tokenize(prompt, tok)},
         rows=[{"Place": p, "Split": split_of(ids, tok), "Ids": ids} for p, ids in placed.items()],
         notes=[
-            one.message + " An ordinary word has this too." * (one not in caused)
+            one.message if one in caused else f"{one.message} An ordinary word has this too."
             for one in found
             if one not in warnings[:1]
         ],
-        link=Link("template_check", {"template": template, "t": tokenizer}),
+        link=link_to("template_check", template=template, t=tokenizer),
     )
-    return Weighed(weight, exhibit)
+    return Weighed(weight, report)
 
 
-def _ids(sentence: Sentence, tok: Tokenizer) -> list[int]:
+def _ids(sentence: TermSentence, tok: Tokenizer) -> list[int]:
     result = tokenize(sentence.text, tok)
     return [result.ids[index] for index in sentence.term(result).tokens]

@@ -9,9 +9,9 @@ from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
 from tokviz.features.unicode.twins import RULES, find_twins
 from tokviz.features.versions.diff import diff
-from tokviz.lessons.exhibit import Exhibit, Link, split_of
-from tokviz.lessons.term.record import Weighed, Weight
+from tokviz.lessons.evidence import evidence, link_to, split_of
 from tokviz.lessons.term.spelling import pieces
+from tokviz.lessons.term.weighing import Weighed, Weight
 from tokviz.text.visible import visible
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
@@ -31,12 +31,12 @@ def twins(term: str, tokenizer: str) -> Weighed:
     twinned = {piece for piece, _ in found}
     alike = {piece for piece, group in found if group.rule in ("nfkc", "confusable")}
     share = len({i for group in groups for i in group.ids}) / _twins(tok).entries
-    finding = (
+    headline = (
         f"There is a twin for {len(twinned)} of its {count(len(own), 'piece')}, as there is for "
         f"{share:.0%} of all entries."
     )
     if alike:
-        finding += f" There are look-alikes of {split_of(sorted(alike), tok)}."
+        headline += f" There are look-alikes of {split_of(sorted(alike), tok)}."
     rows = [
         {
             "Piece": split_of([piece], tok),
@@ -47,10 +47,10 @@ def twins(term: str, tokenizer: str) -> Weighed:
         }
         for piece, group in found
     ]
-    link = Link("unicode", {"tab": "twins", "t": tokenizer})
+    link = link_to("unicode", tab="twins", t=tokenizer)
     # Every hyphen and digit has a look-alike; one of a letter is the kind that people mistype.
     lettered = any(any(map(str.isalpha, tok.entry(piece).label)) for piece in alike)
-    return Weighed("note" if lettered else "ordinary", Exhibit(finding, rows=rows, link=link))
+    return Weighed("note" if lettered else "ordinary", evidence(headline, rows=rows, link=link))
 
 
 def sharing(term: str, tokenizers: Sequence[str], progress: Progress = silent) -> Weighed:
@@ -76,14 +76,14 @@ def sharing(term: str, tokenizers: Sequence[str], progress: Progress = silent) -
         )
     busiest = rows[counts.index(max(counts))]
     searched = count(len(forms), "word")
-    finding = f"None of {searched} is split with a piece of “{term}”."
+    headline = f"None of {searched} is split with a piece of “{term}”."
     if any(counts):
-        finding = (
+        headline = (
             f"Its most shared piece, “{busiest['Piece']}”, is also in {max(counts):,} of "
             f"{searched}, such as {', '.join(str(busiest['Such as']).split(', ')[:3])}."
         )
-    link = Link("finetuning", {"tab": "drift", "term": term})
-    return Weighed("ordinary", Exhibit(finding, rows=rows, link=link))
+    link = link_to("finetuning", tab="drift", term=term)
+    return Weighed("ordinary", evidence(headline, rows=rows, link=link))
 
 
 def other_version(term: str, tokenizer: str, other: str, progress: Progress = silent) -> Weighed:
@@ -93,21 +93,21 @@ def other_version(term: str, tokenizer: str, other: str, progress: Progress = si
     before, after = old.encode(text), new.encode(text)
     read = "".join(old.entry(i).label if old.has(i) else f"⟨no id {i}⟩" for i in after)
     weight: Weight = "ordinary"
-    finding = f"{titles[0]} and {titles[1]} give “{term}” the same ids."
+    headline = f"{titles[0]} and {titles[1]} give “{term}” the same ids."
     if before != after:
         weight = "warning"
-        finding = f"{titles[1]} gives “{term}” ids that {titles[0]} reads as “{visible(read)}”."
-    exhibit = Exhibit(
-        finding,
+        headline = f"{titles[1]} gives “{term}” ids that {titles[0]} reads as “{visible(read)}”."
+    report = evidence(
+        headline,
         tokens=dict(zip(titles, (tokenize(text, old), tokenize(text, new)), strict=True)),
         rows=[
             {"Tokenizer": title, "Split": split_of(ids, tok), "Ids": ids}
             for title, tok, ids in zip(titles, (old, new), (before, after), strict=True)
         ],
         notes=[diff(tokenizer, other, progress).headline],
-        link=Link("versions", {"t": tokenizer, "new": other}),
+        link=link_to("versions", t=tokenizer, new=other),
     )
-    return Weighed(weight, exhibit)
+    return Weighed(weight, report)
 
 
 def whole_word(token_id: int, tok: Tokenizer) -> str | None:

@@ -1,10 +1,10 @@
-"""What a term report is asked, and what it holds."""
+"""How much each section of a term report matters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tokviz.lessons.exhibit import Exhibit
+from tokviz.render.report import Report
 
 Weight = Literal["warning", "note", "ordinary", "failed"]
 
@@ -14,46 +14,38 @@ WEIGHTS: dict[Weight, str] = {
     "ordinary": "Nothing flagged",
     "failed": "Not measured",
 }
-TEMPLATE = 'Product: {term}\nWrite a headline about "{term}".\nHeadline:'
-OTHER_VERSION = "FacebookAI/roberta-base"
 
 _EFFECTS = ("glitch", "position", "drift")
 
 
-@dataclass(frozen=True)
-class Request:
-    """`tokenizers` begins with the model's own, or with what stands in for it."""
-
-    term: str
-    model: str
-    tokenizers: tuple[str, ...]
-    template: str = TEMPLATE
-    other: str = OTHER_VERSION
-
-
 class Weighed(NamedTuple):
-    """An exhibit, and how much it matters for this term."""
+    """A section's report, and how much it matters for this term."""
 
     weight: Weight
-    exhibit: Exhibit
+    report: Report
 
 
 @dataclass(frozen=True)
 class Section:
-    """One part of the report. A failed one has the reason as its finding."""
+    """One part of the report. A failed one has the reason as its headline."""
 
     name: str
     title: str
     method: str
     weight: Weight
-    exhibit: Exhibit
+    report: Report
+
+    @property
+    def flagged(self) -> bool:
+        """Whether it found something."""
+        return self.weight in ("warning", "note")
 
 
 def by_weight(sections: Sequence[Section]) -> list[Section]:
     """What matters most comes first: by weight, then an effect on the model before a count."""
 
     def place(section: Section) -> tuple[int, bool]:
-        effect = section.weight in ("warning", "note") and section.name in _EFFECTS
+        effect = section.flagged and section.name in _EFFECTS
         return list(WEIGHTS).index(section.weight), not effect
 
     return sorted(sections, key=place)

@@ -1,0 +1,95 @@
+"""A measurement beside its control as a Report, laid out alike in every lesson and section."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tokviz.lessons.charts import Bars
+from tokviz.render.report import (
+    Beside,
+    Block,
+    Chart,
+    Details,
+    Link,
+    Note,
+    Report,
+    Table,
+    Tokens,
+    walk,
+)
+from tokviz.render.tables import Rows
+from tokviz.render.tokenview import view_of
+from tokviz.tokens.record import Tokenization
+from tokviz.tokens.spelling import spelled
+from tokviz.tokens.tokenizer import Tokenizer
+from tokviz.ui.routes import ROUTES
+
+NAT = "A nat measures surprise: 0.7 more means half as likely, and 2.3 more a tenth as likely."
+COSINE = "A cosine says how alike two rows of numbers are: 1 is the same direction, 0 unrelated."
+
+
+def evidence(
+    headline: str,
+    bars: Bars | None = None,
+    *,
+    tokens: Mapping[str, Tokenization] | None = None,
+    more: Sequence[Block] = (),
+    notes: Sequence[str] = (),
+    rows: Rows = (),
+    link: Link | None = None,
+) -> Report:
+    """The pictures first, then the notes, then the numbers. `tokens` are keyed by heading."""
+    blocks: list[Block] = []
+    if bars:
+        blocks.append(Chart("bars", bars, headline))
+    if tokens:
+        blocks.append(Tokens("tokens", view_of(list(tokens.values()), headings=list(tokens))))
+    if bars and tokens:
+        blocks = [Beside(blocks)]
+    blocks += [*more, *map(Note, notes)]
+    table = Table("rows", rows, printed=20)
+    blocks.append(Details("The numbers", [bars.table(), table], printed=True) if bars else table)
+    return Report(headline, [*blocks, link] if link else blocks)
+
+
+def bars_of(report: Report) -> Bars | None:
+    """The figures that a report's bar chart draws."""
+    charts = (block.build for block in walk(report) if isinstance(block, Chart))
+    return next((chart for chart in charts if isinstance(chart, Bars)), None)
+
+
+def evidence_json(report: Report) -> dict[str, Any]:
+    """The promised keys of a report that `evidence` made."""
+    blocks, bars = list(walk(report)), bars_of(report)
+    return {
+        "finding": report.headline,
+        "unit": bars.unit if bars else None,
+        "figures": [
+            {"label": label, "value": e.value, "low": e.low, "high": e.high, "control": control}
+            for label, e, control in (bars.bars if bars else ())
+        ],
+        "rows": next((b.rows for b in blocks if isinstance(b, Table) and b.name == "rows"), []),
+        "notes": [block.text for block in blocks if isinstance(block, Note)],
+    }
+
+
+def likelihood(nats: float) -> str:
+    """A rise in surprise, as people say it.
+
+    >>> likelihood(1.4), likelihood(-7), likelihood(0.01)
+    ('4.1 times less likely', '1,097 times more likely', 'about as likely')
+    """
+    times = math.exp(abs(nats))
+    if times < 1.05:
+        return "about as likely"
+    return f"{times:,.{1 if times < 10 else 0}f} times {'less' if nats > 0 else 'more'} likely"
+
+
+def link_to(route: str, **settings: object) -> Link:
+    """A link to the page that shows more."""
+    return Link(f"Open in {ROUTES[route].title}", route, settings)
+
+
+def split_of(ids: Sequence[int], tok: Tokenizer) -> str:
+    """Ids as one line of labels, for a table."""
+    return spelled(tok.entry(token_id).label for token_id in ids)

@@ -1,1 +1,0 @@
-"""Measurements that only the lessons make. Importing one loads torch."""
