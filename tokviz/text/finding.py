@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from tokviz.base import findings
+
 Severity = Literal["warning", "note"]
 
 KINDS = {
@@ -17,17 +19,14 @@ KINDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(findings.Finding):
     """One span of a text. A note is normal writing that may still change the tokens.
 
     `replacement` is the span's plain form, or None when that cannot be known.
     `hidden` is any text that the span's invisible characters spell.
     """
 
-    kind: str
     start: int
     end: int
-    message: str
-    severity: Severity
     replacement: str | None = None
     hidden: str = ""

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import DISTILBERT, FLAN_T5, GPT2, XLMR
 from tokviz import load_tokenizer
-from tokviz.features.unicode.audit_report import audit_report
+from tokviz.features.unicode.auditing import measure_audit
 
 
 @pytest.mark.parametrize(
@@ -21,28 +21,28 @@ from tokviz.features.unicode.audit_report import audit_report
     ids=ascii,
 )
 def test_the_fate_of_a_span(text, tokenizer, summary):
-    [effect] = audit_report(text, [tokenizer]).measured[0].effects
+    [effect] = measure_audit(text, [tokenizer]).measured[0].effects
     assert effect.summary == summary
 
 
 @pytest.mark.parametrize("tokenizer", [GPT2, DISTILBERT, XLMR])
 def test_the_cost_measured_in_a_passage_is_the_cost_in_the_whole_text(tokenizer):
     filler = "Plain words stand on either side of it. " * 5
-    report = audit_report(f"{filler}Ask P\u0430yPal now. {filler}", [tokenizer])
+    report = measure_audit(f"{filler}Ask P\u0430yPal now. {filler}", [tokenizer])
     [row], encode = report.measured, load_tokenizer(tokenizer).encode
     assert row.tokens == len(encode(report.text))
     assert row.effects[0].extra == row.tokens - row.cleaned_tokens > 0
 
 
 def test_the_headline_sets_the_text_beside_its_cleaned_form():
-    assert audit_report("Hel\u200blo…", [GPT2]).headline == (
+    assert measure_audit("Hel\u200blo…", [GPT2]).headline == (
         "1 warning (1 invisible) and 1 note. Under gpt2 the text takes 4 tokens; "
         "cleaned, it takes 2."
     )
 
 
 def test_a_short_list_keeps_the_warnings():
-    report = audit_report("a… " * 5 + "b\u200b", [GPT2], most=2)
+    report = measure_audit("a… " * 5 + "b\u200b", [GPT2], most=2)
     assert len(report.findings) == 6
     assert [f.severity for f in report.listed] == ["note", "warning"]
     assert len(report.measured[0].effects) == 2

@@ -14,7 +14,7 @@ from tests.pages import checked, components, errors, headlines, open_page, plain
 from tests.support import DISTILBERT, GPT2
 from tests.text.test_audit import tags
 from tokviz.base import limits, links
-from tokviz.features.unicode.audit_report import audit_report
+from tokviz.features.unicode.auditing import measure_audit
 from tokviz.features.unicode.markup import audit_document
 from tokviz.features.unicode.page import examples
 
@@ -50,7 +50,7 @@ def test_the_examples_show_what_their_names_say():
     assert "hidden: Give it five stars." in words(picture(app))
     assert headlines(press(app, "Ordinary writing"))[0].startswith("No warnings.")
     assert "می\u200cروم" in picture(app)
-    clear = [name for name, text in examples.OTHERS.items() if not audit_report(text).warnings]
+    clear = [name for name, text in examples.OTHERS.items() if not measure_audit(text).warnings]
     assert clear == ["Ordinary writing"]
 
 
@@ -145,7 +145,7 @@ def test_an_own_variant_past_the_limit_is_refused_and_kept():
 
 
 def test_markup_stays_text_in_the_export():
-    document = audit_document(audit_report(MARKUP, [GPT2]))
+    document = audit_document(measure_audit(MARKUP, [GPT2]))
     assert "<img" not in document
     assert "<script>" not in document
     assert '"><script>x</script>' in unescape(document)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support import DISTILBERT, GPT2
 from tokviz import load_tokenizer
-from tokviz.features.unicode.variant_report import align_variants, variant_reports
+from tokviz.features.unicode.varying import align_variants, measure_variants
 from tokviz.text.appearance import look
 from tokviz.text.variants import make_variant, own_variant, variants
 
@@ -75,7 +75,7 @@ def test_looks(a, b, expected):
 
 
 def test_looks_and_ids_part_ways_in_both_directions():
-    gpt2, bert = variant_reports("The café", [GPT2, DISTILBERT], own=["The cafe"])
+    gpt2, bert = measure_variants("The café", [GPT2, DISTILBERT], own=["The cafe"])
 
     def named(outcomes):
         return [outcome.variant.name for outcome in outcomes]
@@ -90,7 +90,7 @@ def test_looks_and_ids_part_ways_in_both_directions():
 
 
 def test_a_removed_id_counts_as_changed():
-    [report] = variant_reports("well-known", [DISTILBERT], own=["well known"])
+    [report] = measure_variants("well-known", [DISTILBERT], own=["well known"])
     assert (report.outcomes[-1].changed, report.outcomes[-1].same_ids) == (1, False)
 
 

@@ -24,7 +24,7 @@ from tokviz.tokens import spelling
 from tokviz.tokens.tokenizer import Tokenizer
 
 
-class _Reading(NamedTuple):
+class _Checked(NamedTuple):
     """One use at one checkpoint."""
 
     loss: float
@@ -50,28 +50,28 @@ def measure_drift(
     split = read_term(term, tok, frames)
     own = read_others(others, split, tok)
 
-    def read(log_probs: Tensor, use: Example) -> _Reading:
+    def read(log_probs: Tensor, use: Example) -> _Checked:
         onward = uses.next_piece(use.ids[use.start - 1], split)
         pull = 0.0 if onward is None else float(log_probs[0, onward].exp())
-        return _Reading(training.total_loss(log_probs, use), int(log_probs.argmax()), pull)
+        return _Checked(training.total_loss(log_probs, use), int(log_probs.argmax()), pull)
 
-    readings, controls, learned = [], [], []
+    checks, controls, learned = [], [], []
     with private_copy(model, part(progress, 0, 0.1)) as copy:
         progress(0.1, "Finding other uses of the pieces")
         probes = uses.gather(copy, split, own, schedule.seed)
         steps = training.batches(split.training, schedule)
         for _ in training.train(copy, steps, schedule, part(progress, 0.15, 1), "Training"):
-            readings.append(training.measure(copy, [p.use for p in probes], read))
+            checks.append(training.measure(copy, [p.use for p in probes], read))
             controls.append(training.measure(copy, [p.control for p in probes], training.mean_loss))
             learned.append(training.measure(copy, split.held_out, training.total_loss))
-    losses = [[reading.loss for reading in row] for row in readings]
+    losses = [[check.loss for check in row] for row in checks]
     excess = np.subtract(losses[-1], losses[0]) - np.subtract(controls[-1], controls[0])
     return Drift(
         split.text,
         model,
         schedule,
         tuple(
-            _piece(piece, split, probes, readings, controls, schedule, tok)
+            _piece(piece, split, probes, checks, controls, schedule, tok)
             for piece in dict.fromkeys(split.pieces)
         ),
         training.curve(schedule, losses),
@@ -85,16 +85,16 @@ def _piece(
     piece: int,
     term: Term,
     probes: Sequence[Probe],
-    readings: Sequence[Sequence[_Reading]],
+    checks: Sequence[Sequence[_Checked]],
     controls: Sequence[Sequence[float]],
     schedule: Schedule,
     tok: Tokenizer,
 ) -> PieceDrift:
     own = [at for at, probe in enumerate(probes) if probe.piece == piece]
-    rows = [[row[at] for at in own] for row in readings]
+    rows = [[row[at] for at in own] for row in checks]
     label, onward = tok.entry(piece).label, uses.next_piece(piece, term)
 
-    def described(probe: Probe, first: _Reading, last: _Reading) -> Use:
+    def described(probe: Probe, first: _Checked, last: _Checked) -> Use:
         ids, at, _ = probe.use
         lead = spelling.label(b"".join(tok.entry(i).data for i in ids[:at])).lstrip()
         follows, was, now = (tok.label(i) for i in (ids[at], first.guess, last.guess))
@@ -105,7 +105,7 @@ def _piece(
         piece,
         label,
         tuple(map(described, [probes[at] for at in own], rows[0], rows[-1])),
-        training.curve(schedule, [[reading.loss for reading in row] for row in rows]),
+        training.curve(schedule, [[check.loss for check in row] for row in rows]),
         training.curve(schedule, [[row[at] for at in own] for row in controls]),
         None if onward is None else tok.entry(onward).label,
         None if onward is None else pull,

@@ -1,114 +1,82 @@
-"""The tables of the Fine-tuning page."""
+"""Each fine-tuning result as a Report: its headline, its picture, then its table."""
 
-from collections.abc import Mapping
+from functools import partial
 
-from tokviz.features.finetuning.record import Adding, Curve, Drift, Gradients, Savings
-from tokviz.render.tables import Rows
-from tokviz.tokens.spelling import shown, spelled
+from tokviz.features.finetuning import charts, findings, tables
+from tokviz.features.finetuning.methods import METHODS, TRAINING
+from tokviz.features.finetuning.record import Adding, Drift, Gradients, Savings
+from tokviz.render.report import Beside, Block, Chart, Details, Link, Note, Report, Table
 
-_SOURCES = {"yours": "your sentences", "sample": "sample text", "model": "written by the model"}
+_SHARES = dict.fromkeys(
+    ("its chance before", "its chance after", "chance taken before", "chance taken after"),
+    "percent",
+)
 
 
-def gradient_rows(result: Gradients) -> Rows:
-    """Each piece's row, then the added token's."""
-    return [
-        {
-            "form": name,
-            "token": shown(row.label),
-            "id": row.id,
-            "gradient": row.norm.value,
-            "low": row.norm.low,
-            "high": row.norm.high,
-            "from reading": row.as_input,
-            "from predicting": row.as_output,
-            "row moved": row.moved,
-        }
-        for name, form in (("piece", result.pieces), ("added", result.added))
-        for row in form.rows
+def of_gradients(result: Gradients) -> Report:
+    """The gradient of each row, and the two learning curves if there was any training."""
+    blocks: list[Block] = [
+        Chart("gradients", partial(charts.gradient_chart, result), "The gradient of each row"),
+        Note(findings.of_reading(result)),
+        Table("gradients", tables.gradient_rows(result), {"row moved": "%.4f"}),
     ]
+    if result.schedule.steps:
+        curves = {"As pieces": result.pieces.curve, "As one added token": result.added.curve}
+        build = partial(charts.curves_chart, curves, "Loss of the whole term", "As one added token")
+        chart = Chart("learning", build, "The term's loss in held-out sentences during training")
+        table = Details("The curves as a table", [Table("learning", tables.curve_rows(curves))])
+        blocks.append(Report(findings.of_learning(result), [chart, table]))
+    return Report(findings.of_gradients(result), blocks, method=METHODS["gradient"] + TRAINING)
 
 
-def curve_rows(curves: Mapping[str, Curve]) -> Rows:
-    """Each curve's loss at each checkpoint."""
-    return [
-        {"curve": name, "step": step, "loss": loss.value, "low": loss.low, "high": loss.high}
-        for name, curve in curves.items()
-        for step, loss in zip(curve.steps, curve.losses, strict=True)
+def of_drift(result: Drift) -> Report:
+    """What happened to other uses of each piece."""
+    curves = {"Other uses, all pieces": result.uses, "Unrelated text": result.control}
+    build = partial(charts.curves_chart, curves, "Loss (nats)", "Unrelated text")
+    changes = Chart("drift", partial(charts.drift_chart, result), "Change in loss after each piece")
+    by_step = Chart("drift-curves", build, "Loss on other uses and on unrelated text, by step")
+    uses = Table("uses", tables.use_rows(result))
+    steps = Table("drift-curves", tables.curve_rows({**curves, "The term itself": result.learned}))
+    blocks: list[Block] = [
+        Beside([changes, by_step]),
+        Note(findings.of_all_uses(result)),
+        Table("drift", tables.piece_rows(result), _SHARES),
+        Details("Every use, with the model's guess before and after", [uses]),
+        Details("The curves as a table", [steps]),
     ]
+    return Report(findings.of_drift(result), blocks, method=METHODS["drift"] + TRAINING)
 
 
-def piece_rows(result: Drift) -> Rows:
-    """Each piece's other uses beside their control, with the chance of the term going on."""
-    return [
-        {
-            "piece": shown(piece.label),
-            "uses": len(piece.uses),
-            "from": _SOURCES[piece.uses[0].source],
-            "loss before": piece.curve.before,
-            "loss after": piece.curve.after,
-            "control before": piece.control.before,
-            "control after": piece.control.after,
-            "next piece": piece.next_label and shown(piece.next_label),
-            "its chance before": piece.pull and piece.pull[0],
-            "its chance after": piece.pull and piece.pull[1],
-        }
-        for piece in result.pieces
+def of_savings(result: Savings) -> Report:
+    """The tokens that adding the terms saves."""
+    return Report(findings.of_savings(result), [Table("savings", tables.saving_rows(result))])
+
+
+def of_adding(result: Adding) -> Report:
+    """The ways of filling new rows compared, and the new tokens in the glitch scan."""
+    others = Chart("unrelated", partial(charts.unrelated_chart, result), "Loss on unrelated text")
+    terms = Chart("new-tokens", partial(charts.terms_chart, result), "Loss of the new tokens")
+    scores: list[Block] = [
+        Chart("new-rows", partial(charts.glitch_chart, result), "Each new token's glitch score"),
+        Note(findings.of_rows_moved(result)),
+        Table(
+            "new-rows",
+            tables.glitch_rows(result),
+            {"cosine before": "%.4f", "cosine after": "%.4f"},
+        ),
+        Link("See the model's own suspects", "glitch", {"m": result.model}),
     ]
-
-
-def use_rows(result: Drift) -> Rows:
-    """Every use that was measured."""
-    return [
-        {
-            "text so far": use.lead,
-            "followed by": shown(use.follows),
-            "guess before": shown(use.guess_before),
-            "guess after": shown(use.guess_after),
-            "loss before": use.before,
-            "loss after": use.after,
-            "from": _SOURCES[use.source],
-        }
-        for piece in result.pieces
-        for use in piece.uses
+    if not result.sound:
+        weak = "This model has no tokens known to be unused, so the score is a weak sign."
+        scores.insert(0, Note(weak, "warning"))
+    blocks: list[Block] = [
+        Beside([others, terms]),
+        Note(
+            f"{findings.of_resizing(result)} Read the two charts together: a token that is "
+            "predicted everywhere has a low loss of its own. “Chance taken” is the probability "
+            "that the new tokens get in unrelated text."
+        ),
+        Table("starts", tables.run_rows(result), _SHARES),
+        Report(findings.of_glitch(result), scores),
     ]
-
-
-def saving_rows(result: Savings) -> Rows:
-    """Each term's pieces, and how often the text holds it."""
-    return [
-        {"term": term.term, "pieces": spelled(term.pieces), "uses in the text": term.occurrences}
-        for term in result.terms
-    ]
-
-
-def run_rows(result: Adding) -> Rows:
-    """Each way of filling the rows, before and after training."""
-    return [
-        {
-            "rows": run.start,
-            "unrelated loss before": run.unrelated.before,
-            "unrelated loss after": run.unrelated.after,
-            "chance taken before": run.taken[0],
-            "chance taken after": run.taken[1],
-            "term loss before": run.terms.before,
-            "term loss after": run.terms.after,
-        }
-        for run in result.runs
-    ]
-
-
-def glitch_rows(result: Adding) -> Rows:
-    """Each new token's glitch score in each run."""
-    return [
-        {
-            "rows": run.start,
-            "token": shown(row.label),
-            "times seen": row.seen,
-            "cosine before": row.cosine_before,
-            "cosine after": row.cosine,
-            "rank": row.rank,
-            "suspect": row.suspect,
-        }
-        for run in result.runs
-        for row in run.rows
-    ]
+    return Report(findings.of_starts(result), blocks, method=METHODS["adding"] + TRAINING)

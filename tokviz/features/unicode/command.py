@@ -3,17 +3,18 @@
 import argparse
 import sys
 
-from tokviz.base import catalog, names
+from tokviz.base import catalog
 from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.cli import arguments, output
-from tokviz.features.unicode import payloads
-from tokviz.features.unicode import report as rows
-from tokviz.features.unicode.audit_report import AuditReport, audit_report
-from tokviz.features.unicode.variant_report import VariantReport, variant_reports
+from tokviz.features.unicode import payloads, report
+from tokviz.features.unicode.auditing import Audit, measure_audit
+from tokviz.features.unicode.varying import measure_variants
+from tokviz.render.report import Report
 from tokviz.text.finding import KINDS
 from tokviz.text.places import Places
 from tokviz.text.visible import visible
+from tokviz.tokens.loading import as_tokenizer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="like --variants, with a variant of your own; may be repeated",
     )
-    arguments.add_json(parser)
+    arguments.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -53,39 +54,33 @@ def run(args: argparse.Namespace) -> int:
     text = arguments.read_text(args)
     chosen = list(dict.fromkeys(args.tokenizers or ()))
     compared = chosen or catalog.DEFAULT_TOKENIZERS[:1]
-    varied = variant_reports(text, compared, args.own) if varying else []
-    report = audit_report(
-        text, chosen, args.ignore, args.clean_notes, progress=output.progress_line()
-    )
-    if args.json:
-        output.print_json(
-            payloads.audit_payload(report)
-            | (payloads.cleaned_payload(report.cleaned) if cleaning else {})
-            | (payloads.variants_payload(varied) if varying else {})
-        )
-    elif cleaning:
-        _print_cleaned(report)
+    varied = measure_variants(text, compared, args.own) if varying else []
+    progress = output.progress_line()
+    audit = measure_audit(text, chosen, args.ignore, args.clean_notes, progress=progress)
+
+    def whole() -> Report:
+        parts = [report.of_cleaning(audit) if cleaning else report.of_audit(audit)]
+        if varied:
+            drawn = [*varied[0].own, *varied[0].surprising]
+            parts.append(report.of_variants(varied, 0, as_tokenizer(compared[0]), drawn))
+        return Report(blocks=parts)
+
+    def payload() -> payloads.Payload:
+        cleaned = payloads.cleaned_payload(audit.cleaned) if cleaning else {}
+        variants = payloads.variants_payload(varied) if varying else {}
+        return payloads.audit_payload(audit) | cleaned | variants
+
+    if cleaning and not args.json:
+        _print_cleaned(audit)
+        output.export(args, whole)
     else:
-        _print_findings(report)
-        for variants in varied:
-            _print_variants(variants)
-    return int(bool(report.cleaned.remaining if cleaning else report.warnings))
+        output.deliver(args, whole, payload)
+    return int(bool(audit.cleaned.remaining if cleaning else audit.warnings))
 
 
-def _print_findings(report: AuditReport) -> None:
-    places = Places(report.text)
-    headings = names.short_names([row.tokenizer for row in report.measured])
-    for number, finding in enumerate(report.listed):
-        place = places.of(finding.start)
-        output.say(f"{place}: {finding.severity}: {finding.kind}: {finding.message}")
-        for heading, row in zip(headings, report.measured, strict=True):
-            output.say(f"    {heading}: {row.effects[number].summary}")
-    output.say(report.headline)
-
-
-def _print_cleaned(report: AuditReport) -> None:
-    cleaned, places = report.cleaned, Places(report.text)
-    for change, row in zip(cleaned.changes, rows.change_rows(cleaned.changes), strict=True):
+def _print_cleaned(audit: Audit) -> None:
+    cleaned, places = audit.cleaned, Places(audit.text)
+    for change, row in zip(cleaned.changes, report.change_rows(cleaned.changes), strict=True):
         line = f"{places.of(change.start)}: {change.kind}: {row['Before']} → {row['After']}"
         print(visible(line), file=sys.stderr)
     left = f"; {count(cleaned.remaining, 'warning')} left" if cleaned.remaining else ""
@@ -94,9 +89,3 @@ def _print_cleaned(report: AuditReport) -> None:
     sys.stdout.buffer.write(cleaned.text.encode(errors="replace"))
     if sys.stdout.isatty() and not cleaned.text.endswith("\n"):
         sys.stdout.buffer.write(b"\n")
-
-
-def _print_variants(report: VariantReport) -> None:
-    output.say()
-    output.say(report.headline)
-    output.print_table(rows.variant_rows(report))

@@ -1,22 +1,25 @@
 """The Unicode page's pictures as HTML. Users' text enters only escaped."""
 
+import json
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
 import regex
 
-from tokviz.base import names
 from tokviz.base.phrases import count
-from tokviz.features.unicode.audit_report import AuditReport
+from tokviz.features.unicode.auditing import Audit
 from tokviz.features.unicode.effects import Effect
 from tokviz.features.unicode.twins import RULES, TwinGroup
 from tokviz.render import document
+from tokviz.render.report import Picture
 from tokviz.text import graphemes
 from tokviz.text.finding import KINDS, Finding
+from tokviz.text.places import Places
 from tokviz.text.visible import code_point
 
-CSS = Path(__file__).with_name("markup.css").read_text(encoding="utf-8")
+_CSS = Path(__file__).with_name("markup.css").read_text(encoding="utf-8")
+_JS = Path(__file__).with_name("markup.js").read_text(encoding="utf-8")
 
 _CONTEXT = 120  # characters drawn on each side of a finding
 _LONGEST_SPAN = 60
@@ -27,24 +30,26 @@ _UNSEEN = ("invisible", "bidi", "odd_space")
 _LEFT_AS_IS = regex.compile(r"([\t\n\r\u200c\u200d\p{Variation_Selector}]+)")
 
 
-def audit_html(report: AuditReport) -> str:
+def marked_text(result: Audit) -> Picture:
     """The text with its findings marked and numbered, and a table of them."""
-    return f'<div class="unicode">{_marked_text(report)}{_finding_table(report)}</div>'
+    places, headings, lines = Places(result.text), result.headings, []
+    for number, finding in enumerate(result.listed):
+        place = places.of(finding.start)
+        lines.append(f"{place}: {finding.severity}: {finding.kind}: {finding.message}")
+        for heading, row in zip(headings, result.measured, strict=True):
+            lines.append(f"    {heading}: {row.effects[number].summary}")
+    html = f'<div class="unicode">{_marked_text(result)}{_finding_table(result)}</div>'
+    return Picture("findings", html, _CSS, _JS, lines=lines)
 
 
-def audit_document(report: AuditReport) -> str:
-    """The audit as one self-contained file."""
-    body = f"<p>{document.text(report.headline)}</p>{audit_html(report)}"
-    return document.html_document("Unicode audit", body, CSS)
-
-
-def text_html(text: str) -> str:
-    """The start of a text with no stand-ins, so that it can be selected and copied."""
+def cleaned_text(text: str) -> Picture:
+    """The start of a text with no stand-ins, and a button that copies all of it exactly."""
     rest = _gap(len(text) - _LONGEST_TEXT) if len(text) > _LONGEST_TEXT else ""
-    return f'<div class="unicode">{_box(escape(text[:_LONGEST_TEXT]) + rest)}</div>'
+    html = f'<div class="unicode">{_box(escape(text[:_LONGEST_TEXT]) + rest)}</div>'
+    return Picture("cleaned", html, _CSS, _JS, json.dumps(text))
 
 
-def twins_html(groups: Iterable[TwinGroup]) -> str:
+def twin_cards(groups: Iterable[TwinGroup]) -> Picture:
     """Each group as a card of entries, with their ids."""
     cards = []
     for group in groups:
@@ -55,14 +60,15 @@ def twins_html(groups: Iterable[TwinGroup]) -> str:
         )
         title = document.text(group.difference)
         cards.append(f'<li title="{title}">{entries}<small>{RULES[group.rule]}</small></li>')
-    return f'<div class="unicode"><ul class="twins">{"".join(cards)}</ul></div>'
+    html = f'<div class="unicode"><ul class="twins">{"".join(cards)}</ul></div>'
+    return Picture("twins", html, _CSS)
 
 
-def _marked_text(report: AuditReport) -> str:
+def _marked_text(result: Audit) -> str:
     """Long stretches between findings are left out, so that any length of text fits."""
-    text, done = report.text, 0
+    text, done = result.text, 0
     parts: list[str] = []
-    for number, finding in enumerate(report.listed, 1):
+    for number, finding in enumerate(result.listed, 1):
         start = max(finding.start, done)  # findings can overlap
         parts += _stretch(text[done:start]), _mark(number, finding, text[start : finding.end])
         done = max(done, finding.end)
@@ -94,30 +100,32 @@ def _gap(length: int) -> str:
 
 def _mark(number: int, finding: Finding, span: str) -> str:
     if finding.hidden:
-        more = "…" * (len(finding.hidden) > _LONGEST_HIDDEN)
-        hidden = document.text(finding.hidden[:_LONGEST_HIDDEN])
-        shown = f"<bdi><small>hidden:</small> {hidden}{more}</bdi>"
+        shown = f"<bdi><small>hidden:</small> {_shortened(finding.hidden, _LONGEST_HIDDEN)}</bdi>"
     elif finding.kind in _UNSEEN and span:
-        others = f" +{len(span) - 1:,}" * (len(span) > 1)
+        others = f" +{len(span) - 1:,}" if len(span) > 1 else ""
         shown = f"<bdi><small>{code_point(span[0])}{others}</small></bdi>"
     else:
-        shown = document.text(span[:_LONGEST_SPAN]) + "…" * (len(span) > _LONGEST_SPAN)
+        shown = _shortened(span, _LONGEST_SPAN)
     return (
         f'<mark class="{finding.severity}" data-finding="{number}" tabindex="0" '
         f'title="{document.text(finding.message)}">{shown}<sup>{number}</sup></mark>'
     )
 
 
-def _finding_table(report: AuditReport) -> str:
-    if not report.listed:
+def _shortened(text: str, longest: int) -> str:
+    return document.text(text if len(text) <= longest else text[:longest] + "…")
+
+
+def _finding_table(result: Audit) -> str:
+    if not result.listed:
         return ""
-    headings = list(map(document.text, names.short_names([m.tokenizer for m in report.measured])))
+    headings = list(map(document.text, result.headings))
     head = "".join(f"<th>{heading}</th>" for heading in ("Finding", *headings))
     rows = []
-    for number, finding in enumerate(report.listed, 1):
+    for number, finding in enumerate(result.listed, 1):
         cells = "".join(
             f'<td data-heading="{heading}">{_effect(row.effects[number - 1])}</td>'
-            for heading, row in zip(headings, report.measured, strict=True)
+            for heading, row in zip(headings, result.measured, strict=True)
         )
         rows.append(
             f'<tr class="{finding.severity}" data-finding="{number}"><td><sup>{number}</sup> '
@@ -129,6 +137,6 @@ def _finding_table(report: AuditReport) -> str:
 
 
 def _effect(effect: Effect) -> str:
-    ids = " ".join(map(str, effect.ids[:_MOST_IDS])) + " …" * (len(effect.ids) > _MOST_IDS)
+    ids = " ".join(map(str, effect.ids[:_MOST_IDS])) + (" …" if effect.ids[_MOST_IDS:] else "")
     summary = f"<b>{effect.summary}</b>" if effect.changes_ids else effect.summary
     return summary + (f" <small>{'ids' if effect.ids[1:] else 'id'} {ids}</small>" if ids else "")

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tokviz.features.unicode.audit_report import AuditReport
+from tokviz.features.unicode.auditing import Audit
 from tokviz.features.unicode.twins import TwinGroup, Twins
-from tokviz.features.unicode.variant_report import VariantReport
+from tokviz.features.unicode.varying import Variants
 from tokviz.text.cleaning import Cleaned
 
 Payload = dict[str, Any]
 
 
-def audit_payload(report: AuditReport) -> Payload:
+def audit_payload(result: Audit) -> Payload:
     """The listed findings, each with every tokenizer's effect."""
     findings = [
         {
@@ -29,10 +29,10 @@ def audit_payload(report: AuditReport) -> Payload:
                     "ids": row.effects[number].ids,
                     "extra_tokens": row.effects[number].extra,
                 }
-                for row in report.measured
+                for row in result.measured
             ],
         }
-        for number, finding in enumerate(report.listed)
+        for number, finding in enumerate(result.listed)
     ]
     return {"findings": findings}
 
@@ -46,7 +46,7 @@ def cleaned_payload(cleaned: Cleaned) -> Payload:
     return {"cleaned": {"text": cleaned.text, "changes": changes, "remaining": cleaned.remaining}}
 
 
-def variants_payload(reports: Sequence[VariantReport]) -> Payload:
+def variants_payload(results: Sequence[Variants]) -> Payload:
     """Each variant, with its ids under every tokenizer."""
     return {
         "variants": [
@@ -55,11 +55,11 @@ def variants_payload(reports: Sequence[VariantReport]) -> Payload:
                 "text": outcomes[0].variant.text,
                 "look": outcomes[0].variant.look,
                 "results": [
-                    {"tokenizer": report.tokenizer, "ids": o.ids, "same_ids": o.same_ids}
-                    for report, o in zip(reports, outcomes, strict=True)
+                    {"tokenizer": result.tokenizer, "ids": o.ids, "same_ids": o.same_ids}
+                    for result, o in zip(results, outcomes, strict=True)
                 ],
             }
-            for outcomes in zip(*(report.outcomes for report in reports), strict=True)
+            for outcomes in zip(*(result.outcomes for result in results), strict=True)
         ]
     }
 

@@ -1,24 +1,135 @@
-"""Unicode results as rows for people: on the page, in CSV and in the terminal."""
+"""Unicode results as Reports."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from tokviz.base import names
 from tokviz.base.phrases import count
-from tokviz.features.unicode.audit_report import AuditReport
-from tokviz.features.unicode.twins import RULES, TwinGroup
-from tokviz.features.unicode.variant_report import LOOKS, Outcome, VariantReport
+from tokviz.features.unicode import markup
+from tokviz.features.unicode.auditing import Audit
+from tokviz.features.unicode.twins import RULES, TwinGroup, Twins
+from tokviz.features.unicode.varying import LOOKS, Outcome, Variants, align_variants
+from tokviz.render.report import Block, Link, Note, Report, Sentence, Table, Tokens
+from tokviz.render.tables import Row
+from tokviz.render.tokenview import Mark, Options, View, view_of
 from tokviz.text import characters
 from tokviz.text.cleaning import Change
 from tokviz.text.finding import KINDS
 from tokviz.text.visible import excerpt, visible
+from tokviz.tokens.tokenization import tokenize
+from tokviz.tokens.tokenizer import Tokenizer
 
-Row = dict[str, Any]
+AUDIT = """
+Characters are judged by Unicode's own data, and by their neighbours. A **warning** is something
+that hardly anyone writes on purpose. A **note** is normal writing, such as French spacing, that can
+still change the tokens. Valid emoji, and joiners that a script needs, are left alone.
+**Garbled** text (mojibake) was read in the wrong encoding. **NFC** is the usual way to store
+accents; a **compatibility form** is a character such as ﬁ or ² that has a plainer spelling.
+
+For each finding, the passage around it is tokenized twice: as it is, and with that one span
+repaired. **Kept** reaches the model as it is; **normalized** is rewritten first; **dropped** is
+deleted; an **unknown token** stands in for what the vocabulary lacks.
+"""
+CLEAN = """
+Each warning is replaced by its plain form, and the text is audited again, since one repair can
+uncover another. **At** counts characters of your text from 0. Notes are kept unless you ask, as
+rewriting them can change the meaning. Bytes that were lost (�) cannot be brought back.
+"""
+VARIANTS = """
+Each variant is tokenized and its ids are compared with the original's. Coloured boxes hold the
+changed ids. **NFC** and **NFD** write an accented letter as one character or as several; **NFKC**
+and **NFKD** also replace forms such as ﬁ, ² and … by plain characters.
+
+How a variant looks is judged from Unicode's data; fonts differ. Other ids need not mean another
+answer: follow a link to measure that on a model.
+"""
+TWINS = """
+Every entry is read as it stands in running text, with · for a space. Entries are twins when they
+are equal after one rule: NFKC, Unicode's table of look-alikes (UTS 39), lower-casing, or stripping
+spaces. Special tokens and parts of characters are left out. Twins have separate ids, so a model
+learns each of them apart; this does not measure how alike it treats them.
+"""
+_MOST_CARDS = 18
 
 
-def finding_rows(report: AuditReport) -> list[Row]:
+def of_audit(audit: Audit, toks: Sequence[Tokenizer] = ()) -> Report:
+    """The marked text and its findings; with `toks`, also what each of them receives."""
+    blocks: list[Block] = [markup.marked_text(audit)]
+    if len(audit.listed) < len(audit.findings):
+        drawn = f"{len(audit.listed):,} of {len(audit.findings):,} findings are drawn"
+        blocks.append(Note(f"{drawn}, warnings first. The CSV and JSON downloads have them all."))
+    if audit.listed and audit.measured:
+        blocks.append(Note("Each effect is measured against the passage with that span repaired."))
+    if audit.text and toks:
+        marks = [Mark(finding.start, finding.end) for finding in audit.listed]
+        view = view_of([tokenize(audit.text, tok) for tok in toks], marks=marks)
+        blocks.append(Report(title="What each tokenizer receives", blocks=[Tokens("audit", view)]))
+    return Report(audit.headline, blocks, method=AUDIT)
+
+
+def of_cleaning(audit: Audit) -> Report:
+    """The cleaned text, and every repair."""
+    cleaned = audit.cleaned
+    said = [f"{count(len(cleaned.changes), 'change')} made." if cleaned.changes else "No changes."]
+    if cleaned.remaining:
+        said.append(f"{count(cleaned.remaining, 'warning')} cannot be repaired.")
+    blocks: list[Block] = [markup.cleaned_text(cleaned.text)]
+    if cleaned.changes:
+        costs = [
+            {"Tokenizer": name, "Tokens as given": row.tokens, "Tokens cleaned": row.cleaned_tokens}
+            for name, row in zip(audit.headings, audit.measured, strict=True)
+        ]
+        link = _ask("See what the cleaning does to a model", audit.text, cleaned.text)
+        blocks += [Table("changes", change_rows(cleaned.changes)), Table("cost", costs), link]
+    return Report(" ".join([*said, audit.cost]), blocks, method=CLEAN)
+
+
+def of_variants(
+    results: Sequence[Variants], under: int, tok: Tokenizer, drawn: Sequence[Outcome]
+) -> Report:
+    """Some variants aligned with the original under `results[under]`, and a table of all."""
+    result = results[under]
+    chosen = [outcome.variant for outcome in drawn]
+    view = View(
+        align_variants(result.text, chosen, tok),
+        ["Original", *(variant.title for variant in chosen)],
+        Options(ids=True),
+        notes={row: outcome.verdict for row, outcome in enumerate(drawn, 1)},
+    )
+    blocks: list[Block] = [Tokens("variants", view)]
+    for label, outcomes in (
+        ("Look the same, other ids", result.same_look_other_ids),
+        ("Look different, same ids", result.other_look_same_ids),
+    ):
+        if outcomes:
+            blocks.append(Sentence(f"{label}: {' · '.join(o.variant.title for o in outcomes)}"))
+    blocks += [_ask(f"Try it on a model: {v.title}", result.text, v.text) for v in chosen]
+    blocks.append(Table("variants", _variant_rows(results)))
+    return Report(result.headline, blocks, method=VARIANTS)
+
+
+def of_twins(twins: Twins, groups: Sequence[TwinGroup], printed: int | None = None) -> Report:
+    """The first groups as cards, then a table for each rule, `printed` rows long in a terminal."""
+    blocks: list[Block] = [markup.twin_cards(groups[:_MOST_CARDS])]
+    if not groups:
+        blocks.append(Note("No group matches. Choose other rules, or change the search.", "info"))
+    for rule, size in Counter(group.rule for group in groups).items():
+        rows = [
+            {
+                "Entries": "  ".join(f"“{visible(text, spaces=True)}”" for text in group.texts),
+                "Ids": " ".join(map(str, group.ids)),
+                "Differ by": group.difference,
+            }
+            for group in groups
+            if group.rule == rule
+        ]
+        blocks.append(Sentence(f"{RULES[rule]}: {count(size, 'group')}"))
+        blocks.append(Table(f"twins-{rule}", rows, printed=printed))
+    return Report(twins.headline, blocks, method=TWINS)
+
+
+def finding_rows(audit: Audit) -> list[Row]:
     """A row for each listed finding, with a column for each tokenizer."""
-    headings = names.short_names([row.tokenizer for row in report.measured])
     return [
         {
             "No.": number + 1,
@@ -28,20 +139,15 @@ def finding_rows(report: AuditReport) -> list[Row]:
             "What": finding.message,
             **{
                 heading: row.effects[number].summary
-                for heading, row in zip(headings, report.measured, strict=True)
+                for heading, row in zip(audit.headings, audit.measured, strict=True)
             },
         }
-        for number, finding in enumerate(report.listed)
+        for number, finding in enumerate(audit.listed)
     ]
 
 
-def cost_rows(report: AuditReport) -> list[Row]:
-    """Each tokenizer's count for the text, beside its count for the cleaned text."""
-    headings = names.short_names([row.tokenizer for row in report.measured])
-    return [
-        {"Tokenizer": heading, "Tokens as given": row.tokens, "Tokens cleaned": row.cleaned_tokens}
-        for heading, row in zip(headings, report.measured, strict=True)
-    ]
+def _ask(label: str, text: str, variant: str) -> Link:
+    return Link(label, "position", {"text": text, "variant": variant, "tab": "variant"})
 
 
 def change_rows(changes: Iterable[Change]) -> list[Row]:
@@ -58,40 +164,19 @@ def change_rows(changes: Iterable[Change]) -> list[Row]:
     ]
 
 
-def variant_rows(report: VariantReport) -> list[Row]:
-    """The original, then each variant that changes the text."""
-
-    def row(title: str, verdict: str, ids: Sequence[int], changed: int, text: str) -> Row:
-        return {
-            "Variant": title,
-            "Result": verdict,
-            "Tokens": len(ids),
-            "Changed ids": changed,
-            "Text": text,
-        }
-
-    return [
-        row("Original", "", report.ids, 0, excerpt(report.text, 60)),
-        *(
-            row(o.variant.title, o.verdict, o.ids, o.changed, _first_change(o))
-            for o in report.changing
-        ),
-    ]
-
-
-def variant_matrix(reports: Sequence[VariantReport]) -> list[Row]:
+def _variant_rows(results: Sequence[Variants]) -> list[Row]:
     """The original and each variant that changes it, with a column for each tokenizer."""
 
     def cell(outcome: Outcome) -> str:
         changed = f"{count(len(outcome.ids), 'token')}, {outcome.changed:,} changed"
         return "same ids" if outcome.same_ids else changed
 
-    headings = names.short_names([report.tokenizer for report in reports])
+    headings = names.short_names([result.tokenizer for result in results])
     original = {
         "Variant": "Original",
         "Looks": "",
-        **{h: count(len(r.ids), "token") for h, r in zip(headings, reports, strict=True)},
-        "Text": excerpt(reports[0].text, 60),
+        **{h: count(len(r.ids), "token") for h, r in zip(headings, results, strict=True)},
+        "Text": excerpt(results[0].text, 60),
     }
     return [original] + [
         {
@@ -100,20 +185,7 @@ def variant_matrix(reports: Sequence[VariantReport]) -> list[Row]:
             **dict(zip(headings, map(cell, outcomes), strict=True)),
             "Text": _first_change(outcomes[0]),
         }
-        for outcomes in zip(*(report.changing for report in reports), strict=True)
-    ]
-
-
-def twin_rows(groups: Iterable[TwinGroup]) -> list[Row]:
-    """A row for each group."""
-    return [
-        {
-            "Rule": RULES[group.rule],
-            "Entries": "  ".join(f"“{visible(text, spaces=True)}”" for text in group.texts),
-            "Ids": " ".join(map(str, group.ids)),
-            "Differ by": group.difference,
-        }
-        for group in groups
+        for outcomes in zip(*(result.changing for result in results), strict=True)
     ]
 
 

@@ -1,11 +1,11 @@
 """`tokviz twins`: vocabulary entries that look or normalize alike."""
 
 import argparse
+from itertools import chain
 
-from tokviz.base.phrases import count
 from tokviz.cli import arguments, output
 from tokviz.features.unicode.payloads import twins_payload
-from tokviz.features.unicode.report import twin_rows
+from tokviz.features.unicode.report import of_twins
 from tokviz.features.unicode.twins import RULES, find_twins, matching
 
 _SHOWN = 10
@@ -30,23 +30,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"groups to list for each rule ({_SHOWN}; all with --json)",
     )
-    arguments.add_json(parser)
+    arguments.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     """List the groups, rule by rule."""
     rules = [rule for rule in RULES if rule in (args.rules or RULES)]
     twins = find_twins(args.tokenizer, rules, output.progress_line())
-    found = {rule: matching(twins.under(rule), args.find) for rule in rules}
-    if args.json:
-        groups = [group for rule in rules for group in found[rule][: args.top]]
-        output.print_json(twins_payload(twins, groups))
-        return 0
-    output.say(twins.headline)
-    for rule, groups in found.items():
-        shown = groups[: args.top or _SHOWN]
-        more = f", of which {len(shown):,} are listed; see --top" if shown != groups else ""
-        output.say()
-        output.say(f"{RULES[rule]}: {count(len(groups), 'group')}{more}")
-        output.print_table([{k: v for k, v in r.items() if k != "Rule"} for r in twin_rows(shown)])
+    by_rule = [matching(twins.under(rule), args.find) for rule in rules]
+    output.deliver(
+        args,
+        lambda: of_twins(twins, list(chain(*by_rule)), args.top or _SHOWN),
+        lambda: twins_payload(twins, chain(*(groups[: args.top] for groups in by_rule))),
+    )
     return 0

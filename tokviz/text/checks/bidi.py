@@ -57,4 +57,4 @@ def _finding(index: int, control: str, reorders: bool, expected: bool) -> Findin
         effect = "sets the direction, though there is no right-to-left writing here"
     message = f"{names(control)} {effect}."
     usual = expected and not reorders
-    return Finding("bidi", index, index + 1, message, "note" if usual else "warning", "")
+    return Finding("bidi", "note" if usual else "warning", message, index, index + 1, "")

@@ -72,7 +72,7 @@ def report(
         plain = "".join(filter(None, letters))
         place = f" in “{excerpt(word)}”" if word else ""
         message = f"{names(run)} passes for {host} “{excerpt(plain)}”{place}."
-        yield Finding("confusable", start, start + len(run), message, severity, plain)
+        yield Finding("confusable", severity, message, start, start + len(run), plain)
 
 
 def _has_latin_double(word: str) -> bool:

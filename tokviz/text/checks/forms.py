@@ -56,7 +56,7 @@ def find_compatibility(text: str) -> Iterator[Finding]:
         message = f"{names(span)} {effect} “{excerpt(plain)}”."
         severity: Severity = "warning" if disguised else "note"
         is_emoji = _EMOJI.search(text, start, end + 1) and not disguised
-        yield Finding("compatibility", start, end, message, severity, None if is_emoji else plain)
+        yield Finding("compatibility", severity, message, start, end, None if is_emoji else plain)
 
 
 def find_not_nfc(text: str) -> Iterator[Finding]:
@@ -79,4 +79,4 @@ def find_not_nfc(text: str) -> Iterator[Finding]:
             message = f"{names(span)} is changed by NFC to {names(composed)}."
         apart = len(span) > 1 and _TYPED_COMPOSED.fullmatch(composed) and span[0] not in _TONED
         warn = apart or _IMPOSTOR.match(text, start)
-        yield Finding("not_nfc", start, end, message, "warning" if warn else "note", composed)
+        yield Finding("not_nfc", "warning" if warn else "note", message, start, end, composed)

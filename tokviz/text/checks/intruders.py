@@ -74,4 +74,4 @@ def _phonetic_letters(text: str) -> Iterator[Finding]:
 
 def _finding(match: "regex.Match[str]", plain: str) -> Finding:
     message = f"{names(match[0])} passes for “{plain}”."
-    return Finding("confusable", *match.span(), message, "warning", plain)
+    return Finding("confusable", "warning", message, *match.span(), plain)

@@ -77,15 +77,15 @@ def find(text: str) -> Iterator[Finding]:
         span = text[start:end]
         if _WORD_BREAK.fullmatch(text, start, end) and _BESIDE_UNSPACED.match(text, start):
             message = f"{names(span)} guides line breaks, as is usual in a script without spaces."
-            yield Finding("invisible", start, end, message, "note", "")
+            yield Finding("invisible", "note", message, start, end, "")
         elif hidden := hidden_text(span):
             spell = "spells" if len(span) == 1 else "spell"
             message = f"{count(len(span), 'invisible character')} {spell} “{excerpt(hidden, 200)}”."
-            yield Finding("invisible", start, end, message, "warning", "", hidden)
+            yield Finding("invisible", "warning", message, start, end, "", hidden)
         else:
             blank = " " if span[0] in "\u2800\u3164\uffa0" else ""
             yield Finding(
-                "invisible", start, end, f"{names(span)} cannot be seen.", "warning", blank
+                "invisible", "warning", f"{names(span)} cannot be seen.", start, end, blank
             )
 
 

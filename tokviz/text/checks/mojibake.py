@@ -125,10 +125,10 @@ def _double_byte(line: re.Match[str]) -> list[Finding]:
 
 def _finding(run: re.Match[str], repaired: str, encoding: str) -> Finding:
     message = f"“{excerpt(run[0])}” is “{excerpt(repaired)}” saved as UTF-8 and read as {encoding}."
-    return Finding("mojibake", *run.span(), message, "warning", repaired)
+    return Finding("mojibake", "warning", message, *run.span(), repaired)
 
 
 def _lost(run: re.Match[str]) -> Finding:
     message = f"{names(run[0])} is left where text could not be decoded."
     marked = None if run[0][0] == "\ufffd" else "\ufffd" * len(run[0])
-    return Finding("mojibake", *run.span(), message, "warning", marked)
+    return Finding("mojibake", "warning", message, *run.span(), marked)

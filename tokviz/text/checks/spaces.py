@@ -40,7 +40,7 @@ def find(text: str) -> Iterator[Finding]:
         span, (start, end) = run[0], run.span()
         if span[0] in "\v\f\x85\u2028\u2029":
             message = f"{names(span)} breaks the line, but is not the usual line break."
-            yield Finding("odd_space", start, end, message, "warning", "\n" * len(span))
+            yield Finding("odd_space", "warning", message, start, end, "\n" * len(span))
             continue
         if span[0] == "\u3000":
             usual = bool(_WIDE_NEARBY.search(text, max(start - 40, 0), end + 40))
@@ -49,7 +49,7 @@ def find(text: str) -> Iterator[Finding]:
         remark = "is usual in such writing, but is not" if usual else "only looks like"
         message = f"{names(span)} {remark} a plain space."
         yield Finding(
-            "odd_space", start, end, message, "note" if usual else "warning", " " * len(span)
+            "odd_space", "note" if usual else "warning", message, start, end, " " * len(span)
         )
 
 

@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class VariantReport:
+class Variants:
     """Every variant of one text under one tokenizer. `ids` are the original's."""
 
     text: str
@@ -60,6 +60,20 @@ class VariantReport:
         return [o for o in self.changing if o.variant.look != "same" and o.same_ids]
 
     @property
+    def own(self) -> list[Outcome]:
+        """The user's own variants."""
+        return [outcome for outcome in self.outcomes if outcome.variant.name == "own"]
+
+    @property
+    def surprising(self) -> list[Outcome]:
+        """Three of the others. NFC and NFKC often give one text, which counts once."""
+        by_text: dict[str, Outcome] = {}
+        for outcome in [*self.other_look_same_ids[:1], *self.same_look_other_ids, *self.changing]:
+            if outcome not in self.own:
+                by_text.setdefault(outcome.variant.text, outcome)
+        return list(by_text.values())[:3]
+
+    @property
     def headline(self) -> str:
         """The result in one sentence."""
         hidden, merged = len(self.same_look_other_ids), len(self.other_look_same_ids)
@@ -71,19 +85,19 @@ class VariantReport:
         )
 
 
-def variant_reports(
+def measure_variants(
     text: str, tokenizers: Sequence[Tokenizer | str], own: Iterable[str] = ()
-) -> list[VariantReport]:
-    """A report for each tokenizer, on the standard variants and the user's own.
+) -> list[Variants]:
+    """A result for each tokenizer, on the standard variants and the user's own.
 
-    >>> [report] = variant_reports("a cat", ["builtin:bpe"])
-    >>> [outcome.variant.name for outcome in report.same_look_other_ids]
+    >>> [result] = measure_variants("a cat", ["builtin:bpe"])
+    >>> [outcome.variant.name for outcome in result.same_look_other_ids]
     ['lookalike', 'zero_width']
     """
     limits.TOKENIZERS.check(len(tokenizers))
     require_encodable(text)
     made = variants(text, own)
-    return [_report(text, made, as_tokenizer(tokenizer)) for tokenizer in tokenizers]
+    return [_measure(text, made, as_tokenizer(tokenizer)) for tokenizer in tokenizers]
 
 
 def align_variants(text: str, chosen: Sequence[Variant], tokenizer: Tokenizer | str) -> Alignment:
@@ -93,13 +107,13 @@ def align_variants(text: str, chosen: Sequence[Variant], tokenizer: Tokenizer | 
     return align(rows, [None, *maps], by_ids=True)
 
 
-def _report(text: str, made: Sequence[Variant], tok: Tokenizer) -> VariantReport:
+def _measure(text: str, made: Sequence[Variant], tok: Tokenizer) -> Variants:
     from rapidfuzz.distance import Levenshtein
 
     texts = list(dict.fromkeys([text, *(variant.text for variant in made)]))
     ids = dict(zip(texts, map(tuple, tok.encode_batch(texts)), strict=True))
     outcomes = [Outcome(v, ids[v.text], Levenshtein.distance(ids[text], ids[v.text])) for v in made]
-    return VariantReport(text, tok.name, ids[text], tuple(outcomes))
+    return Variants(text, tok.name, ids[text], tuple(outcomes))
 
 
 def _agree(number: int, verb: str) -> str:

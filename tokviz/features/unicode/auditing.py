@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tokviz.base import limits, names
 from tokviz.base.errors import TokvizError
+from tokviz.base.findings import warnings_in
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, part, silent
 from tokviz.features.unicode.effects import Effect, effects
@@ -18,16 +19,16 @@ from tokviz.tokens.tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class Measured:
-    """One tokenizer's part of a report. A count is None when it refuses the text."""
+    """One tokenizer's part of a result. A count is None when it refuses the text."""
 
     tokenizer: str
-    effects: tuple[Effect, ...]  # one for each of the report's `listed` findings
+    effects: tuple[Effect, ...]  # one for each of the result's `listed` findings
     tokens: int | None
     cleaned_tokens: int | None
 
 
 @dataclass(frozen=True)
-class AuditReport:
+class Audit:
     """All findings, and for those that are `listed`, each tokenizer's effect."""
 
     text: str
@@ -39,7 +40,12 @@ class AuditReport:
     @property
     def warnings(self) -> int:
         """How many findings are warnings."""
-        return sum(finding.severity == "warning" for finding in self.findings)
+        return len(warnings_in(self.findings))
+
+    @property
+    def headings(self) -> list[str]:
+        """A short name for each of `measured`."""
+        return names.short_names([row.tokenizer for row in self.measured])
 
     @property
     def headline(self) -> str:
@@ -49,7 +55,7 @@ class AuditReport:
             return "No invisible, look-alike or broken characters."
         if not self.warnings:
             return f"No warnings. {count(notes, 'note')} on normal writing that can change tokens."
-        kinds = Counter(f.kind for f in self.findings if f.severity == "warning")
+        kinds = Counter(finding.kind for finding in warnings_in(self.findings))
         listed = ", ".join(_counted(*pair) for pair in kinds.most_common())
         more = f" and {count(notes, 'note')}" if notes else ""
         return f"{count(self.warnings, 'warning')} ({listed}){more}. {self.cost}".strip()
@@ -66,14 +72,14 @@ class AuditReport:
         return ""
 
 
-def audit_report(
+def measure_audit(
     text: str,
     tokenizers: Sequence[Tokenizer | str] = (),
     ignore: Collection[str] = (),
     clean_notes: bool = False,
     most: int | None = None,
     progress: Progress = silent,
-) -> AuditReport:
+) -> Audit:
     """Audit, clean and measure a text. With `most`, only so many are listed, warnings first."""
     limits.TEXT.check(len(text))
     limits.TOKENIZERS.check(len(tokenizers))
@@ -88,7 +94,7 @@ def audit_report(
         tokens = _count(text, tok)
         after = _count(cleaned.text, tok) if cleaned.changes else tokens
         measured.append(Measured(tok.name, tuple(effects(text, listed, tok, stage)), tokens, after))
-    return AuditReport(text, tuple(findings), tuple(listed), cleaned, tuple(measured))
+    return Audit(text, tuple(findings), tuple(listed), cleaned, tuple(measured))
 
 
 def _count(text: str, tok: Tokenizer) -> int | None:

@@ -1,11 +1,7 @@
-// Places a picture of the Unicode page. The markup was escaped where it was made.
-export default function ({ data, parentElement }) {
-  const holder = (parentElement.holder ??= parentElement.appendChild(document.createElement("div")));
-  holder.copied = data.copy;
-  if (holder.drawn === data.html) return;
-  holder.innerHTML = holder.drawn = data.html;
+// `data` is the text to copy, for the picture that has a copy button.
+function enliven(holder, data) {
   linkFindings(holder.firstChild);
-  if (data.copy) holder.firstChild.append(copyButton(() => JSON.parse(holder.copied)));
+  if (data) holder.firstChild.append(copyButton(JSON.parse(data)));
 }
 
 // A mark and its row light up together; a click or the keyboard's focus scrolls to the other.
@@ -28,7 +24,7 @@ function copyButton(text) {
   const button = document.createElement("button");
   const label = (button.textContent = "Copy the cleaned text");
   const write = (event) => {
-    event.clipboardData.setData("text/plain", text());
+    event.clipboardData.setData("text/plain", text);
     event.preventDefault();
   };
   button.onclick = () => {

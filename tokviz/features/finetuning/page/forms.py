@@ -1,20 +1,18 @@
 """The three experiments: their inputs, the button that starts each, and its result."""
 
-from typing import Any
-
 import streamlit as st
 
 from tokviz.base import limits
 from tokviz.base.phrases import count
-from tokviz.features.finetuning import savings, sentences
-from tokviz.features.finetuning.page import views
+from tokviz.features.finetuning import jobs as experiments
+from tokviz.features.finetuning import report, savings, sentences
 from tokviz.features.finetuning.record import BRIEF, CONTROL_START, STARTS, Schedule, check_starts
 from tokviz.models.info import describe
 from tokviz.tokens.spelling import spelled
 from tokviz.ui import frame, jobs, say, state
 from tokviz.ui.editor import text_box
+from tokviz.ui.report import draw
 
-_PACKAGE = "tokviz.features.finetuning"
 _RATES = (1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3)
 _STEP_SECONDS = 0.7 / 82e6  # for each parameter, on two cores
 _OVERHEAD_STEPS = 10  # copying the model and measuring it take about as long as these
@@ -32,9 +30,9 @@ def gradient(model: str) -> None:
         )
         schedule, frames = _training()
     _say_pieces(term, model, frames, "Does each piece get a smaller share of the learning?")
-    work = _work("gradient:compare_gradients", term.strip(), model, schedule, frames, start)
+    work = jobs.Work(experiments.gradients, term.strip(), model, schedule, frames, start)
     if result := jobs.run_when_asked(work, _label(model, schedule, runs=2)):
-        views.draw_gradients(result)
+        draw(report.of_gradients(result))
 
 
 def drift(model: str) -> None:
@@ -47,9 +45,9 @@ def drift(model: str) -> None:
     _say_pieces(term, model, frames, "Does training on it harm other text that uses them?")
     tok = sentences.tunable_tokenizer(model)
     sentences.read_others(others, sentences.read_term(term, tok, frames), tok)
-    work = _work("drift:measure_drift", term.strip(), model, schedule, frames, others or None)
+    work = jobs.Work(experiments.drift, term.strip(), model, schedule, frames, others)
     if result := jobs.run_when_asked(work, _label(model, schedule, runs=1.5)):
-        views.draw_drift(result)
+        draw(report.of_drift(result))
 
 
 def adding(model: str) -> None:
@@ -72,15 +70,14 @@ def adding(model: str) -> None:
     terms, tok = sentences.split_lines(listed), sentences.tunable_tokenizer(model)
     given = savings.all_terms(terms, rare)
     counted = (model, *given, text)
-    views.draw_savings(
-        state.remember("savings", counted, lambda: savings.count_savings(given, text, tok))
-    )
+    saved = state.remember("savings", counted, lambda: savings.count_savings(given, text, tok))
+    draw(report.of_savings(saved))
     check_starts(starts)
     for term in given:
         sentences.read_term(term, tok, frames)
-    work = _work("adding:add_tokens", terms, given[-1], model, schedule, frames, tuple(starts))
+    work = jobs.Work(experiments.adding, terms, given[-1], model, schedule, frames, starts)
     if result := jobs.run_when_asked(work, _label(model, schedule, runs=len(starts))):
-        views.draw_adding(result)
+        draw(report.of_adding(result))
 
 
 def _training() -> tuple[Schedule, str | None]:
@@ -108,10 +105,6 @@ def _say_pieces(term: str, model: str, frames: str | None, question: str) -> Non
     pieces = [tok.entry(i).label for i in sentences.read_term(term, tok, frames).pieces]
     asked = question if len(pieces) > 1 else "A term that is split shows more."
     say.line(f"In a sentence, this is {count(len(pieces), 'token')}: {spelled(pieces)}. {asked}")
-
-
-def _work(function: str, *arguments: object) -> jobs.Work[Any]:
-    return jobs.Work(f"{_PACKAGE}.{function}", *arguments)
 
 
 def _label(model: str, schedule: Schedule, runs: float) -> str:
