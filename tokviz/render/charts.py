@@ -3,10 +3,10 @@
 import html
 from typing import Any
 
-import plotly.graph_objects as go
-
 from tokviz.render.colours import SERIES
 from tokviz.text.visible import visible
+
+Figure = Any  # Plotly's, which is imported only when a chart is built
 
 # Series differ in more than colour: give the nth the nth dash, symbol or pattern too.
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
@@ -24,8 +24,10 @@ def chart_text(text: str, spaces: bool = False) -> str:
     return escaped.replace("%", "&#37;").replace("$", "&#36;")
 
 
-def figure(x_title: str = "", y_title: str = "", height: int = 340, **layout: Any) -> go.Figure:
+def figure(x_title: str = "", y_title: str = "", height: int = 340, **layout: Any) -> Figure:
     """An empty chart in the product's style, with its legend on top, where a phone has room."""
+    import plotly.graph_objects as go
+
     made = go.Figure(
         layout={
             "height": height,

@@ -30,7 +30,7 @@ def test_exit_status(cli, words, status):
 
 
 def test_people_get_line_column_name_and_effect(cli):
-    assert cli("unicode", "one\r\nHel\u200blo", "-t", DISTILBERT).out.splitlines()[:2] == [
+    assert cli("unicode", "one\r\nHel\u200blo", "-t", DISTILBERT).out.splitlines()[2:4] == [
         "2:4: warning: invisible: U+200B ZERO WIDTH SPACE cannot be seen.",
         "    distilbert-base-uncased: dropped: same ids",
     ]
@@ -73,7 +73,7 @@ def test_clean_prints_the_text_alone_with_its_line_endings(cli, tmp_path):
 
 def test_variants_are_listed_with_their_verdicts(cli):
     lines = cli("unicode", "café", "--variants").out.splitlines()
-    assert "looks the same, other ids" in next(line for line in lines if line.startswith("NFD"))
+    assert "Look the same, other ids: NFD · NFKD · Look-alike letters" in "\n".join(lines)
 
 
 def test_the_text_cannot_act_on_the_terminal(cli):

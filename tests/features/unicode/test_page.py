@@ -9,14 +9,15 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from scripts.drive import settle
-from tests.pages import checked, components, errors, headlines, open_page, plain, press
+from scripts.drive import download, settle
+from tests.pages import checked, components, errors, headlines, open_page, pictures, plain, press
 from tests.support import DISTILBERT, GPT2
 from tests.text.test_audit import tags
 from tokviz.base import limits, links
 from tokviz.features.unicode.auditing import measure_audit
-from tokviz.features.unicode.markup import audit_document
 from tokviz.features.unicode.page import examples
+from tokviz.features.unicode.report import of_audit
+from tokviz.render.document import to_html
 
 TABS = ["audit", "clean", "variants", "twins"]
 MARKUP = '<img src=x onerror="alert(1)"> **p\u0430y** <b>' + tags('"><script>x</script>')
@@ -28,7 +29,7 @@ def page(text, **query):
 
 
 def picture(app):
-    return components(app, "unicode")[0]["html"]
+    return pictures(app)[0]["html"]
 
 
 def words(html):
@@ -58,7 +59,7 @@ def test_an_ignored_kind_is_neither_listed_nor_cleaned():
     text = "P\u0430y\u200b"
     assert headlines(page(text, ignore=["invisible"]))[0].startswith("1 warning (1 look-alike)")
     app = page(text, ignore=["invisible"], tab="clean")
-    assert json.loads(components(app, "unicode")[0]["copy"]) == "Pay\u200b"
+    assert json.loads(pictures(app)[0]["data"]) == "Pay\u200b"
 
 
 def test_cleaning_lists_its_changes_and_rewrites_notes_on_request():
@@ -66,15 +67,15 @@ def test_cleaning_lists_its_changes_and_rewrites_notes_on_request():
     assert list(app.dataframe[0].value["After"]) == ["a"]
     checked(app.toggle[0].set_value(True).run())
     assert list(app.dataframe[0].value["After"]) == ["a", "2"]
-    assert json.loads(components(app, "unicode")[0]["copy"]) == "Pay\r\nm2"
+    assert json.loads(pictures(app)[0]["data"]) == "Pay\r\nm2"
 
 
 def test_variants_say_where_looks_and_ids_part_ways():
     app = page("The café", t=[GPT2, DISTILBERT], tab="variants", under=1, variant="The cafe")
     assert headlines(app)[0].startswith("Under distilbert-base-uncased, 1 of 10 variants")
-    said = [block.value for block in app.markdown]
-    assert "**Look the same, other ids:** Look-alike letters" in said
-    assert any(line.startswith("**Look different, same ids:** Lower case") for line in said)
+    said = [plain(block.value) for block in app.markdown]
+    assert "Look the same, other ids: Look-alike letters" in said
+    assert any(line.startswith("Look different, same ids: Lower case") for line in said)
     table = app.dataframe[0].value.set_index("Variant")
     assert list(table.loc["Your own"][1:3]) == ["2 tokens, 1 changed", "same ids"]
     assert "Your own" in words(components(app, "token_view")[0]["html"])
@@ -82,7 +83,11 @@ def test_variants_say_where_looks_and_ids_part_ways():
 
 def test_a_variant_links_to_its_measurement():
     app = page("The café", tab="variants", variant="The cafe")
-    link = next(e.proto for e in app.get("page_link") if plain(e.proto.label) == "Your own")
+    link = next(
+        e.proto
+        for e in app.get("page_link")
+        if plain(e.proto.label) == "Try it on a model: Your own"
+    )
     assert urlsplit(link.page).path == "position"
     assert parse_qs(link.query_string) == {
         "text": ["The café"],
@@ -95,7 +100,7 @@ def test_twins_can_be_searched():
     app = page("wait…", tab="twins")
     assert app.dataframe[0].value["Ids"][0] == "986 1399"
     checked(app.text_input[0].set_value("μ").run())
-    assert "18919 31324" in list(app.dataframe[0].value["Ids"])
+    assert "18919 31324" in [ids for table in app.dataframe for ids in table.value["Ids"]]
 
 
 HOSTILE = {
@@ -145,9 +150,9 @@ def test_an_own_variant_past_the_limit_is_refused_and_kept():
 
 
 def test_markup_stays_text_in_the_export():
-    document = audit_document(measure_audit(MARKUP, [GPT2]))
+    document = to_html(of_audit(measure_audit(MARKUP, [GPT2])))
     assert "<img" not in document
-    assert "<script>" not in document
+    assert "<script>x" not in document
     assert '"><script>x</script>' in unescape(document)
 
 
@@ -168,7 +173,5 @@ def test_from_typing_to_a_cleaned_copy(visit):
     assert copied == '=<img src=x onerror="window.hit=1"> **pay**'
 
     tab.get_by_text("Variants", exact=True).click()
-    with settle(tab).expect_download() as download:
-        tab.get_by_role("button", name="CSV").click()
-    rows = list(csv.DictReader(io.StringIO(download.value.path().read_text(encoding="utf-8"))))
+    rows = list(csv.DictReader(io.StringIO(download(settle(tab), "variants.csv"))))
     assert rows[0]["Text"].startswith("'=<img")

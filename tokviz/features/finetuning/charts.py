@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
-
 from tokviz.base.stats import Estimate
 from tokviz.features.finetuning.record import Adding, Curve, Drift, Gradients
-from tokviz.render.charts import DASHES, PATTERNS, SYMBOLS, chart_text, figure
+from tokviz.render.charts import DASHES, PATTERNS, SYMBOLS, Figure, chart_text, figure
 from tokviz.render.colours import ALERT, CONTROL, series
 from tokviz.tokens.spelling import shown
 
 
-def gradient_chart(result: Gradients) -> go.Figure:
+def gradient_chart(result: Gradients) -> Figure:
     """Each row's gradient, with the line where an even share would put the pieces."""
     pieces, [added] = result.pieces.rows, result.added.rows
     made = figure(y_title="Length of the gradient", barmode="overlay")
@@ -23,9 +21,7 @@ def gradient_chart(result: Gradients) -> go.Figure:
     return _name_ticks(made, [row.label for row in (*pieces, added)])
 
 
-def curves_chart(
-    curves: Mapping[str, Curve], y_title: str, control: str | None = None
-) -> go.Figure:
+def curves_chart(curves: Mapping[str, Curve], y_title: str, control: str | None = None) -> Figure:
     """Losses during training, with their intervals. `control` names the curve to draw in grey."""
     made = figure("Training step", y_title)
     for index, (name, curve) in enumerate(curves.items()):
@@ -43,7 +39,7 @@ def curves_chart(
     return made.update_yaxes(rangemode="tozero").update_layout(showlegend=True)
 
 
-def drift_chart(result: Drift) -> go.Figure:
+def drift_chart(result: Drift) -> Figure:
     """The change in loss after each piece, beside its control's."""
     made, places = figure(y_title="Change in loss (nats)"), range(len(result.pieces))
     _bars(made, "Other uses", places, [p.curve.change for p in result.pieces], series(0))
@@ -51,7 +47,7 @@ def drift_chart(result: Drift) -> go.Figure:
     return _name_ticks(made, [piece.label for piece in result.pieces])
 
 
-def unrelated_chart(result: Adding) -> go.Figure:
+def unrelated_chart(result: Adding) -> Figure:
     """The loss on unrelated text in each run, beside the model with nothing added."""
     curves = {f"{run.start.capitalize()} rows": run.unrelated for run in result.runs}
     made = curves_chart(curves, "Loss on unrelated text")
@@ -60,13 +56,13 @@ def unrelated_chart(result: Adding) -> go.Figure:
     return made
 
 
-def terms_chart(result: Adding) -> go.Figure:
+def terms_chart(result: Adding) -> Figure:
     """The loss of the new tokens themselves in each run."""
     curves = {f"{run.start.capitalize()} rows": run.terms for run in result.runs}
     return curves_chart(curves, "Loss of the new tokens")
 
 
-def glitch_chart(result: Adding) -> go.Figure:
+def glitch_chart(result: Adding) -> Figure:
     """Each new token's score after training, between a typical row and the scan's threshold."""
     rows = result.runs[0].rows
     made = figure(y_title="Cosine to unused tokens")
@@ -89,7 +85,7 @@ def glitch_chart(result: Adding) -> go.Figure:
 
 
 def _bars(
-    made: go.Figure,
+    made: Figure,
     name: str,
     places: Sequence[int],
     values: Sequence[Estimate],
@@ -118,13 +114,13 @@ def _whiskers(values: Sequence[Estimate]) -> dict[str, Any]:
 
 
 def _level(
-    made: go.Figure, name: str, ends: tuple[float, float], y: float, colour: str, dash: str
+    made: Figure, name: str, ends: tuple[float, float], y: float, colour: str, dash: str
 ) -> None:
     line = {"color": colour, "dash": dash, "width": 2.5}
     made.add_scatter(name=name, x=ends, y=[y, y], mode="lines", line=line, hovertemplate="%{y:.2f}")
 
 
-def _name_ticks(made: go.Figure, labels: Sequence[str], notes: Sequence[str] = ()) -> go.Figure:
+def _name_ticks(made: Figure, labels: Sequence[str], notes: Sequence[str] = ()) -> Figure:
     """Bars stand at numbers, as a term can hold the same piece twice."""
     ticks = [chart_text(shown(label)) for label in labels]
     ticks = [tick + note for tick, note in zip(ticks, notes or [""] * len(ticks), strict=True)]

@@ -15,7 +15,9 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.features.finetuning.record import BATCH, Curve, Schedule
 from tokviz.features.finetuning.sentences import Example
+from tokviz.models.batches import run_batch
 from tokviz.models.loaded import LoadedModel
+from tokviz.models.rows import Row
 
 T = TypeVar("T")
 
@@ -25,10 +27,11 @@ _MEASURED_TOGETHER = 16
 def predictions(model: LoadedModel, examples: Sequence[Example]) -> list[Tensor]:
     """For each example, the log-probabilities from which its measured tokens are predicted."""
     lead = len(model.start_ids)
-    model.require_known([i for example in examples for i in example.ids])
-    rows = [[*model.start_ids, *example.ids[: example.end - 1]] for example in examples]
-    wanted = [range(lead + example.start - 1, lead + example.end - 1) for example in examples]
-    return list(model.logits_at(rows, wanted).log_softmax(-1).split([len(w) for w in wanted]))
+    rows = [
+        Row((*model.start_ids, *ids[: end - 1]), range(lead + start - 1, lead + end - 1))
+        for ids, start, end in examples
+    ]
+    return [scored.log_probs for scored in run_batch(model, rows)]
 
 
 def token_losses(log_probs: Tensor, example: Example) -> Tensor:
