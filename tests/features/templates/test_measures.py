@@ -4,16 +4,16 @@ import pytest
 
 from tests.support import GPT2, ROBERTA
 from tokviz import TokvizError, load_tokenizer
-from tokviz.features.templates.check import Options, filled, report
-from tokviz.features.templates.drift import drift
+from tokviz.features.templates.check import Options, filled, run_check
 from tokviz.features.templates.template import Template
+from tokviz.features.templates.token_diff import token_diff
 
 SOUND = Template("Review: {text}\nSentiment:")
 ROWS = [{"text": " ".join(["good"] * n)} for n in range(1, 21)]
 
 
 def checked(template, name, rows=(), **options):
-    return report(filled(template, load_tokenizer(name), rows), Options(**options))
+    return run_check(filled(template, load_tokenizer(name), rows), Options(**options))
 
 
 @pytest.mark.parametrize(("name", "added", "start"), [(GPT2, 0, 0), (ROBERTA, 2, 1)])
@@ -57,13 +57,13 @@ def test_after_white_space_an_answer_gets_no_space(end):
 
 def test_drift_tells_order_from_overlap():
     tok = load_tokenizer(GPT2)
-    swapped = drift(Template(" one two three"), Template(" three two one"), tok)
+    swapped = token_diff(Template(" one two three"), Template(" three two one"), tok)
     assert (swapped.overlap, swapped.length_change) == (1, 0)
     assert swapped.distance == pytest.approx(2 / 3)
 
 
 def test_drift_aligns_the_difference():
-    moved = drift(SOUND, Template(SOUND.text + " "), load_tokenizer(GPT2), ROWS[:1])
+    moved = token_diff(SOUND, Template(SOUND.text + " "), load_tokenizer(GPT2), ROWS[:1])
     assert (moved.overlap, moved.distance, moved.length_change) == (6 / 7, 1 / 8, 1)
     assert [(s.same, s.variant.text) for s in moved.stretches] == [
         (True, "Review: good\nSentiment:"),
@@ -73,7 +73,7 @@ def test_drift_aligns_the_difference():
 
 def test_drift_needs_the_same_slots():
     with pytest.raises(TokvizError, match="Only one of the templates has the slot 'body'"):
-        drift(Template("{body}"), SOUND, load_tokenizer(GPT2), ROWS)
+        token_diff(Template("{body}"), SOUND, load_tokenizer(GPT2), ROWS)
 
 
 def test_a_formatted_number_is_never_cut_to_fit():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tokviz.base.errors import TokvizError
+from tokviz.base.findings import warnings_in
 from tokviz.base.phrases import count
 from tokviz.features.templates.answers import AnswerCheck, check_answers
 from tokviz.features.templates.budget import Budget, budget
@@ -51,7 +52,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Report:
+class Check:
     """All that a check found for one tokenizer. With no values, one stand-in row was used."""
 
     tokenizer: str
@@ -64,7 +65,7 @@ class Report:
     @property
     def warnings(self) -> list[Finding]:
         """The findings that fail a check."""
-        return [finding for finding in self.findings if finding.severity == "warning"]
+        return warnings_in(self.findings)
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,9 @@ def findings(prompts: Prompts, options: Options) -> list[Finding]:
     return [finish(draft, prompts) for draft in drafts]
 
 
-def report(prompts: Prompts, options: Options) -> Report:
+def run_check(prompts: Prompts, options: Options) -> Check:
     """The findings, the budget, the answers and the chat template's hidden cost."""
-    return Report(
+    return Check(
         tokenizer=prompts.tok.name,
         rows=len(prompts.texts),
         findings=tuple(findings(prompts, options)),
@@ -148,10 +149,10 @@ def fix_all(
     return Fixed(template, rows, tuple(applied))
 
 
-def merged(reports: Sequence[Report]) -> list[dict[str, Finding]]:
+def merged(checks: Sequence[Check]) -> list[dict[str, Finding]]:
     """Each finding once, as every tokenizer that has it sees it. Warnings come first."""
     alike: dict[object, dict[str, Finding]] = {}
-    for one in reports:
+    for one in checks:
         for f in one.findings:
             key = (f.severity, f.kind, f.start, f.end, f.fix.description if f.fix else f.message)
             if one.tokenizer in alike.get(key, ()):  # such as both edges of one slot
@@ -160,11 +161,11 @@ def merged(reports: Sequence[Report]) -> list[dict[str, Finding]]:
     return sorted(alike.values(), key=lambda group: next(iter(group.values())).severity == "note")
 
 
-def headline(reports: Sequence[Report]) -> str:
-    """What some reports come to, in one line."""
-    found = [next(iter(group.values())) for group in merged(reports)]
+def headline(checks: Sequence[Check]) -> str:
+    """What some checks come to, in one line."""
+    found = [next(iter(group.values())) for group in merged(checks)]
     warnings = [TITLES[f.kind].lower() for f in found if f.severity == "warning"]
-    prompts, notes = count(reports[0].rows, "prompt"), len(found) - len(warnings)
+    prompts, notes = count(checks[0].rows, "prompt"), len(found) - len(warnings)
     if not warnings:
         return f"No problem in {prompts}" + (f", and {count(notes, 'note')}." if notes else ".")
     return f"{count(len(warnings), 'problem')} in {prompts}: {', '.join(dict.fromkeys(warnings))}."
@@ -175,3 +176,6 @@ def _readable(template: Template, toks: Sequence[Tokenizer], rows: Sequence[Row]
         return all(filled(template, tok, rows[:1]) for tok in toks)
     except TokvizError:
         return False
+
+
+Report, report = Check, run_check

@@ -8,7 +8,7 @@ from typing import Any
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.features.templates.layout import MARK, Layout, Span, slot_index
+from tokviz.features.templates.skeleton import MARK, Skeleton, Span, slot_index
 from tokviz.features.templates.slots import Slot
 from tokviz.features.templates.template import Template
 from tokviz.text.visible import excerpt, require_encodable
@@ -27,14 +27,14 @@ STAND_IN = "example"
 class Prompts:
     """A template, filled for one tokenizer.
 
-    `given` has each row's values in the order of the layout's slots. `shown` has them as they
+    `given` has each row's values in the order of the skeleton's slots. `shown` has them as they
     stand in the prompt, which a chat template may have trimmed; None if they cannot be found.
     """
 
     template: Template
     tok: Tokenizer
     rows: Sequence[Row]
-    layout: Layout
+    skeleton: Skeleton
     texts: list[str]
     given: list[tuple[str, ...]]
     shown: Sequence[tuple[str, ...] | None]
@@ -78,7 +78,7 @@ class Prompts:
 
     def spans(self, row: int) -> list[Span]:
         """Where the values are in one prompt."""
-        return self.layout.spans(self.shown[row] or ())
+        return self.skeleton.spans(self.shown[row] or ())
 
     def tokenization(self, row: int) -> Tokenization:
         """One prompt, as the model receives it."""
@@ -112,16 +112,16 @@ def fill(
         return list(zip(*(columns[s] for s in slots), strict=True)) if slots else [()] * len(rows)
 
     if not template.is_chat:
-        layout, given = template.layouts[0], in_order(template.slots)
-        return Prompts(template, tok, rows, layout, list(map(layout.fill, given)), given, given)
+        skeleton, given = template.skeletons[0], in_order(template.slots)
+        return Prompts(template, tok, rows, skeleton, list(map(skeleton.fill, given)), given, given)
     conversations = [template.marked, *map(template.filled_messages, in_order(template.slots))]
     like = read_conversation(template.text)
     rendered = render(conversations, like, tok, template.chat_template, today)
-    skeleton, *texts = rendered.texts
-    layout = _chat_layout(template, skeleton)
-    given = in_order(layout.order)
-    shown = [_as_shown(layout, text, values) for text, values in zip(texts, given, strict=True)]
-    return Prompts(template, tok, rows, layout, texts, given, shown, rendered.undefined)
+    marked, *texts = rendered.texts
+    skeleton = _chat_skeleton(template, marked)
+    given = in_order(skeleton.order)
+    shown = [_as_shown(skeleton, text, values) for text, values in zip(texts, given, strict=True)]
+    return Prompts(template, tok, rows, skeleton, texts, given, shown, rendered.undefined)
 
 
 def require_values(template: Template, rows: Sequence[Row], lines: Sequence[int] = ()) -> None:
@@ -171,30 +171,30 @@ def _takes(slot: Slot, text: str) -> bool:
     return True
 
 
-def _chat_layout(template: Template, skeleton: str) -> Layout:
+def _chat_skeleton(template: Template, marked: str) -> Skeleton:
     """Find the messages' own text again in what the chat template made of their marked form."""
-    if any(slot_index(found) >= len(template.slots) for found in MARK.findall(skeleton)):
-        require_encodable(skeleton)
-    sources: list[Span | None] = [None] * len(skeleton)
+    if any(slot_index(found) >= len(template.slots) for found in MARK.findall(marked)):
+        require_encodable(marked)
+    sources: list[Span | None] = [None] * len(marked)
     cursor = 0
-    for part in template.layouts:
+    for part in template.skeletons:
         for text in (part.text, part.text.strip()):
-            at = skeleton.find(text, cursor)
-            at = skeleton.find(text) if at < 0 else at
+            at = marked.find(text, cursor)
+            at = marked.find(text) if at < 0 else at
             if text and at >= 0:
                 skipped, cursor = part.text.find(text), at + len(text)
                 sources[at:cursor] = part.sources[skipped : skipped + len(text)]
                 break
-    return Layout(skeleton, template.slots, tuple(sources))
+    return Skeleton(marked, template.slots, tuple(sources))
 
 
-def _as_shown(layout: Layout, text: str, given: tuple[str, ...]) -> tuple[str, ...] | None:
-    if layout.fill(given) == text:
+def _as_shown(skeleton: Skeleton, text: str, given: tuple[str, ...]) -> tuple[str, ...] | None:
+    if skeleton.fill(given) == text:
         return given
-    first, *others = layout.literals
+    first, *others = skeleton.literals
     found, at = [], len(first)
     for number, literal in enumerate(others, 1):
         end = len(text) - len(literal) if number == len(others) else text.find(literal, at)
         found.append(text[at:end])
         at = end + len(literal)
-    return tuple(found) if layout.fill(found) == text else None
+    return tuple(found) if skeleton.fill(found) == text else None

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from tokviz.base import findings
 from tokviz.features.templates.answers import Spelled
 from tokviz.features.templates.filling import Row
-from tokviz.features.templates.layout import Edit, Span, apply_edits
+from tokviz.features.templates.skeleton import Edit, Span, apply_edits
 
 Swaps = Mapping[str, Mapping[str, str]]
 
@@ -43,7 +44,7 @@ class Fix:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(findings.Finding):
     """Something in a prompt that its author is unlikely to have meant.
 
     `start` and `end` index the template's text; a finding in a value points at its slot. They are
@@ -51,9 +52,6 @@ class Finding:
     in the first of `rows`, as they are and after the fix.
     """
 
-    kind: str
-    severity: str
-    message: str
     place: str
     start: int | None
     end: int | None

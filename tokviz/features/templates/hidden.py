@@ -7,7 +7,7 @@ from itertools import groupby
 from tokviz.base.phrases import count
 from tokviz.features.templates.budget import holds_value
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.layout import MARK, Span
+from tokviz.features.templates.skeleton import MARK, Span
 from tokviz.text.visible import excerpt
 from tokviz.tokens.chat.conversation import read_conversation
 
@@ -35,16 +35,17 @@ class HiddenCost:
 
 def hidden_cost(prompts: Prompts) -> HiddenCost:
     """Tell the chat template's own text from the messages', in the first prompt."""
-    layout, text = prompts.layout, prompts.texts[0]
+    skeleton, text = prompts.skeleton, prompts.texts[0]
     shown = prompts.shown[0] or prompts.given[0]
     typed = [
-        bool(source or MARK.match(c)) for source, c in zip(layout.sources, layout.text, strict=True)
+        bool(source or MARK.match(c))
+        for source, c in zip(skeleton.sources, skeleton.text, strict=True)
     ]
     spans: dict[bool, list[Span]] = {True: [], False: []}
     at = 0
     for is_typed, run in groupby(typed):
         end = at + len(list(run))
-        spans[is_typed].append((layout.position(at, shown), layout.position(end, shown)))
+        spans[is_typed].append((skeleton.position(at, shown), skeleton.position(end, shown)))
         at = end
     tokens = prompts.tokenization(0).tokens
     control = "|".join(re.escape(token.label) for token in tokens if token.id in prompts.tok.added)
@@ -64,9 +65,11 @@ def _notes(prompts: Prompts) -> list[str]:
         f"The chat template prints {name!r}, which is not set, and so prints nothing."
         for name in prompts.undefined
     ]
-    for part, layout in zip(prompts.template.parts, prompts.template.layouts, strict=True):
-        if layout.text.strip() not in prompts.layout.text:
-            notes.append(f"The chat template changes or leaves out “{excerpt(part.text)}”.")
+    for passage, skeleton in zip(
+        prompts.template.passages, prompts.template.skeletons, strict=True
+    ):
+        if skeleton.text.strip() not in prompts.skeleton.text:
+            notes.append(f"The chat template changes or leaves out “{excerpt(passage.text)}”.")
     tools = read_conversation(prompts.template.text).tools or []
     specs = [tool["function"] if isinstance(tool.get("function"), dict) else tool for tool in tools]
     if specs and not any(str(spec.get("name")) in prompts.texts[0] for spec in specs):

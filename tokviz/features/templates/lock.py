@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import zip_longest
 from typing import Any
@@ -13,6 +13,7 @@ from rapidfuzz.distance import Prefix
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
+from tokviz.base.findings import Finding
 from tokviz.base.formats import LOCK_VERSION, check_version
 from tokviz.features.templates.answers import place_answers, require_answers
 from tokviz.features.templates.filling import Row, fill, stand_ins
@@ -83,12 +84,10 @@ class Lock:
 
 
 @dataclass(frozen=True)
-class Change:
-    """Something that has drifted. `kind` is one of `CHANGES`."""
+class Change(Finding):
+    """Something that differs from the lock. `kind` is one of `CHANGES`."""
 
-    kind: str
-    message: str
-    severity: str = "warning"
+    severity: str = field(default="warning", kw_only=True)
 
 
 def make_lock(template: Template, answers: Mapping[str, str], tok: Tokenizer) -> Lock:
@@ -150,9 +149,9 @@ def read_lock(source: Source, name: str) -> Lock:
             "Make one with `tokviz template search --lock`."
         )
     check_version(data.get("version"), LOCK_VERSION, "lock")
-    if field := _damaged(data):
+    if key := _damaged(data):
         raise TokvizError(
-            f"The field {field!r} of {name} is missing or damaged. Restore it, or lock again."
+            f"The field {key!r} of {name} is missing or damaged. Restore it, or lock again."
         )
     with _reading("template", name):
         template = Template(data["template"], data["syntax"], data["chat_template"])
@@ -166,11 +165,11 @@ def read_lock(source: Source, name: str) -> Lock:
 
 
 @contextmanager
-def _reading(field: str, name: str) -> Iterator[None]:
+def _reading(key: str, name: str) -> Iterator[None]:
     try:
         yield
     except TokvizError as error:
-        raise TokvizError(f"The field {field!r} of {name} is damaged. {error}") from None
+        raise TokvizError(f"The field {key!r} of {name} is damaged. {error}") from None
 
 
 def _damaged(data: dict[str, Any]) -> str | None:
@@ -183,9 +182,9 @@ def _damaged(data: dict[str, Any]) -> str | None:
         has_values = isinstance(probe, dict) and isinstance(probe.get("values"), dict)
         return has_values and are_ids(probe.get("ids"))
 
-    for field, shape in _SHAPES.items():
-        if field not in data or not isinstance(data[field], shape):
-            return field
+    for key, shape in _SHAPES.items():
+        if key not in data or not isinstance(data[key], shape):
+            return key
     sound = {
         "syntax": data["syntax"] in SYNTAXES,
         "answers": data["answers"] and all(type(a) is str for a in data["answers"].values()),
@@ -193,7 +192,7 @@ def _damaged(data: dict[str, Any]) -> str | None:
         "answer_ids": all(map(are_ids, data["answer_ids"].values())),
         "sha256": {"template", "answers"} <= set(data["sha256"]),
     }
-    return next((field for field, holds in sound.items() if not holds), None)
+    return next((key for key, holds in sound.items() if not holds), None)
 
 
 def _probe(

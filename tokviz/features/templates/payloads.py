@@ -7,34 +7,34 @@ from typing import Any
 from tokviz.base import private
 from tokviz.base.stats import Estimate
 from tokviz.features.templates.answers import Spelled
-from tokviz.features.templates.check import Report
-from tokviz.features.templates.drift import Drift
+from tokviz.features.templates.check import Check
 from tokviz.features.templates.filling import Row
 from tokviz.features.templates.findings import Finding
 from tokviz.features.templates.search.classify import Scores
 from tokviz.features.templates.search.cost import Cost, Side
 from tokviz.features.templates.search.record import Search, Trial
 from tokviz.features.templates.template import Template
+from tokviz.features.templates.token_diff import TokenDiff
 
 Payload = dict[str, Any]
 
 
 def check_payload(
     template: Template,
-    reports: Sequence[Report],
-    drifts: Sequence[Drift] = (),
+    checks: Sequence[Check],
+    diffs: Sequence[TokenDiff] = (),
     costs: Sequence[Cost] | None = None,
 ) -> Payload:
-    """`drifts` has one for each report, or none."""
-    results = [_result(report) for report in reports]
-    for result, drift in zip(results, drifts, strict=False):
-        result["drift"] = _drift(drift)
+    """`diffs` has one for each check, or none."""
+    results = [_result(check) for check in checks]
+    for result, diff in zip(results, diffs, strict=False):
+        result["drift"] = _diff(diff)
     return {
         "notes": template.notes,
         "findings": [
-            {"tokenizer": private.label(report.tokenizer), **_finding(finding)}
-            for report in reports
-            for finding in report.findings
+            {"tokenizer": private.label(check.tokenizer), **_finding(finding)}
+            for check in checks
+            for finding in check.findings
         ],
         "results": results,
         **({} if costs is None else {"costs": [_cost(cost) for cost in costs]}),
@@ -83,11 +83,11 @@ def _finding(finding: Finding) -> Payload:
     }
 
 
-def _result(report: Report) -> Payload:
-    budget, chat = report.budget, report.chat
+def _result(check: Check) -> Payload:
+    budget, chat = check.budget, check.chat
     return {
-        "tokenizer": private.label(report.tokenizer),
-        "prompts": report.rows,
+        "tokenizer": private.label(check.tokenizer),
+        "prompts": check.rows,
         "budget": {
             "fixed": budget.fixed,
             "prefix": budget.prefix,
@@ -99,12 +99,12 @@ def _result(report: Report) -> Payload:
         },
         "answers": [
             {
-                "answer": check.answer,
-                "ids": check.placed.ids,
-                "with_space": check.spaced.ids,
-                "without_space": check.bare.ids,
+                "answer": answer.answer,
+                "ids": answer.placed.ids,
+                "with_space": answer.spaced.ids,
+                "without_space": answer.bare.ids,
             }
-            for check in report.answers
+            for answer in check.answers
         ],
         "chat": chat
         and {
@@ -117,14 +117,14 @@ def _result(report: Report) -> Payload:
     }
 
 
-def _drift(drift: Drift) -> Payload:
+def _diff(diff: TokenDiff) -> Payload:
     return {
-        "overlap": drift.overlap,
-        "distance": drift.distance,
-        "length_change": drift.length_change,
+        "overlap": diff.overlap,
+        "distance": diff.distance,
+        "length_change": diff.length_change,
         "differences": [
             {"reference": _tokens(stretch.reference), "variant": _tokens(stretch.variant)}
-            for stretch in drift.stretches
+            for stretch in diff.stretches
             if not stretch.same
         ],
     }

@@ -78,7 +78,8 @@ def scan(text: str, syntax: str) -> Iterator[Found]:
             yield Found(*match.span(), match[0][0])
         else:
             yield Found(*match.span(), _format_slot(match, unnamed))
-            unnamed += not match["name"]
+            if not match["name"]:
+                unnamed += 1
 
 
 def syntax_note(text: str, syntax: str) -> str | None:

@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.features.templates.layout import MARK, Edit, Layout, Span, apply_edits, mark, slot_index
+from tokviz.features.templates.skeleton import (
+    MARK,
+    Edit,
+    Skeleton,
+    Span,
+    apply_edits,
+    mark,
+    slot_index,
+)
 from tokviz.features.templates.slots import Slot, other_syntax, scan, syntax_note
 from tokviz.text.visible import require_encodable
 from tokviz.tokens.chat.conversation import looks_like_chat, read_conversation
@@ -19,7 +27,7 @@ _CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL | re
 _TEXT_FIELDS = ("content", "text")
 
 
-class Part(NamedTuple):
+class Passage(NamedTuple):
     """Text that may hold slots: all of a plain template, or one message's content."""
 
     span: Span
@@ -55,23 +63,28 @@ class Template:
         return looks_like_chat(self.text)
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def passages(self) -> list[Passage]:
         """The stretches in which slots are looked for."""
         if self.is_chat:
             return list(_message_texts(self.text))
-        return [Part((0, len(self.text)), self.text, [(i, i + 1) for i in range(len(self.text))])]
+        return [
+            Passage((0, len(self.text)), self.text, [(i, i + 1) for i in range(len(self.text))])
+        ]
 
     @cached_property
-    def layouts(self) -> list[Layout]:
-        """Each part with its slots marked. They are numbered through the whole template."""
+    def skeletons(self) -> list[Skeleton]:
+        """Each passage with its slots marked. They are numbered through the whole template."""
         slots: list[Slot] = []
-        marked = [_mark_slots(part, self.syntax, slots) for part in self.parts]
-        return [Layout(text, tuple(slots), sources) for text, sources in marked]
+        marked = [_mark_slots(passage, self.syntax, slots) for passage in self.passages]
+        return [Skeleton(text, tuple(slots), sources) for text, sources in marked]
+
+    layouts = property(lambda self: self.skeletons)
+    parts = property(lambda self: self.passages)
 
     @property
     def slots(self) -> tuple[Slot, ...]:
         """Every slot, in the order written."""
-        return self.layouts[0].slots if self.layouts else ()
+        return self.skeletons[0].slots if self.skeletons else ()
 
     @property
     def names(self) -> list[str]:
@@ -81,12 +94,12 @@ class Template:
     @property
     def syntax_note(self) -> str | None:
         """A sentence for a template that looks as if it were in another syntax."""
-        return syntax_note("\n".join(part.text for part in self.parts), self.syntax)
+        return syntax_note("\n".join(passage.text for passage in self.passages), self.syntax)
 
     @property
     def likely_syntax(self) -> str | None:
         """Another syntax that the template looks as if it were in."""
-        found = other_syntax("\n".join(part.text for part in self.parts), self.syntax)
+        found = other_syntax("\n".join(passage.text for passage in self.passages), self.syntax)
         return found and found[0]
 
     @property
@@ -112,18 +125,18 @@ class Template:
         return text.replace("{", "{{").replace("}", "}}") if self.syntax == "format" else text
 
     def rewritten(self, texts: Iterable[str]) -> str:
-        """The template's text with each part replaced."""
+        """The template's text with each passage replaced."""
         write: Callable[[str], str] = _in_json if self.is_chat else str
-        pairs = zip(self.parts, texts, strict=True)
-        edits = [Edit(*part.span, write(new)) for part, new in pairs if new != part.text]
+        pairs = zip(self.passages, texts, strict=True)
+        edits = [Edit(*passage.span, write(new)) for passage, new in pairs if new != passage.text]
         return apply_edits(self.text, edits)
 
     def unmarked(self, texts: Iterable[str]) -> str:
-        """The template's text with each part replaced by a text that has marks for its slots."""
+        """The template's text with each passage replaced by a text that has marks for its slots."""
         written = [
-            part.text[found.start : found.end]
-            for part in self.parts
-            for found in scan(part.text, self.syntax)
+            passage.text[found.start : found.end]
+            for passage in self.passages
+            for found in scan(passage.text, self.syntax)
             if isinstance(found.meaning, Slot)
         ]
         return self.rewritten(
@@ -134,7 +147,7 @@ class Template:
     @cached_property
     def marked(self) -> str:
         """The template's text with a mark for each slot."""
-        return self.rewritten(layout.text for layout in self.layouts)
+        return self.rewritten(skeleton.text for skeleton in self.skeletons)
 
     def filled_messages(self, shown: Sequence[str]) -> str:
         """The JSON of a chat template, given a string for each of `slots`."""
@@ -175,26 +188,29 @@ def _in_json(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
-def _message_texts(source: str) -> Iterable[Part]:
+def _message_texts(source: str) -> Iterable[Passage]:
     key, key_end = None, -1
     for match in _STRING.finditer(source):
         if match[2]:
             key, key_end = match[1], match.end()
         elif key in _TEXT_FIELDS and match.start() == key_end:
             spans = [found.span() for found in _CHARACTER.finditer(source, *match.span(1))]
-            yield Part(match.span(1), json.loads(match[0]), spans)
+            yield Passage(match.span(1), json.loads(match[0]), spans)
 
 
-def _mark_slots(part: Part, syntax: str, slots: list[Slot]) -> tuple[str, tuple[Span, ...]]:
+def _mark_slots(passage: Passage, syntax: str, slots: list[Slot]) -> tuple[str, tuple[Span, ...]]:
     edits: list[Edit] = []
     sources: list[Span] = []
     at = 0
-    for start, end, meaning in scan(part.text, syntax):
+    for start, end, meaning in scan(passage.text, syntax):
         if isinstance(meaning, Slot):
             slots.append(meaning)
             limits.TEMPLATE_SLOTS.check(len(slots))
             meaning = mark(len(slots) - 1)
         edits.append(Edit(start, end, meaning))
-        sources += [*part.sources[at:start], (part.sources[start][0], part.sources[end - 1][1])]
+        sources += [
+            *passage.sources[at:start],
+            (passage.sources[start][0], passage.sources[end - 1][1]),
+        ]
         at = end
-    return apply_edits(part.text, edits), (*sources, *part.sources[at:])
+    return apply_edits(passage.text, edits), (*sources, *passage.sources[at:])

@@ -68,7 +68,8 @@ def listed(names: Sequence[str]) -> str:
     >>> listed(["text", "label"])
     "'text', 'label'"
     """
-    return ", ".join(f"'{excerpt(name, 24)}'" for name in names[:8]) + ", …" * (len(names) > 8)
+    first = ", ".join(f"'{excerpt(name, 24)}'" for name in names[:8])
+    return f"{first}, …" if len(names) > 8 else first
 
 
 def _named(name: str, columns: Sequence[str], table: Table, template: Template) -> str:

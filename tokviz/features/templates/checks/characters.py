@@ -11,7 +11,7 @@ import regex
 from tokviz.base.phrases import count
 from tokviz.features.templates.checks.draft import Column, Draft, columns
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.layout import MARK, Edit, apply_edits
+from tokviz.features.templates.skeleton import MARK, Edit, apply_edits
 from tokviz.text.audit import Finding, audit
 from tokviz.text.checks import bidi, invisible, spaces
 from tokviz.text.visible import excerpt
@@ -26,7 +26,7 @@ _MOST = 12  # different characters of a template that are reported at once
 
 def unseen(prompts: Prompts) -> Iterator[Draft]:
     """What the Unicode audit finds unseen. Normal writing, such as French spacing, is a note."""
-    text = MARK.sub("x", prompts.layout.text)
+    text = MARK.sub("x", prompts.skeleton.text)
     alike: dict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in _unseen_in(text) if _SUSPECT.search(text) else ():
         alike[text[finding.start : finding.end], finding.severity].append(finding)
@@ -50,9 +50,9 @@ def unknown_token(prompts: Prompts) -> Iterator[Draft]:
     if tok.unknown_id not in prompts.used:
         return
     remedy = "Use the nearest characters that it knows"
-    edits = _respellings(MARK.sub(" ", prompts.layout.text), tok)
+    edits = _respellings(MARK.sub(" ", prompts.skeleton.text), tok)
     if edits:
-        lost = dict.fromkeys(prompts.layout.text[edit.start : edit.end] for edit in edits)
+        lost = dict.fromkeys(prompts.skeleton.text[edit.start : edit.end] for edit in edits)
         message = (
             f"This tokenizer cannot spell “{excerpt(' '.join(lost))}”. The model gets the unknown "
             f"token in {count(len(edits), 'place')} of the template."
@@ -64,7 +64,7 @@ def unknown_token(prompts: Prompts) -> Iterator[Draft]:
         values = column.values
         # A value needs no second encoding when the prompt's unknown tokens can only be its own.
         rows = suspects
-        if edits or len(prompts.layout.marks) > 1:
+        if edits or len(prompts.skeleton.marks) > 1:
             encoded = tok.encode_batch([values[row] for row in suspects])
             rows = [
                 row for row, ids in zip(suspects, encoded, strict=True) if tok.unknown_id in ids
@@ -142,5 +142,5 @@ def _respelled(text: str, tok: Tokenizer) -> str:
 def _nearest(character: str, tok: Tokenizer) -> str:
     """A character if the tokenizer knows it; else a plainer one that it knows, or nothing."""
     bare = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
-    options = (character, character.translate(_PLAINER), bare, " " * character.isspace())
+    options = (character, character.translate(_PLAINER), bare, " " if character.isspace() else "")
     return next((text for text in options if tok.unknown_id not in tok.encode(text)), "")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tokviz.features.templates.checks.cuts import Cutter
 from tokviz.features.templates.checks.draft import Column, Draft
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.layout import Edit
+from tokviz.features.templates.skeleton import Edit
 from tokviz.text.visible import excerpt
 
 
@@ -15,9 +15,9 @@ def special_token(prompts: Prompts) -> Iterator[Draft]:
     """A value that spells a control token, alone or with the text beside it."""
     tok = prompts.tok
     special = tok.special_ids & prompts.used
-    if not special or not prompts.layout.marks:
+    if not special or not prompts.skeleton.marks:
         return
-    own = sum(i in special for ids in tok.encode_batch(prompts.layout.literals) for i in ids)
+    own = sum(i in special for ids in tok.encode_batch(prompts.skeleton.literals) for i in ids)
     cutter = Cutter(prompts)
     found: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)  # name, row: slot, token
     for row, ids in enumerate(prompts.ids):
@@ -27,7 +27,7 @@ def special_token(prompts: Prompts) -> Iterator[Draft]:
                 for number in (
                     cuts.holders(token) if cuts.values else _spelling(prompts, row, token)
                 ):
-                    found[prompts.layout.order[number].name].setdefault(row, (number, token))
+                    found[prompts.skeleton.order[number].name].setdefault(row, (number, token))
     pieces = sorted((tok.entry(token_id).label for token_id in special), key=len, reverse=True)
     typed = re.compile("|".join(map(re.escape, pieces)), re.IGNORECASE)
     for name, hits in found.items():
@@ -56,10 +56,10 @@ def double_start(prompts: Prompts) -> Iterator[Draft]:
     label = prompts.tok.entry(prompts.ids[rows[0]][0]).label
     opening = re.compile(rf"\A\s*(?:{re.escape(label)})+", re.IGNORECASE)
     message = f"The prompt begins with {excerpt(label)}, and the tokenizer adds another."
-    if match := opening.match(prompts.layout.text):
+    if match := opening.match(prompts.skeleton.text):
         edits = [Edit(*match.span(), "")]
         yield Draft("double_start", message, match.span(), rows, None, "Remove it", edits)
-    elif prompts.layout.marks:
+    elif prompts.skeleton.marks:
         column = Column(prompts, 0)
         swaps = column.swaps(rows, lambda value: opening.sub("", value))
         remedy = "Remove it from the values"

@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.layout import Span
+from tokviz.features.templates.skeleton import Span
 from tokviz.tokens.locate import locate
 
 _MARKED = re.compile(rb" \S")
@@ -54,7 +54,7 @@ class Cutter:
         else:
             self._usable = True
         self._data = data
-        self._literals = [self._measured(text) for text in prompts.layout.literals]
+        self._literals = [self._measured(text) for text in prompts.skeleton.literals]
 
     def __call__(self, row: int) -> Cuts:
         return (self._usable and self._counted(row)) or self.located(row)

@@ -1,24 +1,24 @@
-"""A finding as a check states it, in the terms of the layout, and helpers that checks share."""
+"""A finding as a check states it, in the terms of the skeleton, and helpers that checks share."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from tokviz.base.findings import Finding
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.findings import Swaps, swap_values
-from tokviz.features.templates.layout import Edit, Span
+from tokviz.features.templates.skeleton import Edit, Span
 
 
 @dataclass(frozen=True)
-class Draft:
-    """`span` and `edits` index the layout's text; a finding in a value has the span of its mark.
+class Draft(Finding):
+    """`span` and `edits` index the skeleton's text; a finding in a value has the span of its mark.
 
     `rows` is None when every row is affected. `focus` is the place in the first affected prompt,
     where that is narrower than `span`. `rewritten` is a whole new template, in place of edits.
     """
 
-    kind: str
-    message: str
+    severity: str = field(default="warning", kw_only=True)
     span: Span
     rows: Sequence[int] | None = None
     focus: Span | None = None
@@ -26,12 +26,11 @@ class Draft:
     edits: Sequence[Edit] = ()
     swaps: Swaps = field(default_factory=dict)
     rewritten: str | None = None
-    severity: str = "warning"
 
 
 @dataclass(frozen=True)
 class Column:
-    """One slot's values, as they stand in the prompts. `number` counts the layout's slots."""
+    """One slot's values, as they stand in the prompts. `number` counts the skeleton's slots."""
 
     prompts: Prompts
     number: int
@@ -39,12 +38,12 @@ class Column:
     @property
     def name(self) -> str:
         """The slot's name."""
-        return self.prompts.layout.order[self.number].name
+        return self.prompts.skeleton.order[self.number].name
 
     @property
     def span(self) -> Span:
-        """The slot's mark in the layout."""
-        at = self.prompts.layout.marks[self.number]
+        """The slot's mark in the skeleton."""
+        at = self.prompts.skeleton.marks[self.number]
         return at, at + 1
 
     @property
@@ -78,7 +77,7 @@ class Column:
 
 def columns(prompts: Prompts) -> Iterator[Column]:
     """The values of each slot, once, however often the template repeats it."""
-    order = prompts.layout.order
+    order = prompts.skeleton.order
     return (Column(prompts, order.index(slot)) for slot in dict.fromkeys(order))
 
 
@@ -86,23 +85,23 @@ def replacing(
     prompts: Prompts, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]
 ) -> list[Edit]:
     """An edit for each match in the fixed text."""
-    matches = pattern.finditer(prompts.layout.text)
+    matches = pattern.finditer(prompts.skeleton.text)
     return [Edit(*match.span(), replacement(match)) for match in matches]
 
 
 def trial(prompts: Prompts, rows: Sequence[int], edits: Sequence[Edit], swaps: Swaps) -> Prompts:
     """Some of the prompts as they would be after a fix, without rendering a chat template again."""
-    layout = prompts.layout.edited(edits)
+    skeleton = prompts.skeleton.edited(edits)
     old = [prompts.rows[row] for row in rows]
     new = swap_values(old, swaps)
     shown = [
         tuple(
             value if after[slot.name] is before[slot.name] else slot.show(after[slot.name])
             for slot, value in zip(
-                layout.order, prompts.shown[row] or prompts.given[row], strict=True
+                skeleton.order, prompts.shown[row] or prompts.given[row], strict=True
             )
         )
         for row, before, after in zip(rows, old, new, strict=True)
     ]
-    texts = list(map(layout.fill, shown))
-    return Prompts(prompts.template, prompts.tok, new, layout, texts, shown, shown)
+    texts = list(map(skeleton.fill, shown))
+    return Prompts(prompts.template, prompts.tok, new, skeleton, texts, shown, shown)

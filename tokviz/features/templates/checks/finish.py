@@ -9,7 +9,7 @@ from tokviz.features.templates.answers import Spelled, spelled
 from tokviz.features.templates.checks.draft import Draft, trial
 from tokviz.features.templates.filling import Prompts, fill
 from tokviz.features.templates.findings import Finding, Fix
-from tokviz.features.templates.layout import Edit, Span, apply_edits
+from tokviz.features.templates.skeleton import Edit, Span, apply_edits
 from tokviz.features.templates.template import Template
 from tokviz.tokens.record import Token
 
@@ -21,11 +21,11 @@ _ROWS_LISTED = 10
 def finish(draft: Draft, prompts: Prompts) -> Finding:
     """The finding that a draft stands for."""
     rows = range(len(prompts.texts)) if draft.rows is None else draft.rows
-    source = prompts.layout.source(*draft.span)
+    source = prompts.skeleton.source(*draft.span)
     fix, fixed = _fix(draft, prompts, rows[0])
     ids = prompts.received(rows[0])
     shown = prompts.shown[rows[0]] or prompts.given[rows[0]]
-    left, right = draft.focus or (prompts.layout.position(at, shown) for at in draft.span)
+    left, right = draft.focus or (prompts.skeleton.position(at, shown) for at in draft.span)
     start, end = _window(prompts.tokenization(rows[0]).tokens, left, right)
     after = None
     if fixed is not None:
@@ -57,7 +57,7 @@ def _fix(draft: Draft, prompts: Prompts, row: int) -> tuple[Fix | None, list[int
         except TokvizError:  # this model's chat template rejects such turns
             return None, None
         return Fix(draft.remedy, (Edit(0, len(template.text), draft.rewritten),)), fixed.received(0)
-    sources = [prompts.layout.source(edit.start, edit.end) for edit in draft.edits]
+    sources = [prompts.skeleton.source(edit.start, edit.end) for edit in draft.edits]
     own = [(edit, source) for edit, source in zip(draft.edits, sources, strict=True) if source]
     edits = tuple(Edit(*source, template.escape(edit.text)) for edit, source in own)
     if not (edits or draft.swaps) or not _stays_whole(template, edits):

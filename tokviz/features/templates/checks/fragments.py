@@ -7,7 +7,7 @@ import regex
 from tokviz.base.phrases import count
 from tokviz.features.templates.checks.draft import Draft
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.layout import MARK, Edit
+from tokviz.features.templates.skeleton import MARK, Edit
 from tokviz.tokens.locate import locate
 from tokviz.tokens.tokenizer import Tokenizer
 
@@ -20,14 +20,14 @@ _JOINED = regex.compile(r"(?<=[\w\p{Cs}][-'’.]|[\"'`“‘*/\\@$&=<>|{\p{Cs}\p
 
 def find(prompts: Prompts) -> Iterator[Draft]:
     """Each such word once, at its first place. The fix covers its other places too."""
-    layout, tok = prompts.layout, prompts.tok
+    skeleton, tok = prompts.skeleton, prompts.tok
     places: dict[tuple[str, str, str], list[Edit]] = {}
-    for match in _WORD.finditer(layout.text):
+    for match in _WORD.finditer(skeleton.text):
         start = match.start()
-        edit = _other_spacing(layout.text, start)
+        edit = _other_spacing(skeleton.text, start)
         # What a chat template wrote, or may trim, is not the user's to change.
-        if edit and layout.source(max(start - 1, 0), match.end()):
-            lead = MARK.sub("x", layout.text[max(start - _CONTEXT, 0) : start])
+        if edit and skeleton.source(max(start - 1, 0), match.end()):
+            lead = MARK.sub("x", skeleton.text[max(start - _CONTEXT, 0) : start])
             changed = lead + " " if edit.text else lead[:-1]
             places.setdefault((match[0], lead, changed), []).append(edit)
     old = tok.encode_batch([lead + word for word, lead, _ in places])

@@ -36,7 +36,7 @@ _RUN = re.compile(rf"(?<!\s)(?:\s*+(?:{_ROLE_OPENERS}\s?{_ROLE}|{_ANY}))+\s*")
 
 def find(prompts: Prompts) -> Iterator[Draft]:
     """Markers that are neither one token here, nor what this model's own chat template writes."""
-    tok, template, text = prompts.tok, prompts.template, prompts.layout.text
+    tok, template, text = prompts.tok, prompts.template, prompts.skeleton.text
     if not any(marker in text for marker in _FAMILY) and not any(
         re.search(_ANY, "\n".join(column.values)) for column in columns(prompts)
     ):
@@ -93,7 +93,7 @@ def _in_plain_words(run: re.Match[str]) -> str:
     role, first, last = _opened(run[0]), run.start() == 0, run.end() == len(run.string)
     if role is None:
         return "" if first or last else "\n"
-    return "\n" * (not first) + f"{role.capitalize()}:" + " " * (not last)
+    return ("" if first else "\n") + f"{role.capitalize()}:" + ("" if last else " ")
 
 
 def _as_messages(text: str) -> str | None:

@@ -7,7 +7,7 @@ from tokviz.features.templates.checks.cuts import Cutter
 from tokviz.features.templates.checks.draft import Column, Draft, trial
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.findings import Swaps
-from tokviz.features.templates.layout import Edit
+from tokviz.features.templates.skeleton import Edit
 from tokviz.text.visible import excerpt
 
 Edge = tuple[int, int]  # a slot's number, and 0 for its start or 1 for its end
@@ -41,7 +41,7 @@ def find(prompts: Prompts) -> Iterator[Draft]:
 def crossings(prompts: Prompts) -> dict[Edge, list[int]]:
     """The rows in which a token crosses each edge between a value and the template's text."""
     found: dict[Edge, list[int]] = defaultdict(list)
-    if not prompts.layout.marks:
+    if not prompts.skeleton.marks:
         return found
     cutter = Cutter(prompts)
     for row in range(len(prompts.texts)):
@@ -62,7 +62,7 @@ def _best_fix(column: Column, edge: Edge, rows: Sequence[int]) -> tuple[str, lis
     best: tuple[str, list[Edit], bool] = ("", [], False)
     fewest = len(sample)
     for remedy, edits, trim in _candidates(column, edge[1]):
-        if not all(prompts.layout.source(edit.start, edit.end) for edit in edits):
+        if not all(prompts.skeleton.source(edit.start, edit.end) for edit in edits):
             continue
         tried = trial(prompts, sample, edits, column.swaps(sample, str.strip) if trim else {})
         if (left := len(crossings(tried).get(edge, ()))) < fewest:
@@ -74,7 +74,7 @@ def _best_fix(column: Column, edge: Edge, rows: Sequence[int]) -> tuple[str, lis
 
 def _candidates(column: Column, side: int) -> Iterator[tuple[str, list[Edit], bool]]:
     """Each is its wording, its edits, and whether the values are trimmed too."""
-    text, (start, end) = column.prompts.layout.text, column.span
+    text, (start, end) = column.prompts.skeleton.text, column.span
     yield "Trim the white space around the values", [], True
     for opening, closing in _QUOTES:
         left, right = start - len(opening), end + len(closing)
@@ -88,4 +88,4 @@ def _candidates(column: Column, side: int) -> Iterator[tuple[str, list[Edit], bo
     for trim in (False, True):
         for gap, name in ((" ", "space"), ("\n", "line break")):
             remedy = f"Put a {name} {('before', 'after')[side]} the slot"
-            yield remedy + ", and trim the values" * trim, [Edit(at, at, gap)], trim
+            yield f"{remedy}, and trim the values" if trim else remedy, [Edit(at, at, gap)], trim

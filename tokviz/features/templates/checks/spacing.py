@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tokviz.base.phrases import count
 from tokviz.features.templates.checks.draft import Column, Draft, columns, replacing
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.layout import Edit
+from tokviz.features.templates.skeleton import Edit
 from tokviz.tokens.tokenizer import Tokenizer
 
 _RETURN = re.compile(r"\r\n?")
@@ -18,7 +18,7 @@ def trailing_space(prompts: Prompts) -> Iterator[Draft]:
     rows = [row for row, text in enumerate(prompts.texts) if text.endswith((" ", "\t"))]
     if not rows:
         return
-    text, last = prompts.layout.text, prompts.texts[rows[0]]
+    text, last = prompts.skeleton.text, prompts.texts[rows[0]]
     focus = len(last.rstrip(_BLANK)), len(last)
     message = f"The prompt ends in a {'tab' if last[-1] == chr(9) else 'space'}. "
     if prompts.tok.encode(last.rstrip(_BLANK)) == prompts.ids[rows[0]]:
@@ -30,9 +30,9 @@ def trailing_space(prompts: Prompts) -> Iterator[Draft]:
         edits = [Edit(start, len(text), "")]
         yield Draft("trailing_space", message, (start, len(text)), rows, focus, "Remove it", edits)
         return
-    if not prompts.layout.marks:
+    if not prompts.skeleton.marks:
         return
-    column = Column(prompts, len(prompts.layout.marks) - 1)
+    column = Column(prompts, len(prompts.skeleton.marks) - 1)
     values, mark = column.values, column.span[0]
     gap = text[len(text[:mark].rstrip(_BLANK)) : mark]
     if gap and not all(values[row].strip(_BLANK) for row in rows):
@@ -74,7 +74,7 @@ def whitespace_lost(prompts: Prompts) -> Iterator[Draft]:
     if lost is None:
         return
     if edits := replacing(prompts, lost, _stand_in):
-        text = prompts.layout.text
+        text = prompts.skeleton.text
         marked = any("|" in edit.text for edit in edits)
         yield Draft(
             "whitespace_lost",

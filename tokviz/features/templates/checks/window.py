@@ -22,8 +22,8 @@ def find(prompts: Prompts, window: int) -> Iterator[Draft]:
         f"over the window of {count(window, 'token')}. The longest takes {longest:,}."
     )
     end = len(prompts.texts[rows[0]])
-    if not prompts.layout.marks:
-        yield Draft("over_budget", message, (0, len(prompts.layout.text)), rows, (end, end))
+    if not prompts.skeleton.marks:
+        yield Draft("over_budget", message, (0, len(prompts.skeleton.text)), rows, (end, end))
         return
     column = max(columns(prompts), key=lambda c: sum(len(prompts.given[r][c.number]) for r in rows))
     length = len(column.values[rows[0]])
@@ -36,7 +36,7 @@ def find(prompts: Prompts, window: int) -> Iterator[Draft]:
 def _shortened(column: Column, rows: Sequence[int], room: int) -> Swaps:
     """Cut each value by the share that overflows until it fits. Empty if one never does."""
     prompts, name = column.prompts, column.name
-    formatted = any(slot.spec for slot in prompts.layout.order if slot.name == name)
+    formatted = any(slot.spec for slot in prompts.skeleton.order if slot.name == name)
     if formatted or not all(type(prompts.rows[row][name]) is str for row in rows):
         return {}
     emptied = trial(prompts, rows[:1], (), column.swaps(rows[:1], lambda value: ""))

@@ -9,14 +9,14 @@ from tokviz.base.phrases import count
 from tokviz.cli import arguments, file_arguments
 from tokviz.cli.output import print_json, print_table, progress_line, say
 from tokviz.features.templates import report as tables
-from tokviz.features.templates.check import Options, Report, filled, fix_all, headline, report
+from tokviz.features.templates.check import Check, Options, filled, fix_all, headline, run_check
 from tokviz.features.templates.command.reading import add_template, read_template
-from tokviz.features.templates.drift import Drift, drift
 from tokviz.features.templates.filling import STAND_IN, Row
 from tokviz.features.templates.findings import KINDS, Finding
 from tokviz.features.templates.payloads import check_payload
 from tokviz.features.templates.search.cost import Cost, costs
 from tokviz.features.templates.template import Template
+from tokviz.features.templates.token_diff import TokenDiff, token_diff
 from tokviz.features.templates.values import read_values, values_from
 from tokviz.tokens.loading import load_tokenizer
 
@@ -58,8 +58,8 @@ def run(args: argparse.Namespace) -> int:
     toks = [load_tokenizer(name) for name in chosen]
     rows = _values(template, args)
     options = Options(args.max_tokens, args.answers, args.ignore)
-    reports = [report(filled(template, tok, rows), options) for tok in toks]
-    drifts = [drift(reference, template, tok, rows) for tok in toks] if reference else []
+    reports = [run_check(filled(template, tok, rows), options) for tok in toks]
+    drifts = [token_diff(reference, template, tok, rows) for tok in toks] if reference else []
     measured = costs(args.model, template, rows, options, progress_line()) if args.model else None
     if args.json:
         print_json(check_payload(template, reports, drifts, measured))
@@ -84,8 +84,8 @@ def _values(template: Template, args: argparse.Namespace) -> list[Row]:
 
 def _print(
     template: Template,
-    reports: Sequence[Report],
-    drifts: Sequence[Drift],
+    reports: Sequence[Check],
+    drifts: Sequence[TokenDiff],
     measured: Sequence[Cost],
     stood_in: bool,
 ) -> None:
