@@ -6,21 +6,10 @@ from tokviz.base import catalog
 from tokviz.features.templates.examples import SAMPLE_TEMPLATE
 from tokviz.features.templates.page import editing, search_result, search_setup
 from tokviz.features.templates.search.classify import KINDS
+from tokviz.features.templates.search.report import METHOD
 from tokviz.features.templates.search.search import require_searchable, search
 from tokviz.ui import frame, jobs
 from tokviz.ui.model_picker import pick_model
-
-METHOD = """
-Each format is filled with each row, and the model gives the log-probability of every whole answer
-in its place; the likeliest answer is its prediction. An answer gets a leading space unless the
-prompt ends in white space. The **answers' probability** is how much they get at all: where it is
-tiny, the model would rather say something else.
-
-Formats are **chosen on half** of the rows, in rounds; one that is clearly behind the leader stops
-early. The winner's score there is flattered by the choosing, so it is **reported on the other
-half**, beside your template and the commonest label. A lead is paired row by row, and counts as
-noise when its 95% interval includes zero.
-"""
 
 left, right = st.columns(2)
 with left:
@@ -33,11 +22,12 @@ plan, plan_words = search_setup.pick_plan(template, examples)
 if model and template and examples:
     label = search_setup.button_label(model, template, require_searchable(examples, plan), plan)
     work = jobs.Work(search, model, template, examples, plan)
+    words = [*editing.command_words(template), "-m", model, *data_words, *plan_words]
+    command = ["template", "search", *words]
     with st.container():
         result = jobs.run_when_asked(work, label, search_result.standings)
         if result is None:
             search_result.preview(model, template, plan)
+            frame.method(METHOD, command)
         else:
-            search_result.draw(result)
-    words = [*editing.command_words(template), "-m", model, *data_words, *plan_words]
-    frame.method(METHOD, ["template", "search", *words])
+            search_result.draw(result, command)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from scripts.drive import settle
-from tests.pages import checked, components, errors, headlines, open_page, plain, press
+from scripts.drive import download, settle
+from tests.pages import checked, components, errors, headlines, open_page, pictures, plain, press
 from tests.support import DISTILBERT, DISTILGPT2, GPT2, SMOLLM2
 
 SOUND = "Review: {text}\nSentiment:"
@@ -124,7 +124,8 @@ def test_a_broken_chat_template_stays_in_sight():
 def test_markup_in_a_template_stays_text():
     app = open_page("template_check", template="<img src=x>\u200b**{text}** ", t=[GPT2])
     drawn = [element.proto.body for element in app.get("html")]
-    assert not any("<img" in body for body in [*drawn, components(app, "token_view")[0]["html"]])
+    drawn += [one["html"] for one in (*pictures(app), *components(app, "token_view"))]
+    assert not any("<img" in body for body in drawn)
 
 
 def test_search_shows_its_formats_and_then_its_verdict():
@@ -164,6 +165,4 @@ def test_a_search_ends_in_a_lock_that_verifies(visit, cli):
     page = visit("template_search", m=DISTILGPT2, formats=3, rows=12)
     page.get_by_role("button", name="Score up to").click()
     page.get_by_text("On 6 held-out rows").wait_for()
-    with page.expect_download() as download:
-        settle(page).get_by_role("button", name="Lock").click()
-    assert cli("template", "verify", download.value.path()).status == 0
+    assert cli("template", "verify", download(settle(page), "prompt.lock")).status == 0

@@ -16,8 +16,8 @@ from tokviz.features.templates.examples import (
 from tokviz.features.templates.formats import generate
 from tokviz.features.templates.search.classify import classify
 from tokviz.features.templates.search.cost import costs
-from tokviz.features.templates.search.record import paired_difference
 from tokviz.features.templates.search.search import Plan, search
+from tokviz.features.templates.search.standings import paired_difference
 from tokviz.features.templates.template import Template
 from tokviz.files.tables import read_table
 

@@ -8,7 +8,7 @@ from math import ceil
 from rapidfuzz.distance import Prefix
 
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.layout import Span
+from tokviz.features.templates.skeleton import Span
 from tokviz.tokens.record import Token
 
 

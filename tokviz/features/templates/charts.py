@@ -2,40 +2,38 @@
 
 from collections.abc import Sequence
 
-import plotly.graph_objects as go
-
 from tokviz.base import names
-from tokviz.features.templates.check import Report
+from tokviz.features.templates.check import Check
 from tokviz.features.templates.search.cost import Cost
-from tokviz.features.templates.search.record import Search, Trial
+from tokviz.features.templates.search.standings import Search, Trial
 from tokviz.render import colours
-from tokviz.render.charts import PATTERNS, chart_text, figure
+from tokviz.render.charts import PATTERNS, Figure, chart_text, figure
 
 _LONGEST_TICK = 12
 
 
-def lengths_chart(reports: Sequence[Report]) -> go.Figure:
+def lengths(checks: Sequence[Check]) -> Figure:
     """How many prompts take each number of tokens, with the window."""
     chart = figure("Tokens in a prompt", "Prompts", 260, barmode="group", showlegend=True)
-    headings = names.short_names([report.tokenizer for report in reports])
-    least = min(report.budget.least for report in reports)
-    size = 1 + (max(report.budget.most for report in reports) - least) // 40
-    for index, (heading, report) in enumerate(zip(headings, reports, strict=True)):
+    headings = names.short_names([check.tokenizer for check in checks])
+    least = min(check.budget.least for check in checks)
+    size = 1 + (max(check.budget.most for check in checks) - least) // 40
+    for index, (heading, check) in enumerate(zip(headings, checks, strict=True)):
         chart.add_histogram(
-            x=list(report.budget.lengths),
-            y=list(report.budget.lengths.values()),
+            x=list(check.budget.lengths),
+            y=list(check.budget.lengths.values()),
             histfunc="sum",
             xbins={"start": least - 0.5, "size": size},
             name=chart_text(heading),
             marker={"color": colours.series(index), "pattern": {"shape": PATTERNS[index]}},
         )
-    if (window := reports[0].budget.window) is not None:
+    if (window := checks[0].budget.window) is not None:
         line = {"color": colours.ALERT, "dash": "dash"}
         chart.add_vline(window + 0.5, line=line, annotation_text="window")
     return chart
 
 
-def cost_chart(cost: Cost) -> go.Figure:
+def next_tokens(cost: Cost) -> Figure:
     """The likeliest next tokens as written, above those of the control: the fixed prompt."""
     chart = figure("Probability of the next token", height=300)
     sides = [("as written", cost.written, colours.ALERT), ("fixed", cost.fixed, colours.CONTROL)]
@@ -43,7 +41,7 @@ def cost_chart(cost: Cost) -> go.Figure:
     for index, (name, side, colour) in enumerate(sides):
         places = [index * (len(side.top) + 1) + rank for rank in range(len(side.top))]
         labels = [
-            chart_text(label[:_LONGEST_TICK], spaces=True) + "…" * (len(label) > _LONGEST_TICK)
+            chart_text(label if len(label) <= _LONGEST_TICK else label[:_LONGEST_TICK] + "…", True)
             for _, label, _ in side.top
         ]
         ticks |= dict(zip(places, labels, strict=True))
@@ -64,9 +62,9 @@ def cost_chart(cost: Cost) -> go.Figure:
     )
 
 
-def formats_chart(search: Search) -> go.Figure:
+def formats(search: Search) -> Figure:
     """Each format's accuracy on the choosing half, with its interval, best on top."""
-    chart = figure("Accuracy on the choosing half", height=120 + 24 * len(search.trials))
+    chart = figure("Rows answered correctly, while choosing", height=120 + 24 * len(search.trials))
     for name, trials, marker in _groups(search):
         scores = [trial.scores.accuracy for trial in trials]
         chart.add_scatter(
@@ -91,7 +89,7 @@ def formats_chart(search: Search) -> go.Figure:
     )
 
 
-def overlap_chart(search: Search) -> go.Figure:
+def overlap(search: Search) -> Figure:
     """Accuracy against the share of tokens that a format has in common with the original."""
     chart = figure("Token overlap with your template", "Accuracy", 380)
     for name, trials, marker in _groups(search):
@@ -109,7 +107,7 @@ def _groups(search: Search) -> list[tuple[str, list[Trial], dict[str, object]]]:
     best, baseline = search.best, search.baseline
     others = [trial for trial in search.trials if trial is not best and trial is not baseline]
     groups = [
-        ("winner", [best] * (best is not baseline), colours.series(2), "star", 15),
+        ("winner", [] if best is baseline else [best], colours.series(2), "star", 15),
         ("yours", [baseline], colours.CONTROL, "square", 12),
         ("others", [t for t in others if not t.dropped], colours.series(0), "circle", 9),
         ("dropped early", [t for t in others if t.dropped], colours.series(0), "circle-open", 9),

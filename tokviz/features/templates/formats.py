@@ -13,7 +13,7 @@ from itertools import combinations, product, zip_longest
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.features.templates.layout import MARK
+from tokviz.features.templates.skeleton import MARK
 from tokviz.features.templates.template import Template
 from tokviz.tokens.chat.conversation import read_conversation, write_conversation
 
@@ -156,7 +156,7 @@ def _variants(
     template: Template, chat: bool, generator: random.Random
 ) -> Iterator[tuple[tuple[str, ...], str]]:
     def changed(*changes: Change) -> str:
-        texts = [layout.text for layout in template.layouts]
+        texts = [skeleton.text for skeleton in template.skeletons]
         for change in changes:
             first = -1 if change in _CHANGES["ending"] else 0  # only the last message ends a prompt
             texts[first:] = map(change[1], texts[first:])
@@ -173,7 +173,7 @@ def _variants(
 def _wrappers(template: Template, chat: bool) -> Iterator[tuple[str, str]]:
     """A plain template as chat messages, or messages as a plain template."""
     if template.is_chat:
-        yield "no chat wrapper", "\n".join(part.text for part in template.parts)
+        yield "no chat wrapper", "\n".join(passage.text for passage in template.passages)
         conversation = read_conversation(template.text)
         if conversation.messages[0]["role"] == "system" and len(conversation.messages) > 1:
             system, user, *rest = conversation.messages

@@ -1,21 +1,24 @@
 """Filled prompts and findings, drawn as tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
 from tokviz.base import names
+from tokviz.base.phrases import count
 from tokviz.features.templates.answers import Spelled
 from tokviz.features.templates.check import Options, findings
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.findings import Finding
+from tokviz.features.templates.findings import TITLES, Finding
+from tokviz.render.document import text
+from tokviz.render.report import Picture
 from tokviz.render.tokenview import Mark, View
 from tokviz.text.visible import visible
 from tokviz.tokens.alignment import align
 
-CHIPS_CSS = Path(__file__).with_name("chips.css").read_text(encoding="utf-8")
+_CSS = Path(__file__).with_name("chips.css").read_text(encoding="utf-8")
 
 
 def prompt_view(filled: Sequence[Prompts], row: int) -> View:
@@ -37,7 +40,43 @@ def difference_view(filled: Sequence[Prompts], headings: Sequence[str]) -> View:
     return View(align(rows, by_ids=True), headings, marks=marks)
 
 
-def finding_html(finding: Finding) -> str:
+def tokens(spelled: Spelled | None) -> str:
+    """Tokens in one line of text.
+
+    >>> tokens(Spelled("a b", (1, 2), ("a", " b")))
+    '[a][·b]'
+    """
+    return "".join(f"[{visible(x, spaces=True)}]" for x in spelled.labels) if spelled else ""
+
+
+def finding_card(name: str, group: Mapping[str, Finding], rows: int, tokenizers: int) -> Picture:
+    """One finding, as each tokenizer in `group` sees it, with its tokens now and once fixed."""
+    finding = next(iter(group.values()))
+    where = f"{finding.place} ({_reach(group, rows, tokenizers)})"
+    html = (
+        f'<div class="card"><p><span class="{finding.severity}">{finding.severity}</span> '
+        f"<b>{TITLES[finding.kind]}</b> · {text(finding.message)}</p>"
+        f"<div>{_chips(finding)}<small>At {text(where)}</small></div></div>"
+    )
+    lines = [f"{finding.severity} {finding.kind} at {where}", f"  {finding.message}"]
+    lines.append(f"  now    {tokens(finding.before)}")
+    if finding.fix:
+        lines += [f"  fixed  {tokens(finding.after)}", f"  Fix: {finding.fix.description}."]
+    return Picture(name, html, _CSS, lines=lines)
+
+
+def _reach(group: Mapping[str, Finding], rows: int, tokenizers: int) -> str:
+    """How many prompts a finding is in, and under which tokenizers if they differ."""
+    shares = {}
+    for tokenizer, finding in group.items():
+        first = f", first in row {finding.rows[0] + 1}" if finding.affected < rows else ""
+        shares[names.short(tokenizer)] = f"{finding.affected:,} of {count(rows, 'prompt')}{first}"
+    if len(group) == tokenizers and len(set(shares.values())) == 1:
+        return shares.popitem()[1]
+    return "; ".join(f"{tokenizer}: {share}" for tokenizer, share in shares.items())
+
+
+def _chips(finding: Finding) -> str:
     """The tokens around a finding, now and once fixed. Those that change stand out."""
     before, after = finding.before, finding.after
     steps = Levenshtein.opcodes(before.ids, after.ids).as_list() if after else []
@@ -45,12 +84,12 @@ def finding_html(finding: Finding) -> str:
     lines = _line("Now", before, {i for c in changes for i in range(c[1], c[2])}, "old")
     if after:
         lines += _line("Fixed", after, {i for c in changes for i in range(c[3], c[4])}, "new")
-    return f'<div class="tokviz-chips">{lines}</div>'
+    return f'<div class="chips">{lines}</div>'
 
 
 def _line(heading: str, spelled: Spelled, changed: set[int], style: str) -> str:
     chips = "".join(
-        f'<bdi class="{style * (index in changed)}" title="id {token_id}">'
+        f'<bdi class="{style if index in changed else ""}" title="id {token_id}">'
         f"{escape(visible(label, spaces=True))}</bdi>"
         for index, (token_id, label) in enumerate(zip(spelled.ids, spelled.labels, strict=True))
     )

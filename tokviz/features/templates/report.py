@@ -1,54 +1,157 @@
-"""The rows that the pages and the `template` command both show."""
+"""A check and a verification as Reports, for the page and the `template` command."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from tokviz.base import names
-from tokviz.base.stats import Estimate
+from tokviz.base.findings import Finding
+from tokviz.base.phrases import count
+from tokviz.features.templates import charts, pictures
 from tokviz.features.templates.answers import Spelled
-from tokviz.features.templates.check import Report
-from tokviz.features.templates.drift import Drift
-from tokviz.features.templates.examples import Examples
+from tokviz.features.templates.check import Check, headline, merged
+from tokviz.features.templates.filling import STAND_IN, Prompts
+from tokviz.features.templates.pictures import tokens
 from tokviz.features.templates.search.cost import Cost
-from tokviz.features.templates.search.record import HeldOut, Search
-from tokviz.text.visible import visible
+from tokviz.features.templates.token_diff import TokenDiff
+from tokviz.render.report import Beside, Block, Chart, Note, Report, Sentence, Table, Tokens
+from tokviz.render.tables import Rows
 
-Rows = list[dict[str, Any]]
+METHOD = """
+The template is filled with each row of values and tokenized as the model would receive it, start
+and end tokens included. A **warning** is text that reaches the model otherwise than it looks; a
+**note** is only worth knowing. Neither says that the model does worse.
 
-FORMATS = {
-    "accuracy": "percent",
-    "token overlap": "%.2f",
-    "edit distance": "%.2f",
-    "length change": "%+.1f",
-    "tokens": "%.1f",
-    "moved by the fix": "percent",
-    "moved by another value": "percent",
-    "answers' probability": "%.2g",
-    "once fixed": "%.2g",
-}
-
-
-def tokens(spelled: Spelled | None) -> str:
-    """Tokens in one line of text.
-
-    >>> tokens(Spelled("a b", (1, 2), ("a", " b")))
-    '[a][·b]'
-    """
-    return "".join(f"[{visible(x, spaces=True)}]" for x in spelled.labels) if spelled else ""
+**Effect on a model** measures that: the share of next-token probability that a fix moves, beside
+the share that moves when only the value changes. **Token overlap** divides the distinct ids in both
+prompts by those in either; **edit distance** is the fewest token edits, as a share of the longer
+prompt. Whether a difference harms accuracy is for Template search to show.
+"""
+_LEAST_CHARTED = 10  # prompts; fewer have no spread worth drawing
 
 
-def interval(estimate: Estimate, signed: bool = False) -> str:
-    """An interval of a share, or of a difference in points.
+def check_report(
+    prompts: Sequence[Prompts],
+    checks: Sequence[Check],
+    diffs: Sequence[TokenDiff] = (),
+    costs: Sequence[Cost] | None = None,
+    stood_in: bool = False,
+) -> Report:
+    """All of a check. `prompts`, `checks` and any `diffs` have one item for each tokenizer."""
+    template = prompts[0].template
+    blocks: list[Block] = [Note(note) for note in template.notes]
+    if stood_in and template.names:
+        blocks.append(Note(f"Each slot holds “{STAND_IN}”. Real values (--values) can show more."))
+    blocks += [*findings_report(prompts, checks).blocks, *chat_notes(checks)]
+    blocks.append(budget_report(checks))
+    if checks[0].answers:
+        blocks.append(answers_report(checks))
+    if diffs:
+        blocks.append(diff_report(diffs, [name for name, _ in _named(checks)]))
+    if costs is not None:
+        blocks.append(cost_report(costs))
+    return Report(headline(checks), blocks, method=METHOD)
 
-    >>> interval(Estimate(0.1, -0.02, 0.21), signed=True)
-    '-2 to +21 points'
-    """
-    if signed:
-        return f"{100 * estimate.low:+.0f} to {100 * estimate.high:+.0f} points"
-    return f"{estimate.low:.0%} to {estimate.high:.0%}"
+
+def verify_report(changes: Sequence[Finding]) -> Report:
+    """What has changed since a lock was made."""
+    if not changes:
+        return Report("Nothing has drifted since the lock was made.")
+    notes = [Note(f"{change.kind}: {change.message}", "warning") for change in changes]
+    return Report(f"{count(len(changes), 'change')} since the lock was made:", notes)
 
 
-def finding_rows(reports: Sequence[Report]) -> Rows:
+def findings_report(prompts: Sequence[Prompts], checks: Sequence[Check], row: int = 0) -> Report:
+    """One row's prompt, and a card for each finding."""
+    cards = [
+        pictures.finding_card(f"finding-{number}", group, checks[0].rows, len(checks))
+        for number, group in enumerate(merged(checks))
+    ]
+    return Report(headline(checks), [Tokens("prompt", pictures.prompt_view(prompts, row)), *cards])
+
+
+def chat_notes(checks: Sequence[Check]) -> Iterator[Note]:
+    """What each chat template adds, and what it leaves out."""
+    for name, check in _named(checks):
+        if check.chat:
+            yield Note(f"{name}: {check.chat.summary}", "info")
+            yield from (Note(f"{name}: {note}", "warning") for note in check.chat.notes)
+
+
+def budget_report(checks: Sequence[Check]) -> Report:
+    """Fixed tokens, the spread over values, the window and the cacheable prefix."""
+    name, first = names.short(checks[0].tokenizer), checks[0].budget
+    spread = f"{first.least:,} to {first.most:,}" if first.least < first.most else f"{first.most:,}"
+    said = (
+        f"With {name}, a prompt takes {spread} tokens. The template itself takes {first.fixed:,}, "
+        f"and the first {first.prefix:,} are the same in every prompt, so a server can cache them."
+    )
+    blocks: list[Block] = [Sentence(said)]
+    if first.least < first.most and checks[0].rows >= _LEAST_CHARTED:
+        blocks.append(Chart("lengths", partial(charts.lengths, checks), "Prompts by their length"))
+    return Report(blocks=[*blocks, Table("budget", _budget_rows(checks))])
+
+
+def answers_report(checks: Sequence[Check]) -> Report:
+    """Whether each answer word is one token after this prompt."""
+    split = {a.answer: None for one in checks for a in one.answers if len(a.placed.ids) != 1}
+    spaced = checks[0].answers[0].placed.text.startswith(" ")
+    said = f"After this prompt an answer has {'a' if spaced else 'no'} leading space. "
+    said += f"Not one token here: {', '.join(split)}." if split else "Each is one token."
+    return Report(blocks=[Sentence(said), Table("answers", _answer_rows(checks))])
+
+
+def diff_report(
+    diffs: Sequence[TokenDiff],
+    headings: Sequence[str],
+    reference: str = "reference",
+    picture: Tokens | None = None,
+) -> Report:
+    """Variants against a reference. With no picture, each difference is spelled out."""
+    first = diffs[0]
+    said = f"The tokens are the same as those of the {reference}."
+    if first.distance:
+        said = (
+            f"Against the {reference}: {first.overlap:.0%} of the distinct tokens are shared, "
+            f"{first.distance:.0%} of places differ, and the prompt is "
+            f"{abs(first.length_change):.1f} tokens "
+            f"{'longer' if first.length_change >= 0 else 'shorter'}."
+        )
+    rows: list[dict[str, Any]] = []
+    differences: list[Block] = []
+    for heading, diff in zip(headings, diffs, strict=True):
+        figures = {"token overlap": diff.overlap, "edit distance": diff.distance}
+        rows.append({"variant": heading, **figures, "length change": diff.length_change})
+        for stretch in diff.stretches:
+            if not stretch.same:
+                old, new = (tokens(s) or "nothing" for s in (stretch.reference, stretch.variant))
+                differences.append(Sentence(f"{heading}: {new} where the {reference} has {old}"))
+    formats = {"token overlap": "%.2f", "edit distance": "%.2f", "length change": "%+.1f"}
+    shown = [picture] if picture else differences
+    return Report(blocks=[Sentence(said), *shown, Table("drift", rows, formats)])
+
+
+def cost_report(costs: Sequence[Cost]) -> Report:
+    """What each finding does to a model's next token."""
+    if not costs:
+        return Report(blocks=[Sentence("With the model's own tokenizer, nothing has a fix.")])
+    blocks: list[Block] = []
+    rows = []
+    for number, cost in enumerate(costs):
+        means = Note(f"Shares are means over {count(cost.rows, 'prompt')}; tokens are the first's.")
+        chart = Chart(f"cost-{number}", partial(charts.next_tokens, cost), cost.summary)
+        words = Report(blocks=[Sentence(cost.summary), means], title=cost.title)
+        blocks.append(Beside([words, chart]))
+        row = {"moved by the fix": cost.moved, "moved by another value": cost.control}
+        if cost.fixed.mass is not None:
+            row |= {"answers' probability": cost.written.mass, "once fixed": cost.fixed.mass}
+        rows.append({"finding": cost.title, **row})
+    formats = {"moved by the fix": "percent", "moved by another value": "percent"}
+    formats |= {"answers' probability": "%.2g", "once fixed": "%.2g"}
+    return Report(blocks=[*blocks, Table("costs", rows, formats)])
+
+
+def finding_rows(checks: Sequence[Check]) -> Rows:
     """Every finding of every tokenizer."""
     return [
         {
@@ -62,17 +165,17 @@ def finding_rows(reports: Sequence[Report]) -> Rows:
             "once fixed": tokens(finding.after),
             "fix": finding.fix.description if finding.fix else None,
         }
-        for name, report in _named(reports)
-        for finding in report.findings
+        for name, check in _named(checks)
+        for finding in check.findings
     ]
 
 
-def budget_rows(reports: Sequence[Report]) -> Rows:
+def _budget_rows(checks: Sequence[Check]) -> Rows:
     """A row for each tokenizer."""
     return [
         {
             "tokenizer": name,
-            "fixed": (budget := report.budget).fixed,
+            "fixed": (budget := check.budget).fixed,
             "cacheable prefix": budget.prefix,
             "shortest": budget.least,
             "median": budget.median,
@@ -80,105 +183,41 @@ def budget_rows(reports: Sequence[Report]) -> Rows:
             "longest": budget.most,
             **({} if budget.window is None else {"over the window": budget.overflow}),
         }
-        for name, report in _named(reports)
+        for name, check in _named(checks)
     ]
 
 
-def answer_rows(reports: Sequence[Report]) -> Rows:
+def _answer_rows(checks: Sequence[Check]) -> Rows:
     """A row for each answer under each tokenizer."""
     return [
         {
             "tokenizer": name,
-            "answer": check.answer,
-            "one token here": len(check.placed.ids) == 1,
-            "here": tokens(check.placed),
-            "with a space": tokens(check.spaced),
-            "ids with": _ids(check.spaced),
-            "without": tokens(check.bare),
-            "ids without": _ids(check.bare),
+            "answer": answer.answer,
+            "one token here": len(answer.placed.ids) == 1,
+            "here": tokens(answer.placed),
+            "with a space": tokens(answer.spaced),
+            "ids with": _ids(answer.spaced),
+            "without": tokens(answer.bare),
+            "ids without": _ids(answer.bare),
         }
-        for name, report in _named(reports)
-        for check in report.answers
+        for name, check in _named(checks)
+        for answer in check.answers
     ]
 
 
-def drift_rows(drifts: Sequence[Drift], headings: Sequence[str]) -> Rows:
-    """A row for each variant."""
-    return [
-        {
-            "variant": heading,
-            "token overlap": drift.overlap,
-            "edit distance": drift.distance,
-            "length change": drift.length_change,
-        }
-        for heading, drift in zip(headings, drifts, strict=True)
-    ]
-
-
-def cost_rows(costs: Sequence[Cost]) -> Rows:
-    """A row for each finding that was measured."""
-    return [
-        {
-            "finding": cost.title,
-            "moved by the fix": cost.moved,
-            "moved by another value": cost.control,
-        }
-        | (
-            {"answers' probability": cost.written.mass, "once fixed": cost.fixed.mass}
-            if cost.fixed.mass is not None
-            else {}
-        )
-        for cost in costs
-    ]
-
-
-def example_rows(examples: Examples) -> Rows:
-    """The labelled rows."""
-    pairs = zip(examples.rows, examples.truth, strict=True)
-    return [{**row, "right answer": examples.answers[right]} for row, right in pairs]
-
-
-def format_rows(search: Search) -> Rows:
-    """Each format on the choosing half, best first."""
-    return [
-        {
-            "format": trial.format.name,
-            "accuracy": trial.scores.accuracy.value,
-            "rows": len(trial.scores.truth),
-            "answers' probability": trial.scores.mass,
-            "token overlap": trial.overlap,
-            "tokens": trial.tokens,
-            "scored": " ".join(map(tokens, trial.scores.answers)),
-            "template": trial.format.template.text,
-        }
-        for trial in search.trials
-    ]
-
-
-def held_out_rows(search: Search, held: HeldOut) -> Rows:
-    """The winner beside its two controls. Each lead is paired, row by row."""
-    sides = [
-        (f"winner: {search.best.format.name}", held.best.accuracy, held.best.mass, None),
-        ("your template", held.baseline.accuracy, held.baseline.mass, held.over_baseline),
-        (f"always “{held.majority_label}”", held.majority, None, held.over_majority),
-    ]
-    if search.best is search.baseline:
-        del sides[1]
-    return [
-        {
-            "on held-out rows": name,
-            "accuracy": accuracy.value,
-            "95% interval": interval(accuracy),
-            "winner's lead": lead and f"{100 * lead.value:+.0f} ({interval(lead, signed=True)})",
-            "answers' probability": mass,
-        }
-        for name, accuracy, mass, lead in sides
-    ]
-
-
-def _named(reports: Sequence[Report]) -> list[tuple[str, Report]]:
-    return list(zip(names.short_names([r.tokenizer for r in reports]), reports, strict=True))
+def _named(checks: Sequence[Check]) -> list[tuple[str, Check]]:
+    return list(zip(names.short_names([r.tokenizer for r in checks]), checks, strict=True))
 
 
 def _ids(spelled: Spelled) -> str:
     return " ".join(map(str, spelled.ids))
+
+
+# Until `command/check.py` draws the Report.
+budget_rows, answer_rows = _budget_rows, _answer_rows
+
+
+def drift_rows(diffs: Sequence[TokenDiff], headings: Sequence[str]) -> Rows:
+    """A row for each variant."""
+    table = diff_report(diffs, headings).blocks[-1] if diffs else None
+    return table.rows if isinstance(table, Table) else []

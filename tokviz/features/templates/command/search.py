@@ -8,8 +8,7 @@ from pathlib import Path
 from tokviz.base import catalog
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments, file_arguments
-from tokviz.cli.output import print_json, print_table, progress_line, say
-from tokviz.features.templates import report as tables
+from tokviz.cli.output import deliver, progress_line
 from tokviz.features.templates.command.reading import add_template, read_template
 from tokviz.features.templates.examples import (
     SAMPLE_NAME,
@@ -20,11 +19,10 @@ from tokviz.features.templates.examples import (
 from tokviz.features.templates.formats import DEFAULT_COUNT
 from tokviz.features.templates.lock import make_lock
 from tokviz.features.templates.payloads import search_payload
-from tokviz.features.templates.search.record import Search
+from tokviz.features.templates.search.report import search_report
 from tokviz.features.templates.search.search import Plan, search
 from tokviz.features.templates.template import Template
 from tokviz.files.tables import Table, read_table
-from tokviz.text.visible import excerpt
 from tokviz.tokens.loading import load_tokenizer
 
 HELP = "score formats of a template on labelled rows, and report the winner on held-out rows"
@@ -55,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--keep-all", action="store_true", help="drop no format early")
     parser.add_argument("--lock", metavar="FILE", help="lock the winner, for `template verify`")
     parser.add_argument("--save", metavar="FILE", help="save the winning template")
-    arguments.add_json(parser)
+    arguments.add_output(parser)
     file_arguments.add_reading(parser, column=False)
 
 
@@ -64,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     template = read_template(args.file, args)
     own = tuple(read_template(path, args) for path in args.also)
     labels = parse_labels(args.labels or "")
-    for path in filter(None, (args.lock, args.save)):  # found out now, not after the search
+    for path in filter(None, (args.lock, args.save, args.export)):  # not after a long search
         if Path(path).is_dir() or not os.access(Path(path).parent, os.W_OK):
             raise TokvizError(f"{path} cannot be written. Choose a file in a folder that exists.")
     examples = examples_from(_table(template, args), template, labels, args.label_column)
@@ -72,10 +70,7 @@ def run(args: argparse.Namespace) -> int:
         print(note, file=sys.stderr)
     plan = Plan(args.formats, own, args.rows, args.seed, not args.keep_all)
     result = search(args.model, template, examples, plan, progress_line())
-    if args.json:
-        print_json(search_payload(result))
-    else:
-        _print(result)
+    deliver(args, lambda: search_report(result), lambda: search_payload(result))
     best = result.best.format.template
     if args.save:
         arguments.write_file(args.save, best.text)
@@ -93,18 +88,3 @@ def _table(template: Template, args: argparse.Namespace) -> Table:
     table = read_table(source, file_arguments.reading_from(args), name, expected=template.names)
     file_arguments.say_detected(name, table.detected)
     return table
-
-
-def _print(result: Search) -> None:
-    assert result.held_out
-    say(result.verdict)
-    say(f"Winner: {result.best.format.template.text}")
-    say()
-    print_table(tables.held_out_rows(result, result.held_out))
-    say()
-    say(f"On the {result.choosing_rows} choosing rows; a format with fewer was dropped early:")
-    rows = tables.format_rows(result)
-    print_table([row | {"template": excerpt(row["template"], 60)} for row in rows])
-    say()
-    for line in (result.overlap_verdict, *result.skipped):
-        say(line)

@@ -7,10 +7,12 @@ import streamlit as st
 
 from tokviz.features.templates.page import editing, sections
 from tokviz.features.templates.page.checking import Checked
+from tokviz.features.templates.report import chat_notes
 from tokviz.features.templates.template import Template
+from tokviz.render.report import Report
 from tokviz.tokens.chat.conversation import write_conversation
 from tokviz.tokens.chat.sandbox import own_chat_template
-from tokviz.ui import frame, say, state
+from tokviz.ui import frame, report, say, state
 from tokviz.ui.editor import text_box
 
 _ROLES = ("system", "user", "assistant", "tool")
@@ -25,11 +27,7 @@ def section(checked: Checked) -> list[str]:
         st.button("Turn the template into a chat message", on_click=_wrap, args=(checked,))
         return []
     tok = sections.choose_tokenizer(checked)
-    hidden = checked.reports[checked.toks.index(tok)].chat
-    assert hidden
-    say.info(hidden.summary)
-    for note in hidden.notes:
-        say.warning(note)
+    report.draw(Report(blocks=list(chat_notes(checked.checks))))
     left, right = st.columns(2)
     with left:
         _messages(template)
@@ -41,7 +39,7 @@ def section(checked: Checked) -> list[str]:
         written = text_box("A hand-written prompt to compare", _by_hand(template), "written")
     if written:
         pair = {"chat template": template, "hand-written prompt": template.with_text(written)}
-        sections.draw_drift(pair, tok, checked, "chat")
+        sections.draw_diff(pair, tok, checked, "chat")
     return []
 
 

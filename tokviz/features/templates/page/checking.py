@@ -7,29 +7,19 @@ import streamlit as st
 
 from tokviz.base import catalog, names
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import count
-from tokviz.features.templates import pictures
-from tokviz.features.templates import report as tables
-from tokviz.features.templates.check import (
-    Options,
-    Report,
-    filled,
-    fix_all,
-    headline,
-    merged,
-    report,
-)
+from tokviz.features.templates.check import Check, Options, filled, fix_all, merged, run_check
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.findings import TITLES, Finding, Fix, Swaps
+from tokviz.features.templates.findings import Fix, Swaps
 from tokviz.features.templates.page import editing
 from tokviz.features.templates.page.values import Values
-from tokviz.features.templates.payloads import check_payload
+from tokviz.features.templates.payloads import check_payload, values_file
+from tokviz.features.templates.report import finding_rows, findings_report
 from tokviz.features.templates.template import Template
 from tokviz.render import commands
 from tokviz.render.tables import to_csv, to_json
 from tokviz.tokens.chat.sandbox import own_chat_template
 from tokviz.tokens.tokenizer import Tokenizer
-from tokviz.ui import frame, say, state, token_view
+from tokviz.ui import downloads, frame, report, say, state
 
 _MOST_UNDONE = 20
 
@@ -42,7 +32,7 @@ class Checked:
     values: Values
     options: Options
     prompts: list[Prompts]
-    reports: list[Report]
+    checks: list[Check]
 
     @property
     def toks(self) -> list[Tokenizer]:
@@ -79,7 +69,7 @@ def check(template: Template, toks: Sequence[Tokenizer], values: Values) -> Chec
 
     def run() -> Checked:
         prompts = [filled(template, tok, values.rows) for tok in toks]
-        return Checked(template, values, options, prompts, [report(p, options) for p in prompts])
+        return Checked(template, values, options, prompts, [run_check(p, options) for p in prompts])
 
     try:
         with st.spinner("Checking"):
@@ -92,40 +82,41 @@ def check(template: Template, toks: Sequence[Tokenizer], values: Values) -> Chec
 
 
 def draw(checked: Checked) -> None:
-    """The finding, the picture and the cards."""
-    groups = merged(checked.reports)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        say.headline(headline(checked.reports))
-        if any(f.fix for one in checked.reports for f in one.warnings):
+    """The headline with its buttons, the picture and the cards."""
+    top, picture = st.container(horizontal=True, vertical_alignment="center"), st.container()
+    with frame.buttons():
+        found = findings_report(checked.prompts, checked.checks, _row(checked))
+    with top:
+        say.headline(found.headline)
+        if any(f.fix for one in checked.checks for f in one.warnings):
             icon = ":material/auto_fix_high:"
             st.button("Fix all", on_click=_fix_all, args=(checked,), type="primary", icon=icon)
         if (history := _history()) and history[-1][0] == checked.template.text:
             st.button("Undo", on_click=lambda: history.pop()[1](), icon=":material/undo:")
-    picture = st.container()
-    with frame.buttons():
-        view = pictures.prompt_view(checked.prompts, _row(checked))
-        editing.download(checked.template)
-        checked.values.download()
-        token_view.downloads(view, "prompt")
-        if groups:
-            frame.download(
-                "CSV", "findings.csv", lambda: to_csv(tables.finding_rows(checked.reports))
-            )
-        payload = check_payload(checked.template, checked.reports)
-        frame.download("JSON", "check.json", lambda: to_json(payload))
+    view, *cards = found.blocks
     with picture:
-        token_view.draw(view, "prompt")
-    st.html(f"<style>{pictures.CHIPS_CSS}</style>")
-    for number, group in enumerate(groups):
-        _card(checked, number, group)
+        report.draw_block(view)
+    for number, (card, group) in enumerate(zip(cards, merged(checked.checks), strict=True)):
+        with st.container(border=True, gap="xsmall"):
+            report.draw_block(card)
+            if fix := next(iter(group.values())).fix:
+                label, key = say.literal(f"Fix: {fix.description}"), state.key(f"fix-{number}")
+                st.button(label, key, on_click=_fix, args=(checked, fix))
+    downloads.include(found)
+    editing.offer(checked.template)
+    if rows := checked.values.rows:
+        downloads.offer("Values", "values.jsonl", lambda: values_file(rows))
+    downloads.offer("Findings", "findings.csv", lambda: to_csv(finding_rows(checked.checks)))
+    payload = check_payload(checked.template, checked.checks)
+    downloads.offer("Findings", "check.json", lambda: to_json(payload))
 
 
 def _row(checked: Checked) -> int:
     """Which prompt to draw: at first, one that shows the most findings."""
-    total = checked.reports[0].rows
+    total = checked.checks[0].rows
     if total == 1:
         return 0
-    warnings = [finding for one in checked.reports for finding in one.warnings]
+    warnings = [finding for one in checked.checks for finding in one.warnings]
     partial = [row for finding in warnings if finding.affected < total for row in finding.rows]
     telling = max(partial, key=partial.count, default=0)
     st.caption(f"Prompt (of {total:,})", width="content")
@@ -134,32 +125,6 @@ def _row(checked: Checked) -> int:
         int(st.number_input("Prompt", 1, total, label_visibility="collapsed", width=130, **chosen))
         - 1
     )
-
-
-def _card(checked: Checked, number: int, group: dict[str, Finding]) -> None:
-    first, total = next(iter(group.values())), checked.reports[0].rows
-    badge = ":orange-badge[warning]" if first.severity == "warning" else ":gray-badge[note]"
-    shares = {name: f"{f.affected:,} of {count(total, 'prompt')}" for name, f in group.items()}
-    if len(set(shares.values())) == 1:
-        some = f" with {', '.join(map(names.short, group))}" * (len(group) < len(checked.reports))
-        reach = shares[next(iter(group))] + some
-    else:
-        reach = ", ".join(f"{share} with {names.short(name)}" for name, share in shares.items())
-    with st.container(border=True):
-        words, tokens = st.columns([3, 2])
-        with words.container(gap="xsmall"):
-            st.markdown(f"{badge} **{TITLES[first.kind]}** · {say.literal(first.message)}")
-            if first.fix:
-                label, key = (
-                    say.literal(f"Fix: {first.fix.description}"),
-                    state.key(f"fix-{number}"),
-                )
-                st.button(label, key, on_click=_fix, args=(checked, first.fix))
-            else:
-                st.caption("There is no automatic fix for this one.")
-        with tokens.container(gap="xsmall"):
-            st.html(pictures.finding_html(first))
-            say.caption(f"{first.place.capitalize()} · {reach}")
 
 
 def _fix(checked: Checked, fix: Fix) -> None:

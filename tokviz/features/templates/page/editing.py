@@ -3,13 +3,12 @@
 import streamlit as st
 
 from tokviz.base import catalog, limits
-from tokviz.base.errors import TokvizError
 from tokviz.features.templates.slots import SYNTAXES
 from tokviz.features.templates.template import Template, strip_newline
-from tokviz.files.reader import read_whole
 from tokviz.tokens.chat.conversation import write_conversation
-from tokviz.ui import frame, say, state
+from tokviz.ui import downloads, frame, say, state
 from tokviz.ui.editor import text_box
+from tokviz.ui.example_menu import example_menu
 
 FAULTY = 'Review:\u00a0"{text}"\nSentiment: '
 _EXAMPLES = {
@@ -38,23 +37,8 @@ def template_box(default: str) -> Template | None:
 
 def menu() -> None:
     """The examples, and an upload that keeps a file's text exactly."""
-    key = state.key("template_file")
-
-    def opened() -> None:
-        if file := st.session_state[key]:
-            try:
-                _use(read_whole(file.getvalue(), limits.TEMPLATE, file.name).text)
-            except TokvizError as error:
-                st.session_state[f"{key}_error"] = str(error)
-
-    with st.popover("Example or file", icon=":material/description:"):
-        for label, text in _EXAMPLES.items():
-            st.button(label, on_click=_use, args=(text, "braces"), type="tertiary")
-        st.file_uploader(
-            "A template file, read exactly as saved", key=key, on_change=opened, max_upload_size=2
-        )
-        if problem := st.session_state.pop(f"{key}_error", None):
-            say.error(problem)
+    examples = {label: {"template": text, "syntax": "braces"} for label, text in _EXAMPLES.items()}
+    example_menu(examples, lambda _name, text: {"template": text}, limits.TEMPLATE)
 
 
 def chat_template_box() -> None:
@@ -71,19 +55,14 @@ def use_chat_tokenizer(chosen: list[str]) -> None:
 def command_words(template: Template) -> list[str]:
     """The template as words of a command."""
     words = ["messages.json" if template.is_chat else "template.txt"]
-    words += ["--syntax", template.syntax] * (template.syntax != "braces")
-    return words + ["--chat-template", "chat.jinja"] * bool(template.chat_template)
+    if template.syntax != "braces":
+        words += ["--syntax", template.syntax]
+    return [*words, "--chat-template", "chat.jinja"] if template.chat_template else words
 
 
-def download(template: Template, label: str = "Template") -> None:
+def offer(template: Template, title: str = "Template") -> None:
     """The template as a file, with nothing added."""
-    frame.download(label, command_words(template)[0], lambda: template.text)
-
-
-def _use(text: str, syntax: str | None = None) -> None:
-    state.put("template", text)
-    if syntax:
-        state.put("syntax", syntax)
+    downloads.offer(title, command_words(template)[0], lambda: template.text)
 
 
 def _syntax() -> str:
@@ -109,5 +88,5 @@ def _hints(template: Template) -> None:
     if template.text.endswith("\n") and not template.is_chat:
         with frame.buttons():
             st.caption("It ends in a newline, which is part of the prompt.", width="content")
-            stripped = strip_newline(template.text)
-            st.button("Remove the newline", on_click=_use, args=(stripped,), type="tertiary")
+            stripped = ("template", strip_newline(template.text))
+            st.button("Remove the newline", on_click=state.put, args=stripped, type="tertiary")

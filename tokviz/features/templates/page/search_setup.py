@@ -8,7 +8,6 @@ from tokviz.base import limits
 from tokviz.base.phrases import count
 from tokviz.features.templates.examples import Examples, examples_from, parse_labels, sample_table
 from tokviz.features.templates.page import editing
-from tokviz.features.templates.report import example_rows
 from tokviz.features.templates.search.search import LEAST_ROWS, Plan
 from tokviz.features.templates.template import Template
 from tokviz.files.columns import is_number
@@ -38,7 +37,10 @@ def pick_examples(template: Template | None) -> tuple[Examples | None, list[str]
     if template is None or (table is None and files.has_upload("data")):
         return None, []
     words = ["--data", table.name, *files.command_flags("data")] if table else []
-    words += ["--labels", labels] * bool(labels) + ["--label-column", column] * bool(column)
+    if labels:
+        words += ["--labels", labels]
+    if column:
+        words += ["--label-column", column]
     with say.errors():
         rows = table or sample_table(template)
         examples = examples_from(rows, template, parse_labels(labels), column or None)
@@ -63,11 +65,12 @@ def pick_plan(template: Template | None, examples: Examples | None) -> tuple[Pla
                 break
         editing.chat_template_box()
         if examples:
-            frame.table(example_rows(examples), "rows")
+            pairs = zip(examples.rows, examples.truth, strict=True)
+            frame.table([{**row, "right answer": examples.answers[i]} for row, i in pairs], "rows")
     own = tuple(template.with_text(text) for text in texts if text) if template else ()
-    words = ["--formats", str(formats), "--rows", str(rows), *["--seed", str(seed)] * bool(seed)]
+    words = ["--formats", str(formats), "--rows", str(rows), "--seed", str(seed)]
     words += commands.flags("--also", [f"format{n}.txt" for n in range(1, len(own) + 1)])
-    return Plan(formats, own, rows, seed, drop), words + ["--keep-all"] * (not drop)
+    return Plan(formats, own, rows, seed, drop), words if drop else [*words, "--keep-all"]
 
 
 def button_label(model: str, template: Template, examples: Examples, plan: Plan) -> str:

@@ -9,11 +9,10 @@ import streamlit as st
 from tokviz.base.phrases import count
 from tokviz.features.templates.filling import STAND_IN, Row, require_values, stand_ins
 from tokviz.features.templates.findings import Swaps, swap_values
-from tokviz.features.templates.payloads import values_file
 from tokviz.features.templates.template import Template
 from tokviz.features.templates.values import read_values, values_from
 from tokviz.files.tables import DataFile
-from tokviz.ui import files, frame, say, state
+from tokviz.ui import files, say, state
 from tokviz.ui.editor import text_box
 
 _EXAMPLES = "Great value.\nThe soup was cold\nI would not buy it again!"
@@ -34,11 +33,6 @@ class Values:
         if self.file and not self._swaps():
             return ["--values", self.file.name, *files.command_flags("values")]
         return ["--values", "values.jsonl"] if self.rows else []
-
-    def download(self) -> None:
-        """The rows as they are now, fixes included."""
-        if self.rows:
-            frame.download("Values", "values.jsonl", partial(values_file, self.rows))
 
     def swap(self, swaps: Sequence[Swaps]) -> None:
         """Apply fixes: in the boxes, or on top of the upload, which itself is never changed."""

@@ -83,7 +83,7 @@ def classify(
 ) -> list[Scores]:
     """Score each template on every row."""
     model = load_answerer(model_name, part(progress, 0, 0.1))
-    from tokviz.features.templates.search.scorer import score_answers
+    from tokviz.models.batches import score_answers
 
     results = []
     for index, template in enumerate(templates):

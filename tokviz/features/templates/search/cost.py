@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokviz.base.progress import Progress, part, silent
+from tokviz.base.stats import total_variation
 from tokviz.features.templates.check import Options, filled, findings, fix_all
 from tokviz.features.templates.filling import Prompts, Row
 from tokviz.features.templates.findings import TITLES, Fix
@@ -130,12 +131,12 @@ def _measure(
 
 def _side(model: "LoadedModel", prompts: Prompts, answers: Sequence[str]) -> tuple[Side, list[Any]]:
     """What a model makes of some prompts, with the next-token distribution after each."""
-    from tokviz.features.templates.search.scorer import Pass, predict, score_answers
+    from tokviz.models.batches import predict, score_answers
+    from tokviz.models.rows import row_after
 
     asked, tok = questions(model, prompts, answers), model.tokenizer
-    passes = [Pass(tuple(ids)) for ids in asked.prompts]
-    predicted = dict(predict(model, passes))
-    shares = [predicted[one][0].exp() for one in passes]
+    rows = [row_after(model, ids) for ids in asked.prompts]
+    shares = [scored.log_probs[0].exp() for scored in predict(model, rows)]
     best = shares[0].topk(TOP)
     top = [
         Guess(i, tok.entry(i).label if tok.has(i) else f"id {i}", share)
@@ -149,4 +150,4 @@ def _side(model: "LoadedModel", prompts: Prompts, answers: Sequence[str]) -> tup
 
 
 def _moved(before: Sequence[Any], after: Sequence[Any]) -> float:
-    return fmean(float((p - q).abs().sum()) / 2 for p, q in zip(before, after, strict=True))
+    return fmean(float(total_variation(p, q)) for p, q in zip(before, after, strict=True))

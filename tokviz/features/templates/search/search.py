@@ -14,12 +14,11 @@ from tokviz.base import limits, stats
 from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, part, silent
-from tokviz.features.templates.drift import overlap
 from tokviz.features.templates.examples import Examples
 from tokviz.features.templates.filling import fill
 from tokviz.features.templates.formats import DEFAULT_COUNT, Format, generate
 from tokviz.features.templates.search.classify import Questions, Scores, load_answerer, questions
-from tokviz.features.templates.search.record import (
+from tokviz.features.templates.search.standings import (
     HeldOut,
     Search,
     Trial,
@@ -27,6 +26,7 @@ from tokviz.features.templates.search.record import (
     paired_difference,
 )
 from tokviz.features.templates.template import Template
+from tokviz.features.templates.token_diff import overlap
 from tokviz.tokens.chat.sandbox import own_chat_template
 
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ def _run(
     model: "LoadedModel", runners: Sequence[_Runner], start: int, end: int, progress: Progress
 ) -> None:
     """Score some rows under several formats at once, so that batches fill with like lengths."""
-    from tokviz.features.templates.search.scorer import score_answers
+    from tokviz.models.batches import score_answers
 
     prompts = [ids for runner in runners for ids in runner.asked.prompts[start:end]]
     answers = [ids for runner in runners for ids in runner.asked.answers[start:end]]

@@ -1,0 +1,109 @@
+"""A format search as a Report."""
+
+from functools import partial
+
+from tokviz.base.phrases import count
+from tokviz.base.stats import Estimate
+from tokviz.features.templates import charts
+from tokviz.features.templates.pictures import tokens
+from tokviz.features.templates.search.standings import HeldOut, Search
+from tokviz.render.report import Chart, Code, Details, Link, Note, Report, Table
+from tokviz.render.tables import Rows
+from tokviz.text.visible import visible
+
+METHOD = """
+Each format is filled with each row, and the model gives the log-probability of every whole answer
+in its place; the likeliest answer is its prediction. An answer gets a leading space unless the
+prompt ends in white space. The **answers' probability** is how much they get at all: where it is
+tiny, the model would rather say something else.
+
+Formats are **chosen on half** of the rows, in rounds; one that is clearly behind the leader stops
+early. The winner's score there is flattered by the choosing, so it is **reported on the other
+half**, the held-out rows, beside your template and the commonest label. A lead is paired row by
+row, and counts as noise when its 95% interval includes zero. **Token overlap** divides the distinct
+ids in both a format's prompts and yours by those in either.
+"""
+_FORMATS = {
+    "accuracy": "percent",
+    "token overlap": "%.2f",
+    "tokens": "%.1f",
+    "answers' probability": "%.2g",
+}
+
+
+def search_report(search: Search) -> Report:
+    """The verdict, every format's accuracy, the winner, and its figures on held-out rows."""
+    held = search.held_out
+    assert held
+    chart = Chart("formats", partial(charts.formats, search), "Each format's accuracy")
+    overlap = Chart("overlap", partial(charts.overlap, search), search.overlap_verdict)
+    tested = Report(
+        title=f"On {count(len(held.best.truth), 'held-out row')}",
+        blocks=[Table("held-out", _held_out_rows(search, held), _FORMATS)],
+    )
+    every = Details(
+        f"Every format, on the {count(search.choosing_rows, 'row')} used for choosing",
+        [Table("formats", format_rows(search), _FORMATS), overlap, Note(search.overlap_verdict)],
+        printed=True,
+    )
+    skipped = [Note(reason) for reason in search.skipped]
+    return Report(search.verdict, [chart, _winner(search), tested, every, *skipped], method=METHOD)
+
+
+def _winner(search: Search) -> Report:
+    best = search.best.format.template
+    said = f"The tokens that were scored: {', '.join(map(tokens, search.best.scores.answers))}."
+    if ending := best.text[len(best.text.rstrip()) :]:
+        said = f"It ends in white space ({visible(ending, spaces=True)}). {said}"
+    settings = {"template": best.text, "syntax": best.syntax, "t": [search.model]}
+    link = Link("Check it", "template_check", settings)
+    return Report("", [Code(best.text), Note(said), link], f"The winner: {search.best.format.name}")
+
+
+def format_rows(search: Search) -> Rows:
+    """Each format on the choosing half, best first."""
+    return [
+        {
+            "format": trial.format.name,
+            "accuracy": trial.scores.accuracy.value,
+            "rows": len(trial.scores.truth),
+            "answers' probability": trial.scores.mass,
+            "token overlap": trial.overlap,
+            "tokens": trial.tokens,
+            "scored": " ".join(map(tokens, trial.scores.answers)),
+            "template": trial.format.template.text,
+        }
+        for trial in search.trials
+    ]
+
+
+def _held_out_rows(search: Search, held: HeldOut) -> Rows:
+    """The winner beside its two controls. Each lead is paired, row by row."""
+    sides = [
+        (f"winner: {search.best.format.name}", held.best.accuracy, held.best.mass, None),
+        ("your template", held.baseline.accuracy, held.baseline.mass, held.over_baseline),
+        (f"always “{held.majority_label}”", held.majority, None, held.over_majority),
+    ]
+    if search.best is search.baseline:
+        del sides[1]
+    return [
+        {
+            "on held-out rows": name,
+            "accuracy": accuracy.value,
+            "95% interval": _interval(accuracy),
+            "winner's lead": lead and f"{100 * lead.value:+.0f} ({_interval(lead, signed=True)})",
+            "answers' probability": mass,
+        }
+        for name, accuracy, mass, lead in sides
+    ]
+
+
+def _interval(estimate: Estimate, signed: bool = False) -> str:
+    """An interval of a share, or of a difference in points.
+
+    >>> _interval(Estimate(0.1, -0.02, 0.21), signed=True)
+    '-2 to +21 points'
+    """
+    if signed:
+        return f"{100 * estimate.low:+.0f} to {100 * estimate.high:+.0f} points"
+    return f"{estimate.low:.0%} to {estimate.high:.0%}"
