@@ -1,13 +1,22 @@
 """Versions: a tokenizer against another, AutoTokenizer, a model or its own fingerprint."""
 
-from tokviz.features.versions.page import sections
-from tokviz.ui import frame
+import streamlit as st
 
-SECTIONS = {
-    "diff": ("Two tokenizers", sections.two_tokenizers),
-    "auto": ("AutoTokenizer", sections.against_auto),
-    "model": ("Fit to a model", sections.against_model),
-    "fingerprint": ("Fingerprint", sections.against_fingerprint),
+from tokviz.features.versions.page import against
+from tokviz.ui import state
+
+QUESTIONS = {
+    "diff": ("How do two tokenizers differ?", against.another_tokenizer),
+    "model": ("Does this tokenizer fit that model?", against.a_model),
+    "auto": ("Does transformers follow the published file?", against.auto_tokenizer),
+    "fingerprint": ("Has it changed since I saved its fingerprint?", against.a_fingerprint),
 }
 
-SECTIONS[frame.tabs({key: label for key, (label, _) in SECTIONS.items()})][1]()
+question = st.selectbox(
+    "Your question",
+    list(QUESTIONS),
+    format_func=lambda key: QUESTIONS[key][0],
+    width=420,
+    **state.bind("tab", "diff", QUESTIONS),
+)
+QUESTIONS[question][1]()

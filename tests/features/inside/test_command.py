@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -52,9 +53,18 @@ def test_people_get_findings_and_tables(cli):
     out = cli("trace", "ecommerce 🤖\x1b", "-t", GPT2, "--stages", "--dropout", 0.5).out
     assert "gpt2 makes “ecommerce” into ec | om | merce, by 6 merges." in out
     assert "·⟨F0 9F⟩" in out
-    assert "more splits; --json lists them all." in out
+    assert re.search(r"… and \d+ more", out)
     assert "\x1b" not in out
     assert "Ġ" not in out
+
+
+@pytest.mark.quick
+def test_the_export_holds_the_stages_the_steps_and_the_chart(cli, tmp_path):
+    saved = tmp_path / "trace.html"
+    cli("trace", "<b>bread", "-t", "builtin:bpe", "--stages", "--draws", 20, "--export", saved)
+    page = saved.read_text().partition("</main>")[0]
+    assert all(f'class="{name}"' in page for name in ("stages", "stepper", "chart"))
+    assert "<b>bread" not in page
 
 
 def test_a_word_can_come_from_a_file(cli, tmp_path):

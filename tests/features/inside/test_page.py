@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 from tokenizers import Tokenizer
 
-from scripts.drive import settle
-from tests.pages import checked, components, errors, headlines, open_page, plain, press
+from scripts.drive import download, settle
+from tests.pages import checked, errors, headlines, open_page, pictures, plain, press
 from tests.support import DISTILBERT, FLAN_T5
 from tokviz.base import limits
 from tokviz.features.inside.study import sample_text
@@ -14,8 +14,8 @@ from tokviz.features.inside.study import sample_text
 
 def test_it_opens_on_the_merges_of_ecommerce():
     app = open_page("inside")
-    assert headlines(app) == ["gpt2 makes “ecommerce” into ec | om | merce, by 6 merges."]
-    [stepper] = components(app, "stepper")
+    assert headlines(app)[0] == "gpt2 makes “ecommerce” into ec | om | merce, by 6 merges."
+    stepper = pictures(app)[0]["data"]
     assert stepper["steps"][1] == "Merge 1 of 6, rank 7: Join “e” and “r” into “er”."
 
 
@@ -26,7 +26,7 @@ def test_one_click_changes_the_algorithm():
 
 
 def test_the_stages_say_whether_the_text_survives():
-    [finding] = headlines(open_page("inside", tab="stages", t=[DISTILBERT], text="Café"))
+    finding, _ = headlines(open_page("inside", tab="stages", t=[DISTILBERT], text="Café"))
     assert finding.endswith("gives the model 3 tokens, and decoding gives back a different text.")
 
 
@@ -83,9 +83,8 @@ def test_step_through_a_word_then_train_on_a_file_and_compare(visit, tmp_path):
     page = visit("inside", tab="train", source="file", size=600)
     (tmp_path / "mine.txt").write_text(sample_text().replace(" the ", " zork "), encoding="utf-16")
     page.locator("input[type=file]").set_input_files(tmp_path / "mine.txt")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="tokenizer.json").first.click()
-    saved = download.value.path().read_text(encoding="utf-8")
+    page.get_by_role("button", name="Use on Compare").first.wait_for()
+    saved = download(settle(page), "bpe.json").read_text(encoding="utf-8")
     assert Tokenizer.from_str(saved).encode(" zork").tokens == ["Ġzork"]
     assert len(json.loads(saved)["model"]["vocab"]) == 600
     page.get_by_role("button", name="Use on Compare").first.click()

@@ -39,10 +39,18 @@ def test_a_bare_file_is_identical_and_what_it_lacks_is_listed(cli, edited):
 
 def test_people_get_a_few_entries_or_all(cli):
     few, every = (cli("diff", BPE, "builtin:unigram", *flag).out for flag in ([], ["--all"]))
-    assert "which --all lists" in few and few.count("\n") < 80
+    assert "which --all lists" in few and few.count("\n") < 110
     assert every.count("\n") > 1500
 
 
+@pytest.mark.quick
+def test_the_export_shows_a_text_that_differs(cli, edited, tmp_path):
+    assert cli("diff", BPE, edited(BPE, lower), "--export", tmp_path / "diff.html").status == 1
+    page = (tmp_path / "diff.html").read_text()
+    assert "Normalizer: none → Lowercase" in page and "data-ids=" in page
+
+
+@pytest.mark.quick
 def test_a_fingerprint_passes_until_the_tokenizer_changes(cli, edited, tmp_path):
     saved = tmp_path / "fingerprint.json"
     assert cli("diff", BPE, "--save", saved).status == 0

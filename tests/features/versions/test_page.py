@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from scripts.drive import settle
+from scripts.drive import download, settle
 from tests.pages import components, errors, headlines, open_page, plain, press
 from tests.support import DISTILGPT2, GPT2
 
@@ -29,7 +29,7 @@ def test_an_edited_folder_is_compared_again(edited):
 
 def test_a_bad_name_leaves_both_pickers():
     app = open_page("versions", t="no such.json")
-    assert len(errors(app)) == 1 and len(app.selectbox) == 2
+    assert len(errors(app)) == 1 and len(app.selectbox) == 3
 
 
 def test_auto_tokenizer_differs_for_the_example():
@@ -46,9 +46,8 @@ def test_the_model_check_names_each_misfit():
 @pytest.mark.browser
 def test_a_saved_fingerprint_checks_in_the_browser(visit, tmp_path):
     page = visit("versions", tab="fingerprint", t="builtin:bpe")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Save the fingerprint").click()
-    download.value.save_as(saved := tmp_path / "saved.json")
+    saved = tmp_path / "saved.json"
+    saved.write_bytes(download(page, "fingerprint.json").read_bytes())
     for name, verdict in (("builtin:bpe", "are identical"), ("builtin:unigram", "differ in")):
         page = visit("versions", tab="fingerprint", t=name)
         page.locator(".st-key-versions-saved_file input").set_input_files(saved)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from heapq import heappop, heappush
 from itertools import pairwise
 from random import Random
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 from tokviz.features.inside.parts import Fallback, Lookup, Part
 
+Joined = Callable[[str, str], tuple[int, str] | None]  # a pair's rank, and the piece it makes
 _Offer = tuple[int, int, str, Part, Part]  # rank, place, the piece that it makes, and its halves
 
 
@@ -19,6 +21,32 @@ class Merge(NamedTuple):
     left: Part
     right: Part
     made: Part
+
+
+def merge(
+    letters: list[Part], joined: Joined, id_of: Callable[[str], int | None]
+) -> tuple[list[Part], list[Merge]]:
+    """The parts that are left, and the merges that made them.
+
+    If e + r has rank 0 and h + er has rank 1, "h e r" becomes "h er", and then "her".
+    """
+    parts = list(letters)
+    merges: list[Merge] = []
+    while True:
+        # Which neighbours did training learn to join?
+        candidates = []
+        for at, (left, right) in enumerate(pairwise(parts)):
+            if learned := joined(left.piece, right.piece):
+                rank, piece = learned
+                candidates.append((rank, at, piece))
+        if not candidates:
+            return parts, merges
+        # Join the pair with the lowest rank; among equals, the leftmost.
+        rank, at, piece = min(candidates)
+        left, right = parts[at], parts[at + 1]
+        made = Part(piece, id_of(piece), left.start, right.end)
+        parts[at : at + 2] = [made]
+        merges.append(Merge(rank, left, right, made))
 
 
 @dataclass(frozen=True)
@@ -34,9 +62,9 @@ class Merges:
         """The parts at the start, and after each merge."""
         parts = list(self.letters)
         yield parts
-        for merge in self.merges:
-            at = list(pairwise(parts)).index((merge.left, merge.right))
-            parts = [*parts[:at], merge.made, *parts[at + 2 :]]
+        for step in self.merges:
+            at = list(pairwise(parts)).index((step.left, step.right))
+            parts = [*parts[:at], step.made, *parts[at + 2 :]]
             yield parts
 
 
@@ -45,7 +73,7 @@ class BpeRules:
     """The three libraries differ only in how they begin, rank a pair, and finish."""
 
     letters: Callable[[str], list[Part]]
-    joined: Callable[[str, str], tuple[int, str] | None]  # a pair's rank, and the piece it makes
+    joined: Joined
     id_of: Callable[[str], int | None]
     fallback: Fallback
     whole_first: bool = False  # a chunk that is itself an entry needs no merges
@@ -53,12 +81,11 @@ class BpeRules:
     def trace(self, chunk: str) -> Merges | Lookup:
         """Every merge, in the order in which it is made."""
         letters = self.letters(chunk)
-        parts = list(letters)
-        merges = tuple(self._merge(parts))
+        parts, merges = merge(letters, cache(self.joined), self.id_of)
         if self.whole_first and len(parts) > 1 and (whole := self.id_of(chunk)) is not None:
             why = "This tokenizer looks the whole chunk up first. Merges alone would not reach it."
             return Lookup(chunk, why, (Part(chunk, whole, 0, len(chunk)),))
-        return Merges(chunk, tuple(letters), merges, tuple(self.fallback.apply(parts)))
+        return Merges(chunk, tuple(letters), tuple(merges), tuple(self.fallback.apply(parts)))
 
     def sampler(self, chunk: str, dropout: float) -> Callable[[Random], list[Part]]:
         """BPE dropout: each merge that comes up is skipped with this probability."""
@@ -68,18 +95,6 @@ class BpeRules:
             return self.fallback.apply(self._drop(letters, lambda: generator.random() < dropout))
 
         return draw if dropout else lambda _: usual
-
-    def _merge(self, parts: list[Part]) -> Iterator[Merge]:
-        """Merge `parts` in place: the lowest rank goes first, and among equals the leftmost."""
-        offers = [self.joined(left.piece, right.piece) for left, right in pairwise(parts)]
-        while any(offers):
-            rank, at, piece = min((o[0], at, o[1]) for at, o in enumerate(offers) if o)
-            left, right = parts[at : at + 2]
-            parts[at : at + 2] = [made := Part(piece, self.id_of(piece), left.start, right.end)]
-            del offers[at]
-            for near in range(max(at - 1, 0), min(at + 1, len(offers))):
-                offers[near] = self.joined(parts[near].piece, parts[near + 1].piece)
-            yield Merge(rank, left, right, made)
 
     def _drop(self, letters: list[Part], skip: Callable[[], bool]) -> list[Part]:
         """Merge from a queue, as the tokenizers library does under dropout.

@@ -6,6 +6,7 @@ from tokviz.features.inside.sampling import Splits
 from tokviz.features.inside.study import Study
 from tokviz.render.charts import SYMBOLS, chart_text, figure
 from tokviz.render.colours import CONTROL, series
+from tokviz.text.visible import excerpt
 from tokviz.tokens.spelling import spelled
 
 _BARS = 12
@@ -39,7 +40,7 @@ def splits_chart(result: Splits) -> go.Figure:
         )
     made.update_yaxes(
         tickvals=list(range(len(ticks))),
-        ticktext=[chart_text(t[:_LONGEST_TICK] + "…" * (len(t) > _LONGEST_TICK)) for t in ticks],
+        ticktext=[chart_text(excerpt(tick, _LONGEST_TICK)) for tick in ticks],
         autorange="reversed",
     )
     return made.update_xaxes(tickformat=".0%", rangemode="tozero").update_layout(barmode="overlay")

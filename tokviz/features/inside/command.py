@@ -4,18 +4,16 @@ import argparse
 from typing import Any
 
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import count
 from tokviz.cli import arguments
-from tokviz.cli.output import print_json, print_table, progress_line, say
-from tokviz.features.inside import report as rows
-from tokviz.features.inside import sampling, steps
+from tokviz.cli.output import deliver, progress_line
+from tokviz.features.inside import report, sampling, steps
 from tokviz.features.inside.sampling import Splits
 from tokviz.features.inside.stages import Stages, stages
 from tokviz.features.inside.trace import Trace, trace
+from tokviz.render import commands
+from tokviz.render.report import Block, Report, Sentence
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenizer import Tokenizer
-
-_SPLITS_PRINTED = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"Unigram: lower gives more variety ({sampling.ALPHA})",
     )
     group.add_argument("--seed", type=arguments.at_least(0), metavar="N", help="of the draws (0)")
-    arguments.add_json(parser)
+    arguments.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -50,23 +48,19 @@ def run(args: argparse.Namespace) -> int:
     result = trace(text, tok)
     ids = [*tok.start_ids, *result.ids, *tok.end_ids] if args.special else result.ids
     staged, splits = stages(text, tok) if args.stages else None, _sample(text, tok, args)
-    if args.json:
-        print_json(_payload(result, ids, staged, splits))
-        return 0
-    if staged:
-        print_table(rows.stage_rows(staged))
-        say()
-    for chunk in result.chunks:
-        say(steps.headline(result, chunk))
-        print_table(rows.step_rows(steps.steps(chunk, result.label)))
-        say()
-    say(f"ids: {' '.join(map(str, ids)) or 'none, as the tokenizer drops all of this text'}")
-    if splits:
-        say()
-        say(splits.headline)
-        print_table(rows.split_rows(splits)[:_SPLITS_PRINTED])
-        if (more := len(splits.splits) - _SPLITS_PRINTED) > 0:
-            say(f"… and {count(more, 'more split')}; --json lists them all.")
+    command = ["trace", *commands.text_argument(text), "-t", tok.name]
+
+    def told() -> Report:
+        listed = " ".join(map(str, ids)) or "none, as the tokenizer drops all of this text"
+        blocks: list[Block] = []
+        if staged:
+            blocks.append(report.stages_report(staged, [*command, "--stages"]))
+        blocks += [report.steps_report(result, result.chunks, command), Sentence(f"ids: {listed}")]
+        if splits:
+            blocks.append(report.splits_report(splits))
+        return Report(blocks=blocks)
+
+    deliver(args, told, lambda: _payload(result, ids, staged, splits))
     return 0
 
 

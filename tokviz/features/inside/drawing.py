@@ -42,7 +42,7 @@ class Frame(NamedTuple):
 def width_of(text: str) -> float:
     """The width of a box that fits a text: an estimate, as the reader's fonts are not known."""
     letters = [c for c in text if unicodedata.category(c) not in ("Mn", "Cf")]
-    return 12 + _LETTER * sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in letters)
+    return 12 + _LETTER * sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in letters)
 
 
 def columns(widths: Iterable[float]) -> list[float]:
@@ -74,7 +74,7 @@ def words(x: float, y: float, text: str, size: int = 13, anchor: str = "start") 
 
 def line(path: str, dashed: bool = False) -> str:
     """A connecting line."""
-    dashes = ' stroke-dasharray="2 4"' * dashed
+    dashes = ' stroke-dasharray="2 4"' if dashed else ""
     return f'<path d="{path}" fill="none" stroke="currentColor" stroke-opacity="0.55"{dashes}/>'
 
 

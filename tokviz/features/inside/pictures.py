@@ -1,6 +1,6 @@
 """A chunk's trace as SVG: BPE's tree, WordPiece's tries, or Unigram's lattice.
 
-Shapes are numbered as `tokens.inside.steps` numbers its steps.
+Shapes are numbered as `steps.py` numbers its steps.
 """
 
 from collections.abc import Callable, Sequence
@@ -82,8 +82,9 @@ def _tree(chunk: Merges, name: Namer) -> str:
         placed[made] = frame = Frame(middle - half, middle + half, y, _TALL)
         path = f"M{first.middle} {first.bottom}V{y + _TALL / 2}H{second.middle}V{second.bottom}"
         lines.append(since(step, line(path)))
-        boxes += [since(step, box(frame, name(made), "made", note))]
-        boxes += [during(step, box(frame, "", "ring"))] * (step < len(chunk.merges))
+        boxes.append(since(step, box(frame, name(made), "made", note)))
+        if step < len(chunk.merges):
+            boxes.append(during(step, box(frame, "", "ring")))
     foot = max((frame.bottom for frame in placed.values()), default=0) + 24
     for span, own in spelled.items():
         low, high = reach(*span)
@@ -107,7 +108,8 @@ def _tries(chunk: Matches, name: Namer) -> str:
         outcome = "✗" if part.id is None else f"✓ {part.id}"
         row = box(frame, name(part), "failed" if part.id is None else "token")
         shapes.append(since(step, row + words(frame.right + 4, y + 18, outcome)))
-        shapes += [during(step, box(frame, "", "ring"))] * (step < len(chunk.tries) - 1)
+        if step < len(chunk.tries) - 1:
+            shapes.append(during(step, box(frame, "", "ring")))
         y += _LOW + 4
     return svg(shapes, edges[-1] + 72, y)
 

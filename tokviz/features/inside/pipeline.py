@@ -1,13 +1,9 @@
 """A text's way through the five stages, as HTML."""
 
 from html import escape
-from pathlib import Path
 
 from tokviz.features.inside.stages import Item, Stage, Stages
-from tokviz.render.document import html_document
 from tokviz.tokens.spelling import shown
-
-CSS = Path(__file__).with_name("pipeline.css").read_text(encoding="utf-8")
 
 _JOBS = {
     "normalizer": "tidies characters",
@@ -23,11 +19,6 @@ def to_html(result: Stages, pieces: bool = False) -> str:
     return f'<ol class="stages">{"".join(_stage(stage, pieces) for stage in result.stages)}</ol>'
 
 
-def to_document(result: Stages, pieces: bool = False) -> str:
-    """The same as a page of its own."""
-    return html_document("Stages of a tokenizer", to_html(result, pieces), CSS)
-
-
 def _stage(stage: Stage, pieces: bool) -> str:
     made_of = ", ".join(stage.components) or "None here"
     items = "".join(_item(item, pieces) for item in stage.items)
@@ -38,8 +29,8 @@ def _stage(stage: Stage, pieces: bool) -> str:
 
 
 def _item(item: Item, pieces: bool) -> str:
-    kinds = ["token"] * (item.id is not None) + ["special"] * item.special
-    kinds += ["unknown"] * item.unknown
+    looks = {"token": item.id is not None, "special": item.special, "unknown": item.unknown}
+    kinds = [look for look, applies in looks.items() if applies]
     number = "" if item.id is None else f"<small>{item.id}</small>"
     text = escape(shown(item.piece if pieces else item.label))
     return f'<span class="{" ".join(kinds)}"><bdi>{text}</bdi>{number}</span>'

@@ -13,7 +13,7 @@ from tokviz.features.inside.wordpiece import Matches
 from tokviz.text.visible import excerpt
 from tokviz.tokens.spelling import shown, spelled
 
-_LISTED = 12  # tokens that a finding spells out
+_LISTED = 12  # tokens that a headline spells out
 
 
 class Step(NamedTuple):
@@ -45,7 +45,7 @@ def narration(told: Sequence[Step]) -> list[str]:
 
     def caption(at: int, step: Step) -> str:
         if step.kind == "merge":
-            done = " No other pair has a rank." * (at == merges)
+            done = " No other pair has a rank." if at == merges else ""
             return f"Merge {at} of {merges}, rank {step.rank}: {step.said}{done}"
         return f"Try {at + 1} of {len(told)}: {step.said}" if step.kind == "try" else step.said
 

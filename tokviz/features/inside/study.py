@@ -68,8 +68,9 @@ class Study:
         last, lossy = best.points[-1], [t.title for t in self.trained if t not in sound]
         unknown = f" Left out, for unknown tokens: {' and '.join(lossy)}." if lossy else ""
         return (
-            f"{best.title} needs the fewest tokens on unseen text: {last.held_out:.2f} a word with "
-            f"{last.size:,} entries, against {last.training:.2f} on its training text.{unknown}"
+            f"{best.title} needs the fewest tokens on unseen text: {last.held_out:.2f} per word "
+            f"with {last.size:,} entries, against {last.training:.2f} on its training text."
+            f"{unknown}"
         )
 
 

@@ -28,6 +28,24 @@ class Path(NamedTuple):
     share: float
 
 
+def viterbi(arriving: list[list[Edge]], rounded: Callable[[float], float]) -> tuple[Edge, ...]:
+    """The best path: best[end] = max(best[start] + score), over the entries from start to end.
+
+    `arriving` lists, for each letter, the entries that end with it.
+    """
+    best = [0.0]
+    paths: list[tuple[Edge, ...]] = [()]
+
+    def total(edge: Edge) -> float:
+        return rounded(best[edge.part.start] + edge.score)
+
+    for edges in arriving:
+        winner = max(edges, key=total)
+        best.append(total(winner))
+        paths.append((*paths[winner.part.start], winner))
+    return paths[-1]
+
+
 @dataclass(frozen=True)
 class Lattice:
     """Every entry that fits, and the best few of the `path_count` paths, the winner first."""
@@ -55,7 +73,7 @@ class UnigramRules:
     def trace(self, chunk: str) -> Lattice:
         """The lattice, with its best path and that path's closest rivals."""
         arriving = self._arriving(chunk)
-        best, total = self._viterbi(arriving), _forward(arriving, 1.0)[-1]
+        best, total = viterbi(arriving, self.rounded), _forward(arriving, 1.0)[-1]
         ways = [best, *(way for way in _likeliest(arriving) if way != best)][:PATHS_KEPT]
         paths = [Path(way, _score(way), math.exp(_score(way) - total)) for way in ways]
         counts = [1]
@@ -107,15 +125,6 @@ class UnigramRules:
                     token_id, score = self.entries.get(piece, (None, self.unknown_score))
                     arriving[-1].append(Edge(Part(piece, token_id, start, end), score))
         return arriving
-
-    def _viterbi(self, arriving: list[list[Edge]]) -> tuple[Edge, ...]:
-        """The best path to a letter is the best path to an earlier letter, plus one edge."""
-        best: list[tuple[float, tuple[Edge, ...]]] = [(0.0, ())]
-        for edges in arriving:
-            scores = [self.rounded(best[edge.part.start][0] + edge.score) for edge in edges]
-            edge = edges[scores.index(max(scores))]
-            best.append((max(scores), (*best[edge.part.start][1], edge)))
-        return best[-1][1]
 
     def _tokens(self, way: Iterable[Edge]) -> list[Part]:
         return self.fallback.apply([edge.part for edge in way])

@@ -6,6 +6,24 @@ from dataclasses import dataclass
 from tokviz.features.inside.parts import Fallback, Lookup, Part
 
 
+def longest_first(word: str, vocabulary: Mapping[str, int], prefix: str) -> list[Part]:
+    """Every try. It stops early when not even one letter is an entry.
+
+    >>> [part.piece for part in longest_first("owls", {"owl": 0, "##s": 1}, "##")]
+    ['owls', 'owl', '##s']
+    """
+    tries = []
+    start, end = 0, len(word)
+    while start < end:
+        piece = word[start:end] if start == 0 else prefix + word[start:end]
+        tries.append(Part(piece, vocabulary.get(piece), start, end))
+        if piece in vocabulary:
+            start, end = end, len(word)  # keep it, and try all the rest of the word
+        else:
+            end -= 1  # try one letter fewer
+    return tries
+
+
 @dataclass(frozen=True)
 class Matches:
     """Every try, longest first. A try that failed has no id."""
@@ -35,17 +53,9 @@ class WordPieceRules:
         if len(chunk) > self.longest_word:
             why = f"A chunk of over {self.longest_word:,} characters is unknown, without a try."
             return Lookup(chunk, why, unknown)
-        tries: list[Part] = []
-        start = 0
-        while start < len(chunk):
-            for end in range(len(chunk), start, -1):
-                piece = (self.prefix if start else "") + chunk[start:end]
-                tries.append(Part(piece, self.vocabulary.get(piece), start, end))
-                if piece in self.vocabulary:
-                    start = end
-                    break
-            else:
-                return Matches(chunk, tuple(tries), unknown)
+        tries = longest_first(chunk, self.vocabulary, self.prefix)
+        if tries[-1].id is None:
+            return Matches(chunk, tuple(tries), unknown)
         return Matches(chunk, tuple(tries), tuple(part for part in tries if part.id is not None))
 
 

@@ -1,16 +1,19 @@
 """`tokviz diff`: a tokenizer against another, its fingerprint, `AutoTokenizer` or a model."""
 
 import argparse
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tokviz.base.errors import TokvizError
+from tokviz.base.findings import Finding
 from tokviz.cli import arguments
-from tokviz.cli.output import print_json, print_table, progress_line, say
-from tokviz.features.versions import fit
-from tokviz.features.versions import report as render
+from tokviz.cli.output import deliver, progress_line
+from tokviz.features.versions import fit, report
 from tokviz.features.versions.against_auto import diff_auto
-from tokviz.features.versions.diff import Diff, diff
+from tokviz.features.versions.diff import diff
 from tokviz.features.versions.stored import fingerprint_text, is_fingerprint, read_fingerprint
+from tokviz.render.report import Note, Report
 from tokviz.tokens.identity.fingerprint import Fingerprint
 from tokviz.tokens.identity.parts import PARTS
 
@@ -27,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--save", metavar="FILE", help="save the fingerprint of A")
     parser.add_argument("--all", action="store_true", help="list every changed entry")
     arguments.add_ignore(parser, [*PARTS, *fit.KINDS])
-    arguments.add_json(parser)
+    arguments.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -43,15 +46,18 @@ def run(args: argparse.Namespace) -> int:
     if args.model is not None:
         return _check(args)
     if args.auto:
-        found = diff_auto(args.old, progress_line())
+        result, method = diff_auto(args.old, progress_line()), report.AUTO
     else:
-        found = diff(_side(args.old), _side(args.new), progress_line())
-    found = found.ignoring(args.ignore)
-    if args.json:
-        print_json(render.diff_json(found))
-    else:
-        _print_diff(found, None if args.all else _LISTED)
-    return 0 if found.identical else 1
+        result = diff(_side(args.old), _side(args.new), progress_line())
+        method = report.TWO_TOKENIZERS
+    result = result.ignoring(args.ignore)
+    command, most = ["diff", args.old, args.new or "--auto"], None if args.all else _LISTED
+
+    def shown() -> Report:
+        return _with_kinds(report.diff_report(result, method, command, most=most), result.findings)
+
+    deliver(args, shown, lambda: report.diff_json(result))
+    return 0 if result.identical else 1
 
 
 def _side(given: str) -> str | Fingerprint:
@@ -64,10 +70,8 @@ def _save(args: argparse.Namespace) -> int:
     if _holds_something(path) and not is_fingerprint(path):
         raise TokvizError(f"{args.save} exists and is not a fingerprint. Choose another path.")
     arguments.write_file(args.save, text)
-    if args.json:
-        print_json({"saved": args.save})
-    else:
-        say(f"Saved. Check against it with: tokviz diff {args.save} {args.old}")
+    saved = Report(f"Saved. Check against it with: tokviz diff {args.save} {args.old}")
+    deliver(args, lambda: saved, lambda: {"saved": args.save})
     return 0
 
 
@@ -79,40 +83,14 @@ def _holds_something(path: Path) -> bool:
 
 
 def _check(args: argparse.Namespace) -> int:
-    found = fit.check_fit(args.old, args.model, progress_line()).ignoring(args.ignore)
-    if args.json:
-        print_json(render.fit_json(found))
-    else:
-        say(found.headline)
-        for finding in found.findings:
-            say(f"  {finding.severity} [{finding.kind}] {finding.message}")
-        say(f"Rows were read from {found.rows_from}.")
-    return 0 if found.fits else 1
+    result = fit.check_fit(args.old, args.model, progress_line()).ignoring(args.ignore)
+    shown = report.fit_report(result, ["diff", args.old, "-m", args.model])
+    deliver(args, lambda: _with_kinds(shown, result.findings), lambda: report.fit_json(result))
+    return 0 if result.fits else 1
 
 
-def _print_diff(found: Diff, most: int | None) -> None:
-    say(found.headline)
-    for finding in found.findings:
-        say(f"  [{finding.kind}] {finding.message}")
-    if found.not_compared:
-        parts = ", ".join(PARTS[part].title.lower() for part in found.not_compared)
-        say(f"Not compared, as one side cannot hold them: {parts}.")
-    if found.identical:
-        return
-    rows = render.entry_rows(found)
-    kinds = dict.fromkeys(row["change"] for row in rows)
-    listed = [row for kind in kinds for row in [r for r in rows if r["change"] == kind][:most]]
-    for example in render.example_rows(found):
-        say()
-        say(f"“{example['text']}”")
-        say(f"  old: {example['old']}")
-        say(f"  new: {example['new']}")
-    if listed:
-        say()
-        print_table(listed)
-    if len(listed) < len(rows):
-        say(f"and {len(rows) - len(listed):,} more, which --all lists.")
-    if found.template_lines:
-        say()
-    for line in found.template_lines:
-        say(line)
+def _with_kinds(shown: Report, findings: Sequence[Finding]) -> Report:
+    if not findings:
+        return shown
+    kinds = ", ".join(dict.fromkeys(finding.kind for finding in findings))
+    return replace(shown, blocks=[*shown.blocks, Note(f"Kinds of finding, for --ignore: {kinds}.")])

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tokviz.base import names
+from tokviz.base.findings import Finding
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
 from tokviz.features.versions.examples import Example, find_examples
 from tokviz.text.visible import excerpt
 from tokviz.tokens.identity.contents import Contents, contents
 from tokviz.tokens.identity.fingerprint import (
-    Difference,
     Fingerprint,
     compared,
     condense,
+    difference,
     differences,
     fingerprint,
     not_compared,
@@ -71,7 +72,7 @@ class Diff:
 
     old: str
     new: str
-    findings: tuple[Difference, ...]
+    findings: tuple[Finding, ...]
     compared: tuple[str, ...]
     not_compared: tuple[str, ...]
     entries: Entries | None = field(repr=False)
@@ -103,7 +104,7 @@ class Diff:
             return f"{self.old} and {self.new} are identical in all that was compared."
         parts = [PARTS[f.kind].title.lower() for f in self.findings if f.kind != "behaviour"]
         where = " and ".join(parts) if len(parts) < 3 else count(len(parts), "part")
-        lead = f"{self.old} and {self.new} differ" + f" in {where}" * bool(parts)
+        lead = f"{self.old} and {self.new} differ" + (f" in {where}" if parts else "")
         if self.entries and self.entries != Entries():
             return f"{lead}. Entries: {self.entries}."
         if self.examples:
@@ -139,18 +140,16 @@ def diff_loaded(
     after = contents(new)
     progress(0.6, "Comparing")
     x, y = condense(old, before), condense(new, after)
-    found = {difference.kind: difference for difference in differences(x, y)}
+    found = {finding.kind: finding for finding in differences(x, y)}
     entries = _entries(before["vocabulary"], after["vocabulary"])
     items = {kind: _changed(kind, before, after) for kind in ALTERED if kind in found}
     if "vocabulary" in found and entries != Entries():
-        found["vocabulary"] = Difference.of("vocabulary", str(entries))
+        found["vocabulary"] = difference("vocabulary", str(entries))
     found |= {kind: _account(kind, changed) for kind, changed in items.items() if any(changed)}
     progress(0.8, "Looking for texts that encode differently")
     examples = find_examples(old, new, _leads(old, new, entries, items))
     if examples and not examples[0].special and "behaviour" not in found:
-        found["behaviour"] = Difference.of(
-            "behaviour", f"other ids for “{quoted(examples[0].text)}”"
-        )
+        found["behaviour"] = difference("behaviour", f"other ids for “{quoted(examples[0].text)}”")
     return Diff(
         *titles,
         tuple(found.values()),
@@ -172,12 +171,10 @@ def _entries(old: Iterable[Any], new: Iterable[Any]) -> Entries:
     )
 
 
-def _account(kind: str, items: Items) -> Difference:
+def _account(kind: str, items: Items) -> Finding:
     """A fuller account of a long part than its digest can give."""
     groups = zip(items, ("added", "removed", ALTERED[kind]), strict=True)
-    return Difference.of(
-        kind, ", ".join(f"{len(g):,} {how} ({_some(g)})" for g, how in groups if g)
-    )
+    return difference(kind, ", ".join(f"{len(g):,} {how} ({_some(g)})" for g, how in groups if g))
 
 
 def _changed(kind: str, before: Contents, after: Contents) -> Items:

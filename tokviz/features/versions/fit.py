@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tokviz.base import names
 from tokviz.base.errors import HubError, TokvizError
+from tokviz.base.findings import Finding, warnings_in
 from tokviz.base.hub import open_repo
 from tokviz.base.model_config import read_model_config
 from tokviz.base.phrases import count
@@ -28,14 +29,6 @@ _ROLES = {
 _STAND_INS = {"bos_token": "cls_token", "eos_token": "sep_token"}  # as BERT's family names them
 
 
-class Misfit(NamedTuple):
-    """One finding. `kind` is in `KINDS`."""
-
-    kind: str
-    severity: str
-    message: str
-
-
 class Role(NamedTuple):
     """A special token's id in the tokenizer, and the ids that the model's config gives it."""
 
@@ -54,12 +47,12 @@ class Fit:
     rows: int
     rows_from: str
     roles: tuple[Role, ...]
-    findings: tuple[Misfit, ...]
+    findings: tuple[Finding, ...]
 
     @property
     def fits(self) -> bool:
         """Whether there is nothing worse than a note."""
-        return all(finding.severity == "note" for finding in self.findings)
+        return not warnings_in(self.findings)
 
     def ignoring(self, kinds: Collection[str]) -> "Fit":
         """The same check without some kinds of finding."""
@@ -122,9 +115,9 @@ def _role(tok: Tokenizer, config: Mapping[str, Any], role: str) -> Role:
     return Role(_ROLES[role], own, tuple(i for i in ids if i >= 0))
 
 
-def _table(tok: Tokenizer, rows: int) -> Iterator[Misfit]:
+def _table(tok: Tokenizer, rows: int) -> Iterator[Finding]:
     if past := [i for i in range(rows, tok.size) if tok.has(i)]:
-        yield Misfit(
+        yield Finding(
             "past_table",
             "warning",
             f"{count(len(past), 'id is', 'ids are')} past the embedding table, from "
@@ -134,7 +127,7 @@ def _table(tok: Tokenizer, rows: int) -> Iterator[Misfit]:
     elif spare := rows - tok.size:
         usual = spare <= max(512, rows // 10)  # tables are padded to a round size, never by much
         why = "Tables are often padded to a round size" if usual else "That is too many for padding"
-        yield Misfit(
+        yield Finding(
             "spare_rows",
             "note" if usual else "warning",
             f"{count(spare, 'row has', 'rows have')} no token, from id {tok.size} on. {why}. "
@@ -142,7 +135,7 @@ def _table(tok: Tokenizer, rows: int) -> Iterator[Misfit]:
         )
 
 
-def _vocabulary(tok: Tokenizer, model: str) -> Iterator[Misfit]:
+def _vocabulary(tok: Tokenizer, model: str) -> Iterator[Finding]:
     """Sizes can agree while the ids mean other things."""
     try:
         own = load_tokenizer(model)
@@ -150,13 +143,13 @@ def _vocabulary(tok: Tokenizer, model: str) -> Iterator[Misfit]:
         if isinstance(error, HubError) and not error.unreachable:
             raise
         message = "The model's own tokenizer could not be loaded, so meanings were not compared."
-        yield Misfit("other_vocabulary", "note", message)
+        yield Finding("other_vocabulary", "note", message)
         return
     shared = [i for i in range(min(tok.size, own.size)) if tok.has(i) and own.has(i)]
     other = [i for i in shared if tok.piece(i) != own.piece(i)]
     if other := [i for i in other if tok.spelled(i) != own.spelled(i)]:
         at = next((i for i in other if re.fullmatch(r" ?[a-z]{4,}", tok.entry(i).label)), other[0])
-        yield Misfit(
+        yield Finding(
             "other_vocabulary",
             "warning",
             f"{len(other):,} of {count(len(shared), 'id')} mean something else in the model's own "
@@ -165,7 +158,7 @@ def _vocabulary(tok: Tokenizer, model: str) -> Iterator[Misfit]:
         )
 
 
-def _special_ids(tok: Tokenizer, roles: tuple[Role, ...]) -> Iterator[Misfit]:
+def _special_ids(tok: Tokenizer, roles: tuple[Role, ...]) -> Iterator[Finding]:
     for role, own, theirs in roles:
         if theirs and own not in theirs and not (role == "padding" and own is None):
             if own is None and all(map(tok.special_ids.__contains__, theirs)):
@@ -173,20 +166,20 @@ def _special_ids(tok: Tokenizer, roles: tuple[Role, ...]) -> Iterator[Misfit]:
             here = "none" if own is None else _named(tok, own)
             there = " or ".join(map(str, theirs))
             message = f"The model's {role} token is id {there}, and the tokenizer's is {here}."
-            yield Misfit("special_id", "warning", f"{message} Set both to the same token.")
+            yield Finding("special_id", "warning", f"{message} Set both to the same token.")
 
 
-def _padding(roles: tuple[Role, ...]) -> Iterator[Misfit]:
+def _padding(roles: tuple[Role, ...]) -> Iterator[Finding]:
     ids = {role.role: role.tokenizer_id for role in roles}
     if ids["padding"] is None:
-        yield Misfit(
+        yield Finding(
             "no_pad",
             "note",
             "The tokenizer has no pad token, so transformers refuses to pad a batch. "
             "Set pad_token, often to the end token, and pass the attention mask.",
         )
     elif ids["padding"] == ids["end"]:
-        yield Misfit(
+        yield Finding(
             "pad_is_end",
             "note",
             "The pad token is the end token. A collator that hides padding from the loss by id "

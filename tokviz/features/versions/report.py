@@ -1,93 +1,162 @@
-"""Comparisons of tokenizers as JSON and table rows."""
+"""A comparison of two tokenizers, or of a tokenizer and a model, as a Report and as JSON."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
 
+from tokviz.base import names, phrases
 from tokviz.features.versions.diff import ALTERED, Diff
+from tokviz.features.versions.examples import Example
 from tokviz.features.versions.fit import Fit
+from tokviz.render.report import (
+    Block,
+    Code,
+    Details,
+    Note,
+    Report,
+    Sentence,
+    Table,
+    Tokens,
+    notes_of,
+)
+from tokviz.render.tables import Row
+from tokviz.render.tokenview import View
+from tokviz.render.tokenview.view import Options
 from tokviz.text.visible import visible
+from tokviz.tokens.alignment import align
 from tokviz.tokens.identity.parts import PARTS
 
-Row = dict[str, Any]
+_CHANGES = ("added", "removed", "moved")
+
+TWO_TOKENIZERS = """
+Both tokenizers are loaded and taken apart, so the way that their files are laid out makes no
+difference. A piece that stays under another id has **moved**. Pieces are spelled as the vocabulary
+writes them, where `Ġ` and `▁` stand for a space. What one side cannot hold, such as a bare
+`tokenizer.json`'s chat template, is **not compared**, and is no difference.
+
+The texts are found by trying the changed entries and merges, then a fixed set of samples. Finding
+none does not prove that all texts encode alike. To compare revisions, type `name@revision`.
+"""
+AUTO = """
+transformers takes the vocabulary from `tokenizer.json`, but its class for a model can tidy and cut
+the text by rules of its own. This builds that tokenizer, and compares it with the file. Every other
+page follows the file.
+"""
+FINGERPRINT = """
+A fingerprint holds the tokenizer's settings, a SHA-256 of each long part, and the ids of some
+sample texts, which also catch a change in the library. It keeps no pieces, so it can say that the
+vocabulary changed, but not which entries did. Commit it, and run the command below in CI: it exits
+with status 1 on any difference. `tokviz diff NAME --save FILE` writes the same file.
+"""
+_FIT = """
+A model keeps one row of numbers for each id, in its **embedding table**. The number of rows is read
+from the header of the model's weights, which are not downloaded. Special ids come from its
+`config.json`. Each id's piece is also compared with the model's own tokenizer, because two
+vocabularies can have one size and different meanings.
+"""
 
 
-def diff_json(found: Diff) -> Row:
-    """The counts are null where a fingerprint, which keeps no pieces, cannot give them."""
-    counts = {
-        kind: None if found.entries is None else len(getattr(found.entries, kind))
-        for kind in ("added", "removed", "moved")
-    }
-    return {
-        "identical": found.identical,
-        **counts,
-        "findings": _findings(found),
-        "not_compared": found.not_compared,
-        "examples": [
-            {"text": e.text, "old_ids": e.old_ids, "new_ids": e.new_ids} for e in found.examples
-        ],
-    }
+def diff_report(
+    diff: Diff, method: str, command: Sequence[str], example: int = 0, most: int | None = None
+) -> Report:
+    """One text that shows the difference, what differs, and `most` changes of each kind."""
+    blocks: list[Block] = []
+    if diff.examples:
+        alignment = align(diff.examples[example].results, by_ids=True)
+        blocks.append(Tokens("example", View(alignment, (diff.old, diff.new), Options(ids=True))))
+    differing = [finding.kind for finding in diff.findings]
+    parts: list[Block] = [Sentence(finding.message) for finding in diff.findings]
+    if diff.template_lines:
+        parts.append(Code("\n".join(diff.template_lines), "diff"))
+    if same := [part for part in diff.compared if part not in differing]:
+        parts.append(Note(f"The same: {_titles(same)}."))
+    if left_out := _titles(diff.not_compared):
+        parts.append(Note(f"Not compared, as one side cannot hold them: {left_out}."))
+    blocks.append(Report(blocks=parts, title="What differs" if differing else ""))
+    if diff.examples:
+        listed = Code("\n\n".join(map(_spelled_out, diff.examples)))
+        blocks.append(Details("Every text found that gets other ids", [listed], printed=True))
+    if not diff.identical and (changes := list(_changes(diff, most))):
+        blocks.append(Report(blocks=changes, title="Every change"))
+    return Report(diff.headline, blocks, method=method, command=command)
 
 
-def fit_json(found: Fit) -> Row:
-    """What `diff --model --json` prints."""
-    return {"fits": found.fits, "ids": found.ids, "rows": found.rows, "findings": _findings(found)}
-
-
-def part_rows(found: Diff) -> list[Row]:
-    """Every part: those that differ, then those that are the same, then the rest."""
-    changed = {finding.kind: finding.how for finding in found.findings}
-    results = [
-        *((part, "differs") for part in PARTS if part in changed),
-        *((part, "same") for part in found.compared if part not in changed),
-        *((part, "not compared") for part in found.not_compared),
-    ]
-    return [
-        {"part": PARTS[part].title, "result": result, "change": changed.get(part, "")}
-        for part, result in results
-    ]
-
-
-def entry_rows(found: Diff) -> list[Row]:
-    """Every added, removed and moved entry."""
-    return [
-        {"change": kind, "piece": piece, "old id": old, "new id": new}
-        for kind in ("added", "removed", "moved")
-        for piece, old, new in getattr(found.entries, kind, ())
-    ]
-
-
-def item_rows(found: Diff, part: str) -> list[Row]:
-    """Every change to one long part, such as the merges."""
-    groups = zip(("added", "removed", ALTERED[part]), found.items[part], strict=True)
-    return [{"change": how, "item": item} for how, items in groups for item in items]
-
-
-def example_rows(found: Diff) -> list[Row]:
-    """Each text that encodes differently, with its pieces and ids on both sides."""
-
-    def side(pieces: tuple[str, ...], ids: tuple[int, ...]) -> str:
-        return " ".join(f"{visible(p, True)}({i})" for p, i in zip(pieces, ids, strict=True))
-
-    return [
-        {
-            "text": visible(example.text, spaces=True),
-            "old": side(example.old_pieces, example.old_ids) or "no token",
-            "new": side(example.new_pieces, example.new_ids) or "no token",
-        }
-        for example in found.examples
-    ]
-
-
-def role_rows(found: Fit) -> list[Row]:
-    """The special ids on each side."""
-    return [
+def fit_report(fit: Fit, command: Sequence[str]) -> Report:
+    """Whether a tokenizer fits a model, and each reason."""
+    roles = [
         {
             "token": role,
             "id in the tokenizer": "none" if own is None else str(own),
             "id in the model's config": ", ".join(map(str, theirs)) or "not stated",
         }
-        for role, own, theirs in found.roles
+        for role, own, theirs in fit.roles
     ]
+    source = Note(f"The number of rows was read from {fit.rows_from}.")
+    blocks: list[Block] = [*notes_of(fit.findings), Table("special-ids", roles), source]
+    return Report(fit.headline, blocks, method=_FIT, command=command)
 
 
-def _findings(found: Diff | Fit) -> list[Row]:
-    return [{"kind": f.kind, "severity": f.severity, "message": f.message} for f in found.findings]
+def fingerprint_report(name: str, text: str) -> Report:
+    """What a fingerprint is for, before there is one to check against."""
+    size, held = phrases.size(len(text)), Details("What it holds", [Code(text, "json")])
+    return Report(
+        f"A fingerprint of {size} lets you notice when {names.short(name)} changes.",
+        [Sentence("Save it from the Download menu."), held],
+        method=FINGERPRINT,
+        command=["diff", "tokviz-fingerprint.json", name],
+    )
+
+
+def diff_json(diff: Diff) -> Row:
+    """The counts are null where a fingerprint, which keeps no pieces, cannot give them."""
+    counts = {
+        kind: None if diff.entries is None else len(getattr(diff.entries, kind))
+        for kind in _CHANGES
+    }
+    return {
+        "identical": diff.identical,
+        **counts,
+        "findings": diff.findings,
+        "not_compared": diff.not_compared,
+        "examples": [
+            {"text": e.text, "old_ids": e.old_ids, "new_ids": e.new_ids} for e in diff.examples
+        ],
+    }
+
+
+def fit_json(fit: Fit) -> Row:
+    """What `diff --model --json` prints."""
+    return {"fits": fit.fits, "ids": fit.ids, "rows": fit.rows, "findings": fit.findings}
+
+
+def _titles(parts: Sequence[str]) -> str:
+    return ", ".join(PARTS[part].title.lower() for part in parts)
+
+
+def _spelled_out(example: Example) -> str:
+    def side(pieces: Sequence[str], ids: Sequence[int]) -> str:
+        tokens = (f"{visible(piece, True)}({i})" for piece, i in zip(pieces, ids, strict=True))
+        return " ".join(tokens) or "no token"
+
+    return (
+        f"“{visible(example.text, spaces=True)}”\n"
+        f"  old: {side(example.old_pieces, example.old_ids)}\n"
+        f"  new: {side(example.new_pieces, example.new_ids)}"
+    )
+
+
+def _changes(diff: Diff, most: int | None) -> Iterator[Block]:
+    """A table for each long part that changed, named for the part."""
+    groups: dict[str, list[list[Row]]] = {"vocabulary": []}
+    for how in _CHANGES:
+        entries = getattr(diff.entries, how, ())
+        groups["vocabulary"].append(
+            [{"change": how, "piece": piece, "old id": a, "new id": b} for piece, a, b in entries]
+        )
+    for part in [part for part in diff.items if part != "chat_template"]:
+        kinds = zip(("added", "removed", ALTERED[part]), diff.items[part], strict=True)
+        title = PARTS[part].title.lower()
+        groups[part] = [[{"change": how, title: item} for item in items] for how, items in kinds]
+    for part, by_kind in groups.items():
+        if rows := [row for group in by_kind for row in group[:most]]:
+            yield Table(part, rows)
+        if more := sum(map(len, by_kind)) - len(rows):
+            yield Note(f"… and {more:,} more, which --all lists.")

@@ -13,6 +13,7 @@ from typing import Any
 
 from tokviz.base import private
 from tokviz.base.errors import TokvizError
+from tokviz.base.findings import Finding
 from tokviz.base.formats import FINGERPRINT_VERSION, check_version
 from tokviz.base.phrases import count
 from tokviz.tokens.identity.contents import READERS, Contents, contents, kind_of
@@ -73,23 +74,9 @@ class Fingerprint:
         return cls(data["tokenizer"], data.get("revision"), data["kind"], data["parts"])
 
 
-@dataclass(frozen=True)
-class Difference:
-    """One part that changed. `kind` is its name in `PARTS`, and `message` a whole sentence."""
-
-    kind: str
-    message: str
-    severity: str = "warning"
-
-    @classmethod
-    def of(cls, kind: str, how: str) -> "Difference":
-        """The difference whose message is the part's title, then `how`."""
-        return cls(kind, f"{PARTS[kind].title}: {how}.")
-
-    @property
-    def how(self) -> str:
-        """The message without the part's title."""
-        return self.message.partition(": ")[2].removesuffix(".")
+def difference(part: str, how: str) -> Finding:
+    """The finding that one of `PARTS` changed."""
+    return Finding(part, "warning", f"{PARTS[part].title}: {how}.")
 
 
 @lru_cache(maxsize=8)
@@ -109,13 +96,13 @@ def condense(tok: Tokenizer, whole: Contents) -> Fingerprint:
     return Fingerprint(private.label(tok.name), tok.origin.revision, kind_of(tok), parts)
 
 
-def differences(old: Fingerprint, new: Fingerprint) -> list[Difference]:
+def differences(old: Fingerprint, new: Fingerprint) -> list[Finding]:
     """The parts that both hold, and that differ. An empty list means identical."""
     found = []
     for name in compared(old, new):
         a, b = old.parts[name], new.parts[name]
         if how := _sample_change(a, b) if name == "behaviour" else change(name, a, b):
-            found.append(Difference.of(name, how))
+            found.append(difference(name, how))
     return found
 
 

@@ -1,1 +1,1 @@
-"""The sections of the Inside the tokenizer page."""
+"""The widgets of the Inside the tokenizer page."""

@@ -3,13 +3,13 @@
 import streamlit as st
 
 from tokviz.base import catalog, limits
-from tokviz.features.inside import report as rows
-from tokviz.features.inside import study
-from tokviz.features.inside.page import views
+from tokviz.features.inside import report, study
 from tokviz.features.inside.study import Trained
+from tokviz.render.report import Table
 from tokviz.tokens.trainers import RECIPES
-from tokviz.ui import files, frame, jobs, say, state
+from tokviz.ui import downloads, files, jobs, say, state
 from tokviz.ui.editor import text_box
+from tokviz.ui.report import draw, draw_block
 from tokviz.ui.routes import page_file
 from tokviz.ui.tokenizer_picker import keep_tokenizer
 
@@ -43,11 +43,14 @@ def section() -> None:
     result = jobs.run_when_asked(work, f"Train (about {seconds} s)", ask=seconds >= 2)
     if result is None:
         return
-    views.draw_study(result)
-    for column, trained in zip(st.columns(3, border=True), result.trained, strict=True):
-        with column:
-            _card(trained)
-    frame.table(rows.study_rows(result), "sizes")
+
+    def cards(table: Table) -> None:
+        for column, trained in zip(st.columns(3, border=True), result.trained, strict=True):
+            with column:
+                _card(trained)
+        draw_block(table)
+
+    draw(report.study_report(result), {"sizes": cards})
 
 
 def _text(source: str | None) -> str | None:
@@ -63,9 +66,9 @@ def _text(source: str | None) -> str | None:
 def _card(trained: Trained) -> None:
     recipe, size = RECIPES[trained.algorithm], trained.points[-1].size
     st.markdown(f"**{recipe.title}**, {size:,} entries")
-    with frame.buttons():
-        wanted = st.button("Use on Compare", state.key(f"use-{trained.algorithm}"))
-        frame.download("tokenizer.json", f"{trained.algorithm}.json", lambda: trained.source)
+    wanted = st.button("Use on Compare", state.key(f"use-{trained.algorithm}"))
+    title = f"Your {recipe.title} tokenizer"
+    downloads.offer(title, f"{trained.algorithm}.json", lambda: trained.source)
     say.caption(f"{recipe.setup} {recipe.method}")
     if wanted:
         with say.errors():

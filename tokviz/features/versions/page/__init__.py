@@ -1,1 +1,1 @@
-"""The sections of the Versions page."""
+"""The widgets of the Versions page."""

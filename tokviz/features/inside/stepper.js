@@ -1,22 +1,6 @@
-// Shows a picture one step at a time. The markup was escaped where it was made.
-const CONTROLS = `
-  <div class="controls">
-    <button data-move="-Infinity" aria-label="First step">Start</button>
-    <button data-move="-1">Back</button><button data-move="1">Next</button>
-    <input type="range" min="0" aria-label="Step">
-  </div>
-  <p aria-live="polite"></p>
-  <div class="picture" tabindex="0" role="img"></div>`;
-
-export default function ({ data, parentElement }) {
-  const root = (parentElement.holder ??= parentElement.appendChild(document.createElement("div")));
-  if (root.drawn === data.svg) return;
-  root.drawn = data.svg;
-  root.className = "stepper";
-  root.innerHTML = CONTROLS;
+// Shows a picture one step at a time. Without this script, the still picture stays.
+function enliven(root, data) {
   const [slider, said, picture] = ["input", "p", ".picture"].map((s) => root.querySelector(s));
-  picture.innerHTML = data.svg;
-  picture.ariaLabel = data.alt;
   picture.style.setProperty("--natural", `${picture.firstChild.getAttribute("width")}px`);
   root.querySelector(".controls").hidden = data.steps.length < 2;
   slider.max = data.steps.length - 1;

@@ -1,4 +1,4 @@
-"""The sections that follow a text through one tokenizer. Each returns its command's words."""
+"""Follow a text through one tokenizer."""
 
 from collections.abc import Sequence
 
@@ -6,16 +6,17 @@ import streamlit as st
 
 from tokviz.base import catalog, limits, names
 from tokviz.base.errors import TokvizError
-from tokviz.features.inside import sampling
-from tokviz.features.inside.page import views
+from tokviz.features.inside import pictures, report, sampling
 from tokviz.features.inside.stages import stages
 from tokviz.features.inside.trace import trace
 from tokviz.render import commands
+from tokviz.render.report import Picture
 from tokviz.text.words import word_spans
 from tokviz.tokens.spelling import shown
 from tokviz.tokens.tokenizer import Tokenizer
-from tokviz.ui import frame, jobs, say, state
+from tokviz.ui import downloads, frame, jobs, say, state
 from tokviz.ui.editor import text_box
+from tokviz.ui.report import draw, draw_block
 from tokviz.ui.tokenizer_picker import pick_tokenizer
 
 TEXT = "ecommerce and understanding at the Café 🤖"
@@ -44,24 +45,37 @@ def inputs() -> tuple[str, Tokenizer]:
     return text[:most], tok
 
 
-def steps(text: str, tok: Tokenizer) -> list[str]:
+def steps_and_stages(text: str, tok: Tokenizer) -> None:
+    """One word's steps, then the whole text's stages. A link to the stages puts them first."""
+    asked_for_stages = state.get("tab", "steps") == "stages"
+    for section in (_stages, _steps) if asked_for_stages else (_steps, _stages):
+        with st.container(), say.errors():
+            section(text, tok)
+
+
+def _steps(text: str, tok: Tokenizer) -> None:
     """Step through one chunk; at first, the one that takes most tokens."""
     result = trace(text, tok)
     if not result.chunks:
         raise TokvizError(f"{names.short(tok.name)} drops all of this text. Type a word.")
     chunks = {result.label(chunk.chunk): chunk for chunk in result.chunks}
     most_split = max(chunks, key=lambda label: len(chunks[label].tokens))
-    views.draw_steps(result, chunks[_pick_word(list(chunks), most_split)])
-    return _command(text, tok)
+    chunk = chunks[_pick_word(list(chunks), most_split)]
+
+    def stepper(picture: Picture) -> None:
+        draw_block(picture)
+        downloads.offer("Picture", "steps.svg", lambda: pictures.picture(chunk, result.label))
+
+    draw(report.steps_report(result, [chunk], _command(text, tok)), {"steps-picture": stepper})
 
 
-def pipeline(text: str, tok: Tokenizer) -> list[str]:
-    """The whole text after each stage."""
-    views.draw_stages(stages(text, tok))
-    return [*_command(text, tok), "--stages"]
+def _stages(text: str, tok: Tokenizer) -> None:
+    st.subheader("The whole text, from characters to ids and back", anchor=False)
+    pieces = st.toggle("Spell it as the vocabulary does", **state.bind("pieces", False))
+    draw(report.stages_report(stages(text, tok), [*_command(text, tok), "--stages"], pieces))
 
 
-def splits(text: str, tok: Tokenizer) -> list[str]:
+def splits(text: str, tok: Tokenizer) -> None:
     """Sample the splits of one word, with the space in front of it; at first, the longest."""
     setting = sampling.require_setting(tok)
     words = [text[a - text[:a].endswith(" ") : b] for a, b in word_spans(text)] or [text]
@@ -85,9 +99,8 @@ def splits(text: str, tok: Tokenizer) -> list[str]:
         result = sampling.sample_splits(word, tok, draws, **options)
     else:
         result = jobs.run(jobs.Work(sampling.sample_splits, word, tok.name, draws, **options))
-    views.draw_splits(result)
     numbers = [f"--{setting}", f"{strength:g}", "--draws", str(draws), "--seed", str(seed)]
-    return [*_command(word, tok), *numbers]
+    draw(report.splits_report(result, [*_command(word, tok), *numbers]))
 
 
 def _algorithms() -> None:
