@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from tokviz.features.position.page import examples, sections, sweeps
-from tokviz.features.position.page.methods import METHODS
-from tokviz.render import commands
+from tokviz.features.position.page import examples, length, spellings, sweeps
 from tokviz.ui import frame, say
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_picker import pick_model
@@ -24,16 +22,12 @@ with right:
 with left:
     text = text_box("Text", examples.text_for(section), lines=2)
 
-flags: list[str] = []
 with st.container(), say.errors():
     if section == "length":
-        flags = sections.length(text, model)
+        length.length(text, model)
     elif model and section == "models":
-        flags = sweeps.two_models(text, model)
+        sweeps.two_models(text, model)
     elif model and section == "variant":
-        flags = sections.effect_of_variant(text, model)
+        spellings.effect_of_variant(text, model)
     elif model:
-        flags = sweeps.one_model(text, model, "filler" if section == "filler" else "shift")
-
-command = ["position", *commands.text_argument(text), *(["-m", model] if model else []), *flags]
-frame.method(METHODS[section], command if flags else ())
+        sweeps.one_model(text, model, "filler" if section == "filler" else "shift")

@@ -7,6 +7,7 @@ from tokviz.base.errors import LimitError
 from tokviz.base.progress import Cancelled
 from tokviz.models.fillers import make_fillers
 from tokviz.models.loading import load_model
+from tokviz.models.odds import how_likely
 from tokviz.models.sweep.branches import can_branch
 from tokviz.models.sweep.running import sweep
 
@@ -32,7 +33,7 @@ def test_shift_gives_the_known_figures_on_gpt2():
     result = sweep(TEXT, GPT2, "shift", [0, 1, 10, 100, 500, 1000])
     expected = [6.79, 6.81, 7.00, 8.26, 8.71, 8.90]
     assert result.curve().mean == pytest.approx(expected, abs=0.006)
-    assert "rises from 6.79 nats to 8.90 at offset 1,000" in result.headline
+    assert "1,000 places along, gpt2 finds the average token 8.2 times less" in result.headline
     assert result.together[1] > 10  # without the sink at position 0, the model falls apart
 
 
@@ -97,13 +98,13 @@ def test_divergence_drift_and_predictions_equal_a_plain_pass(plain):
     drift = 1 - torch.cosine_similarity(*states, dim=-1).mean(0)
     result = sweep(SHORT, DISTILGPT2, "shift", [200])
     np.testing.assert_allclose(result.divergence[0, 0], (p.exp() * (p - q)).sum(-1)[:-1], **CLOSE)
-    np.testing.assert_allclose(result.drift[0, 0], drift[:-1], atol=1e-4)
+    np.testing.assert_allclose(result.state_distance[0, 0], drift[:-1], atol=1e-4)
     word = result.passage.find("TurboIN")
     assert [top.id for top in result.predictions(0)] == q[-1].topk(5).indices.tolist()
     assert result.predictions(0, word)[0].id == q[word.tokens[0]].argmax()
     assert [control.text for control in result.controls(word)] == ["hunt", "now"]
     change = result.loss[0, 0] - result.baseline
-    assert f"{change[list(word.tokens)].mean():+.2f} nats a token" in result.word_headline(word)
+    assert how_likely(change[list(word.tokens)].mean()) in result.word_headline(word)
 
 
 @pytest.mark.parametrize("name", [PYTHIA, SMOLLM2])

@@ -13,7 +13,7 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.models.batches import batches, run_batch
-from tokviz.models.heads import Head, Layout, Part
+from tokviz.models.heads import Head, HeadCounts, Part
 from tokviz.models.loaded import LoadedModel
 from tokviz.models.loading import room_for
 from tokviz.models.passage import Passage, Placement
@@ -50,16 +50,16 @@ def layer_weights(
     return {part: [layer[0] for layer in layers] for part, layers in found.items()}
 
 
-def layout_of(eager: LoadedModel) -> Layout:
+def head_counts(eager: LoadedModel) -> HeadCounts:
     """The layers and heads of each part, found by running two tokens."""
     found = layer_weights(eager, [0, 0])
     return {part: (len(layers), len(layers[0])) for part, layers in found.items()}
 
 
-def weight_bytes(layout: Layout, length: int, decoder_length: int = 1) -> int:
+def weight_bytes(counts: HeadCounts, length: int, decoder_length: int = 1) -> int:
     """What all the weights will take, in float32."""
     cells = {"decoder": decoder_length**2, "cross": decoder_length * length}
-    return 4 * sum(n * heads * cells.get(part, length**2) for part, (n, heads) in layout.items())
+    return 4 * sum(n * heads * cells.get(part, length**2) for part, (n, heads) in counts.items())
 
 
 @contextmanager
@@ -101,7 +101,7 @@ def losses_without(
 ) -> np.ndarray:
     """Each token's loss with each head off in turn; None leaves all on. Heads share batches."""
     rows = rows_for(eager, passage, Placement())
-    order = _running_order(layout_of(eager))
+    order = _running_order(head_counts(eager))
     targets = [*passage.ids, 0]  # the last prediction is for what comes next, and is dropped
     jobs = [(head, row) for head in heads for row in rows]
     losses: list[float] = []
@@ -136,11 +136,11 @@ def nearest_words(model: LoadedModel, token_id: int, count: int) -> list[str]:
     return found[:count]
 
 
-def _running_order(layout: Layout) -> list[tuple[Part, int]]:
+def _running_order(counts: HeadCounts) -> list[tuple[Part, int]]:
     """The attention layers as they run: a decoder's layer attends to itself, then across."""
-    first, *later = layout
-    decoder = [(part, n) for n in range(layout[later[0]][0]) for part in later] if later else []
-    return [(first, n) for n in range(layout[first][0])] + decoder
+    first, *later = counts
+    decoder = [(part, n) for n in range(counts[later[0]][0]) for part in later] if later else []
+    return [(first, n) for n in range(counts[first][0])] + decoder
 
 
 class _HeadsOff(TorchFunctionMode):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from tokviz.base.errors import TokvizError
 
 Part = Literal["self", "encoder", "decoder", "cross"]  # "self" is for a model with one stack
-Layout = Mapping[Part, tuple[int, int]]  # layers and heads, in the order that the parts run
+HeadCounts = Mapping[Part, tuple[int, int]]  # layers and heads, in the order that the parts run
 
 
 class Head(NamedTuple):

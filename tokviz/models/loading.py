@@ -52,10 +52,11 @@ def load_model(name: str, progress: Progress = silent) -> LoadedModel:
     assert folder is not None
     stamps = [(folder / file).stat().st_mtime_ns for file in (*info.files, "config.json")]
     key = (folder, *stamps)
+    if key not in _kept:  # a job can be paused in `progress`, so no lock is held there
+        progress(0.0, f"Loading {names.short(name)}")
     with _lock:
         if key not in _kept:
             require_memory(info.memory + sum(_reserved), names.short(name))
-            progress(0.0, f"Loading {names.short(name)}")
             _evict(info.memory, most=_MOST_KEPT - 1)
             _kept[key] = _load(info, folder)
         _kept.move_to_end(key)

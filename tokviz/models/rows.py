@@ -86,22 +86,30 @@ def takes_positions(model: LoadedModel) -> bool:
     return absolute and told and model.kind != "encoder-decoder"
 
 
+def shifted(length: int, stay: int, gap: int) -> list[int]:
+    """Each token's position: i for the first `stay` tokens, and i + gap for the rest.
+
+    >>> shifted(4, stay=1, gap=100)
+    [0, 101, 102, 103]
+    """
+    return [i if i < stay else i + gap for i in range(length)]
+
+
 def _place(model: LoadedModel, body: Sequence[int], placement: Placement, wanted: range) -> Row:
     """Put start tokens, lead and end tokens round a body; `wanted` counts from the body's start."""
     before = [*model.start_ids, *placement.lead]
     ids = (*before, *body, *model.end_ids)
     wanted = range(wanted.start + len(before), wanted.stop + len(before))
-    cut, gap = 0 if placement.together else len(model.start_ids), placement.gap
-
-    def moved(index: int) -> int:
-        return index if index < cut else index + gap
-
+    stay, gap = 0 if placement.together else len(model.start_ids), placement.gap
+    places = shifted(len(ids), stay, gap)
     if takes_positions(model):
-        positions = [model.first_position + moved(i) for i in range(len(ids))]
+        positions = [model.first_position + place for place in places]
         return Row(ids, wanted, positions=tuple(positions))
     # Otherwise the gap is made of tokens that nothing may attend to.
-    mask = (1,) * cut + (0,) * gap + (1,) * (len(ids) - cut)
-    return Row((*ids[:cut], *ids[:1] * gap, *ids[cut:]), tuple(map(moved, wanted)), mask=mask)
+    mask = (1,) * stay + (0,) * gap + (1,) * (len(ids) - stay)
+    return Row(
+        (*ids[:stay], *ids[:1] * gap, *ids[stay:]), tuple(places[i] for i in wanted), mask=mask
+    )
 
 
 def _fill_in(model: LoadedModel, ids: list[int], start: int, end: int, placement: Placement) -> Row:

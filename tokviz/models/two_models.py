@@ -73,14 +73,18 @@ class TwoModels:
     @property
     def headline(self) -> str:
         """The result in one line."""
-        totals = zip(self.names, self.bits_per_byte, strict=True)
-        (first, a), (second, b) = totals
-        said = f"This text costs {a:.2f} bits per byte under {first}, and {b:.2f} under {second}."
+        (least, better), (most, worse) = sorted(zip(self.bits_per_byte, self.names, strict=True))
+        if f"{least:.2f}" == f"{most:.2f}":
+            said = f"Both models are equally surprised by this text: {least:.2f} bits per byte."
+        else:
+            said = (
+                f"{better} is less surprised by this text than {worse}: "
+                f"{least:.2f} bits per byte against {most:.2f}."
+            )
         widest = max(self.words, key=lambda word: abs(word.bits[0] - word.bits[1]))
-        gap = abs(widest.bits[0] - widest.bits[1])
-        if gap < 0.05:
+        if abs(widest.bits[0] - widest.bits[1]) < 0.05:
             return said
-        return f"{said} They differ most on “{widest.text[:40]}”, by {gap:.1f} bits."
+        return f"{said} They differ most on “{widest.text[:40]}”."
 
 
 def compare_models(

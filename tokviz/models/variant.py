@@ -9,6 +9,7 @@ from tokviz.base.progress import Progress, part, silent
 from tokviz.base.stats import total_variation
 from tokviz.models.facts import ModelFacts
 from tokviz.models.fillers import make_fillers
+from tokviz.models.odds import how_likely
 from tokviz.models.passage import (
     MEASURES,
     Measure,
@@ -77,14 +78,16 @@ class VariantEffect:
     def stretches(self) -> list[Stretch]:
         """Where in the text the log-probability is lost or gained."""
         rows = [passage.tokenization for passage in self.passages]
-        found = []
+        stretches = []
         for column in align(rows, by_ids=True).columns:
             texts, totals = [], []
             for row, cell, losses in zip(rows, column.cells, self.losses, strict=True):
                 texts.append("".join(row.text[segment.start : segment.end] for segment in cell))
                 totals.append(-float(sum(losses[i] for segment in cell for i in segment.tokens)))
-            found.append(Stretch(tuple(texts), tuple(column.counts), tuple(totals), column.differs))
-        return found
+            stretches.append(
+                Stretch(tuple(texts), tuple(column.counts), tuple(totals), column.differs)
+            )
+        return stretches
 
     @property
     def cautions(self) -> list[str]:
@@ -97,16 +100,22 @@ class VariantEffect:
         original, variant = (passage.ids for passage in self.passages)
         if original == variant:
             return f"Both spellings give the same tokens: {self.model.short} sees no difference."
-        change = self.change.log_probability
-        said = (
-            f"The variant goes from {len(original):,} to {len(variant):,} tokens, is "
-            f"{abs(change):.1f} nats {'more' if change > 0 else 'less'} likely, and moves "
-            f"{self.change.moved:.0%} of the next-token probability"
+        return (
+            f"The second spelling goes from {len(original):,} to {len(variant):,} tokens, and "
+            f"{self.model.short} finds it {how_likely(-self.change.log_probability)}."
         )
+
+    @property
+    def next_token_sentence(self) -> str:
+        """How far the next token's probabilities move, beside the control."""
+        said = f"The model's guess at the next token changes by {self.change.moved:.0%}."
         if not self.controls:
-            return f"{said}."
+            return said
         moved = [control.moved for control in self.controls]
-        return f"{said}; unrelated prose in front moves {min(moved):.0%} to {max(moved):.0%}."
+        return (
+            f"{said} For comparison, a few unrelated words in front change it by "
+            f"{min(moved):.0%} to {max(moved):.0%}."
+        )
 
 
 def variant_effect(

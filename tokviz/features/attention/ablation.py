@@ -8,9 +8,10 @@ import numpy as np
 from tokviz.base import phrases
 from tokviz.base.progress import Progress, silent
 from tokviz.base.progress import part as stage
-from tokviz.features.attention.record import choose_part
+from tokviz.features.attention.weights import choose_part
 from tokviz.models.facts import ModelFacts
 from tokviz.models.heads import Head, Part
+from tokviz.models.odds import how_likely
 from tokviz.models.passage import MEASURES, Measure, Passage, Placement, scorable_passage
 
 FEWEST_OTHERS = 8
@@ -47,14 +48,14 @@ class Ablation:
         return (self.loss - self.baseline)[:, later].mean(-1) if later else None
 
     @property
-    def piece_headline(self) -> str | None:
+    def piece_sentence(self) -> str | None:
         """The result for the later pieces of fragmented words, in one line."""
         if (changes := self.piece_changes) is None or len(changes) < 2:
             return None
         further = int((np.abs(changes[1:]) > abs(changes[0])).sum())
         return (
-            f"On the later pieces of split words alone, the change is {changes[0]:+.3f} nats; "
-            f"{further} of the other heads moved it further."
+            f"The later pieces of split words alone become {how_likely(changes[0])}; "
+            f"{further} of the other heads matter more to them."
         )
 
     @property
@@ -62,16 +63,15 @@ class Ablation:
         """The result in one line."""
         change, others = float(self.changes[0]), np.abs(self.changes[1:])
         said = (
-            f"With {self.heads[0]} off, the {self.measure.name} changes by {change:+.3f} nats, "
-            f"from {self.baseline.mean():.2f}."
+            f"With {self.heads[0]} off, {self.model.short} finds the average token "
+            f"{how_likely(change)}."
         )
         if not len(others):
             return said
         drawn = "" if len(self.heads) == self.total else " drawn at random"
         return (
             f"{said} Of {phrases.count(len(others), 'other head')}{drawn}, "
-            f"{int((others > abs(change)).sum())} moved it further; their median move is "
-            f"{np.median(others):.3f}."
+            f"{int((others > abs(change)).sum())} made a bigger difference."
         )
 
 
@@ -103,11 +103,11 @@ def switch_off(
     loaded = load_model(model, stage(progress, 0, 0.1))
     scoring.require_placeable(loaded, passage)
     eager = loaded.shell(eager=True)
-    layout = passes.layout_of(eager)
-    part = choose_part(list(layout), part, loaded.facts)
+    counts = passes.head_counts(eager)
+    part = choose_part(list(counts), part, loaded.facts)
     chosen = Head(layer, head)
-    chosen.require_in(layout[part])
-    rest = [Head(*at) for at in np.ndindex(layout[part]) if at != chosen]
+    chosen.require_in(counts[part])
+    rest = [Head(*at) for at in np.ndindex(counts[part]) if at != chosen]
     if others is None:
         cost = sum(len(row.ids) for row in rows_for(loaded, passage, Placement()))
         others = affordable_heads(cost)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tokviz.base import limits, names
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, part, silent
-from tokviz.features.attention.record import Attention, Axis, Heads
+from tokviz.features.attention.weights import Attention, Axis, Heads
 from tokviz.models.info import describe
 from tokviz.models.passage import Passage, read_passage
 
@@ -55,7 +55,7 @@ def capture(model: "LoadedModel", passage: Passage, answer: Passage | None = Non
     decoder_ids = written.ids if answer else ()
     axes = {"decoder": (written, written), "cross": (written, read)}
     eager = model.shell(eager=True)
-    size = passes.weight_bytes(passes.layout_of(eager), len(read.ids), len(decoder_ids))
+    size = passes.weight_bytes(passes.head_counts(eager), len(read.ids), len(decoder_ids))
     with passes.room_for_weights(model, size, len(read.ids)):
         parts = {
             name: Heads(name, *axes.get(name, (read, read)), passes.as_array(layers))

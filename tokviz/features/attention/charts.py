@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import plotly.graph_objects as go
 
 from tokviz.features.attention.ablation import Ablation
 from tokviz.features.attention.ranking import HeadScore
-from tokviz.features.attention.record import Matrix, Side
 from tokviz.features.attention.respelling import HeadChange
-from tokviz.render.charts import PATTERNS, chart_text, figure
+from tokviz.features.attention.weights import Matrix, Side
+from tokviz.render.charts import PATTERNS, Figure, chart_text, figure
 from tokviz.render.colours import CONTROL, series
 
 ALL_LABELLED = 32  # the most rows that each get a label; past that, labels appear on zooming in
@@ -19,12 +18,14 @@ _SHADES = [[0, "rgba(47,134,201,0.04)"], [1, "rgba(47,134,201,1)"]]  # for light
 _BRACKET = {"color": series(4), "width": 2}
 
 
-def heat_map(matrix: Matrix, beside: Matrix | None = None) -> go.Figure:
+def heat_map(matrix: Matrix, beside: Matrix | None = None) -> Figure:
     """Rows attend to columns. A matrix that is drawn `beside` it shares its scale and height."""
     both = (matrix, beside or matrix)
     tallest = max(len(one.rows.names) for one in both)
     rows, columns = len(matrix.rows.names), len(matrix.columns.names)
-    made = figure("Rows attend to columns", "", min(max(160 + 15 * tallest, 360), 640), margin_t=28)
+    made = figure(
+        "Each row looks at the columns", "", min(max(160 + 15 * tallest, 360), 640), margin_t=28
+    )
     made.add_heatmap(
         x=[f"t{index}" for index in matrix.columns.indexes],
         y=[f"t{index}" for index in matrix.rows.indexes],
@@ -51,23 +52,23 @@ def heat_map(matrix: Matrix, beside: Matrix | None = None) -> go.Figure:
     return made.update_yaxes(_axis(matrix.rows), range=[rows - 0.5 + under, -0.5])
 
 
-def ranking_chart(heads: Sequence[HeadScore]) -> go.Figure:
+def ranking_chart(heads: Sequence[HeadScore]) -> Figure:
     """Attention inside words, beside that across word boundaries."""
     names = ("Within a split word", "Control: across words")
     return _beside(heads, [head.within for head in heads], names, "Share of attention")
 
 
-def change_chart(heads: Sequence[HeadChange]) -> go.Figure:
+def change_chart(heads: Sequence[HeadChange]) -> Figure:
     """What a split moves, beside what another word moves."""
     names = ("Split spelling", "Control: similar words")
     return _beside(heads, [head.change for head in heads], names, "Share of attention that moves")
 
 
-def ablation_chart(ablation: Ablation) -> go.Figure:
+def ablation_chart(ablation: Ablation) -> Figure:
     """Every head that was switched off, in order of its effect, with the chosen one marked."""
     changes = ablation.changes
     places = changes.argsort().argsort()
-    made = figure("Heads, in order of effect", "Change in loss (nats a token)")
+    made = figure("Heads, in order of effect", "Rise in surprise per token")
     hover = "%{text}: %{y:+.4f}<extra></extra>"
     made.add_bar(
         x=places[1:],
@@ -108,7 +109,7 @@ def _beside(
     values: Sequence[float],
     names: tuple[str, str],
     title: str,
-) -> go.Figure:
+) -> Figure:
     made = figure("Layer.head", title, 300, hovermode="x unified")
     ticks = [f"{head.layer}.{head.head}" for head in heads]
     made.add_bar(x=ticks, y=values, name=names[0], marker_color=series(0))

@@ -4,17 +4,13 @@ import argparse
 
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments
-from tokviz.cli.output import print_json, print_table, progress_line, say
-from tokviz.features.attention import report as tables
+from tokviz.cli.output import deliver, progress_line
+from tokviz.features.attention import report as reports
 from tokviz.features.attention.ablation import switch_off
 from tokviz.features.attention.capture import attend
 from tokviz.features.attention.ranking import rank_heads
-from tokviz.features.attention.record import Matrix
 from tokviz.features.attention.respelling import respell
-from tokviz.render.tables import Row
-
-_HEADS_LISTED = 5
-_TARGETS = 3
+from tokviz.render.report import Report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--off", action="store_true", help="switch the head off, beside other heads")
     add("--word", help="respell this word of the text, and rank the heads by how they change")
     add("--spelling", metavar="WORD", help="the other spelling of --word (one that splits it)")
-    arguments.add_json(parser)
+    arguments.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -40,42 +36,16 @@ def run(args: argparse.Namespace) -> int:
     heads = attention.heads(args.part)
     ranking = rank_heads(heads)
     head = ranking.best(args.layer, args.head)
-    matrix = heads.matrix(head, "token" if args.tokens else "word")
-    respelling = ablation = None
-    if args.word is not None:
-        respelling = respell(text, args.model, args.word, args.spelling, progress)
+    view = reports.HeadView(attention, heads, ranking, head, "token" if args.tokens else "word")
+    sections, payload = [reports.heads_report(view)], reports.attention_json(view)
     if args.off:
         ablation = switch_off(text, args.model, *head, heads.part, progress=progress)
-    if args.json:
-        payload = tables.attention_json(attention, heads, head, ranking, args.tokens)
-        if ablation:
-            payload["off"] = tables.ablation_json(ablation)
-        if respelling:
-            payload["respelling"] = tables.respelling_json(respelling)
-        print_json(payload)
-        return 0
-    say(ranking.headline)
-    print_table(tables.head_rows(ranking.heads[:_HEADS_LISTED]))
-    say()
-    say(f"{str(head).capitalize()}. {heads.sink_headline(head)}")
-    print_table(_strongest(matrix))
-    if ablation:
-        say()
-        say(f"{ablation.headline} {ablation.piece_headline or ''}".strip())
-    if respelling:
-        say()
-        say(respelling.headline)
-        print_table(tables.head_rows(respelling.heads[:_HEADS_LISTED]))
-    say()
-    say(attention.model.summary)
+        sections.append(reports.ablation_report(ablation))
+        payload["off"] = reports.ablation_json(ablation)
+    if args.word is not None:
+        respelling = respell(text, args.model, args.word, args.spelling, progress)
+        top = respelling.heads[0].which
+        sections.append(reports.respelling_report(respelling, top, view.level, hide_sink=True))
+        payload["respelling"] = reports.respelling_json(respelling)
+    deliver(args, lambda: Report(blocks=sections), lambda: payload)
     return 0
-
-
-def _strongest(matrix: Matrix) -> list[Row]:
-    """A whole matrix does not fit a terminal, so each row gives its largest weights."""
-    rows = []
-    for name, values in zip(matrix.rows.names, matrix.values, strict=True):
-        top = [i for i in (-values).argsort()[:_TARGETS] if values[i] >= 0.005]
-        targets = (f"{values[i]:.2f} {matrix.columns.names[i]}" for i in top)
-        rows.append({"from": name, "attends most to": "   ".join(targets)})
-    return rows

@@ -1,22 +1,27 @@
 """One head as lines over the text: an SVG picture for the page and for slides."""
 
 import math
-import unicodedata
 from collections.abc import Iterator
 from html import escape
 from itertools import accumulate, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import regex
+from rich.cells import cell_len
 
-from tokviz.features.attention.record import Matrix, Side
+from tokviz.features.attention.weights import Matrix, Side
 from tokviz.render.colours import series
+from tokviz.render.report import Picture, Table
+from tokviz.render.terminal import table_lines
 from tokviz.text.visible import code_point, visible
 
 FAINTEST = 0.02
 MOST_LINES = 6  # from one token or word
 
 _LETTER, _PADDING, _ARCH, _ROW = 9.1, 8, 120, 44
+_CSS, _JS = (Path(__file__).with_suffix(end).read_text("utf-8") for end in (".css", ".js"))
+_PRINTED = 3  # of a row's largest weights, as a whole matrix does not fit a terminal
 _NOT_XML = regex.compile(r"[\ufffe\uffff]")
 
 
@@ -28,6 +33,22 @@ class _Cell(NamedTuple):
     @property
     def middle(self) -> float:
         return (self.left + self.right) / 2
+
+
+def lines_picture(matrix: Matrix, two_texts: bool) -> Picture:
+    """One head's strongest weights, with their numbers on hover."""
+    html = (
+        '<div class="lines" tabindex="0" role="group" aria-label="Attention as lines over the '
+        f'text. Arrow keys choose a token.">{lines_svg(matrix, two_texts)}</div><p role="status">'
+        f"Point at the text for numbers. Each box has up to {MOST_LINES} lines of {FAINTEST} or "
+        f"more; {'the decoder is below' if two_texts else 'lines above look back'}.</p>"
+    )
+    rows = []
+    for name, values in zip(matrix.rows.names, matrix.values, strict=True):
+        top = [i for i in (-values).argsort()[:_PRINTED] if values[i] >= 0.005]
+        targets = (f"{values[i]:.2f} {matrix.columns.names[i]}" for i in top)
+        rows.append({"from": name, "attends most to": "   ".join(targets)})
+    return Picture("lines", html, _CSS, _JS, lines=table_lines(Table("lines", rows)))
 
 
 def lines_svg(matrix: Matrix, two_texts: bool = False) -> str:
@@ -56,7 +77,7 @@ def lines_svg(matrix: Matrix, two_texts: bool = False) -> str:
         )
     below = not two_texts and any(column > row for row, column, _ in links)
     width = max((cell.right for cell in (*rows, *columns)), default=0) + _PADDING
-    height = lower + _ROW + 12 + _ARCH * below
+    height = lower + _ROW + 12 + (_ARCH if below else 0)
     if two_texts:
         text = _text(columns, matrix.columns, top, "to") + _text(rows, matrix.rows, lower, "from")
     else:
@@ -83,7 +104,7 @@ def _cells(side: Side) -> list[_Cell]:
         _NOT_XML.sub(lambda m: code_point(m[0]), visible(name[:24], spaces=True))
         for name in side.names
     ]
-    letters = [sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in s) for s in labels]
+    letters = map(cell_len, labels)
     edges = accumulate((max(n, 2) * _LETTER + _PADDING for n in letters), initial=_PADDING * 1.0)
     return [_Cell(label, *span) for label, span in zip(labels, pairwise(edges), strict=True)]
 

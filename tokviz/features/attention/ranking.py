@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.base import phrases
-from tokviz.features.attention.record import Heads
+from tokviz.features.attention.weights import Heads
 from tokviz.models.heads import Head
 
 FEWEST_WORDS = 3
@@ -15,7 +15,7 @@ _RESAMPLES = 1_000
 
 
 class HeadScore(NamedTuple):
-    """`score` is `within` less `control`; `low` and `high` are its 95% interval over the words."""
+    """`score` is `within` minus `control`; `low` and `high` are its 95% interval over the words."""
 
     layer: int
     head: int
@@ -56,8 +56,8 @@ class Ranking:
             return self.reason
         best = self.heads[0]
         figures = (
-            f"later pieces give {best.within:.0%} of their attention to earlier ones, against "
-            f"{best.control:.0%} at the same distances across words"
+            f"a word's later pieces give {best.within:.0%} of their attention to its earlier ones, "
+            f"against {best.control:.0%} to other words that are as near"
         )
         if best.low <= 0:
             return f"No head clearly joins split words here. In the best, {best.which}, {figures}."
@@ -65,7 +65,7 @@ class Ranking:
 
 
 def rank_heads(heads: Heads) -> Ranking:
-    """Rank by attention from a word's later pieces to its earlier ones, less the control.
+    """Rank by attention from a word's later pieces to its earlier ones, minus the control.
 
     A pair of pieces d tokens apart is matched by the head's mean weight over all pairs d apart
     that lie in different words. Start and end tokens are in no pair.

@@ -8,8 +8,9 @@ import numpy as np
 from tokviz.base import limits, phrases
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, part, silent
+from tokviz.base.stats import total_variation
 from tokviz.features.attention.capture import capture
-from tokviz.features.attention.record import Axis, Heads, pool
+from tokviz.features.attention.weights import Axis, Heads, by_word
 from tokviz.models.facts import ModelFacts
 from tokviz.models.heads import Head
 from tokviz.models.info import describe
@@ -21,7 +22,7 @@ CONTROL_WORDS = 3
 
 
 class HeadChange(NamedTuple):
-    """The share of a word's attention that moves. `score` is `change` less `control`."""
+    """The share of a word's attention that moves. `score` is `change` minus `control`."""
 
     layer: int
     head: int
@@ -158,7 +159,7 @@ def _moved(one: Spelling, other: Spelling, causal: bool) -> np.ndarray:
     """For each head, the total variation between word-level rows, over those that see the word."""
     starts = [_starts(spelled.heads.rows) for spelled in (one, other)]
     before, after = (
-        pool(s.heads.weights, at, at) for s, at in zip((one, other), starts, strict=True)
+        by_word(s.heads.weights, at, at) for s, at in zip((one, other), starts, strict=True)
     )
     first = np.searchsorted(starts[0], one.word.tokens[0], side="right") - 1 if causal else 0
-    return np.abs(before - after)[:, :, first:].sum(-1).mean(-1) / 2
+    return total_variation(before, after)[:, :, first:].mean(-1)

@@ -1,15 +1,14 @@
 """`tokviz position`: what position, length and spelling do to a model."""
 
 import argparse
-from collections.abc import Iterable
 from pathlib import Path
 
 from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments
-from tokviz.cli.output import print_json, print_table, progress_line, say
+from tokviz.cli.output import deliver, progress_line
 from tokviz.features.position import cost
-from tokviz.features.position import report as tables
+from tokviz.features.position import report as reports
 from tokviz.features.position.cuts import find_cuts
 from tokviz.files.reader import read_whole
 from tokviz.models.passage import scorable_passage
@@ -17,6 +16,9 @@ from tokviz.models.sweep import running as sweep
 from tokviz.models.sweep.curves import MODES, Mode
 from tokviz.models.two_models import compare_models
 from tokviz.models.variant import variant_effect
+from tokviz.render.curves import sweep_json
+from tokviz.render.two_models import two_models_json, two_models_report
+from tokviz.render.variant import variant_json, variant_report
 
 _SWEEP_FLAGS = ("mode", "offsets", "filler", "fillers")
 
@@ -54,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="instead, measure time and attention memory up to N tokens (%(const)s); needs no text",
     )
     arguments.add_tokenizers(parser)
-    arguments.add_json(parser)
+    arguments.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -91,55 +93,23 @@ def _sweep(args: argparse.Namespace) -> None:
     )
     if args.against is not None:
         pair = compare_models(text, args.model, args.against, *settings)
-        if args.json:
-            return print_json(tables.two_models_json(pair))
-        _report(pair.headline, tables.surprisal_rows(pair), pair.cautions)
-        for one in pair.sweeps:
-            say()
-            _report(one.headline, tables.point_rows(one), [one.model.summary])
-        return None
+        deliver(args, lambda: two_models_report(pair), lambda: two_models_json(pair))
+        return
     word = None if args.word is None else scorable_passage(text, args.model).find(args.word)
     result = sweep.sweep(text, args.model, *settings)
-    if args.json:
-        return print_json(tables.sweep_json(result, word))
-    _report(result.headline, tables.point_rows(result), [result.model.summary, *result.notes])
-    if word is not None:
-        say()
-        _report(result.word_headline(word), tables.point_rows(result, word))
-    return None
+    deliver(args, lambda: reports.sweep_report(result, word), lambda: sweep_json(result, word))
 
 
 def _variant(args: argparse.Namespace) -> None:
     effect = variant_effect(arguments.read_text(args), args.variant, args.model, progress_line())
-    if args.json:
-        print_json(tables.variant_json(effect))
-        return
-    _report(effect.headline, tables.effect_rows(effect), [effect.model.summary, *effect.cautions])
-    say()
-    rows = [{**token._asdict(), "label": f"“{token.label}”"} for token in effect.next_tokens]
-    _report("The probability of the next token:", rows)
+    deliver(args, lambda: variant_report(effect), lambda: variant_json(effect))
 
 
 def _cuts(args: argparse.Namespace) -> None:
     cuts = find_cuts(arguments.read_text(args), args.tokenizers or [args.model], args.window)
-    if args.json:
-        print_json(tables.cuts_json(cuts))
-    else:
-        _report(cuts.headline, tables.cut_rows(cuts))
+    deliver(args, lambda: reports.cuts_report(cuts), lambda: reports.cuts_json(cuts))
 
 
 def _cost(args: argparse.Namespace) -> None:
     measured = cost.measure_cost(args.model, args.cost, progress_line())
-    if args.json:
-        print_json(tables.cost_json(measured))
-    else:
-        _report(measured.headline, tables.cost_rows(measured), [measured.model.summary])
-
-
-def _report(finding: str, rows: list[tables.Row], notes: Iterable[str] = ()) -> None:
-    say(finding)
-    say()
-    print_table(rows)
-    for note in notes:
-        say()
-        say(note)
+    deliver(args, lambda: reports.cost_report(measured), lambda: reports.cost_json(measured))

@@ -65,9 +65,9 @@ def measure_cost(model: str, longest: int = LONGEST, progress: Progress = silent
 
     loaded = load_model(model, part(progress, 0, 0.1))
     eager = loaded.shell(eager=True)
-    layout = passes.layout_of(eager)
+    counts = passes.head_counts(eager)
     longest = min(longest, loaded.context, limits.RUN_LENGTH.value)
-    while passes.weight_bytes(layout, longest) > limits.ATTENTION_BYTES.value:
+    while passes.weight_bytes(counts, longest) > limits.ATTENTION_BYTES.value:
         longest //= 2
     lengths = [
         longest >> halvings for halvings in reversed(range(_POINTS)) if longest >> halvings > 3
@@ -80,7 +80,7 @@ def measure_cost(model: str, longest: int = LONGEST, progress: Progress = silent
     for length in lengths:
         progress(0.1 + 0.9 * length / 2 / longest, f"Timing {length:,} tokens")
         ids = filler.lead(length)
-        with passes.room_for_weights(loaded, passes.weight_bytes(layout, length), length):
+        with passes.room_for_weights(loaded, passes.weight_bytes(counts, length), length):
             seconds = _time_pass(loaded, ids)
             size = sum(w.nbytes for w in next(iter(passes.layer_weights(eager, ids).values())))
         points.append(CostPoint(length, seconds, size))
@@ -91,14 +91,12 @@ def _time_pass(model: "LoadedModel", ids: tuple[int, ...]) -> float:
     """The best of a few passes through the layers that read the text, with no output layer."""
     import torch
 
-    network = model.network
-    layers = network.get_encoder() if model.kind == "encoder-decoder" else network.base_model
     inputs, mask = model.pad([ids])
     times: list[float] = []
     while len(times) < _REPEATS and sum(times) < _SECONDS_A_POINT:
         start = time.perf_counter()
         with torch.inference_mode():
-            states = layers(input_ids=inputs, attention_mask=mask)[0]
+            states = model.reader(input_ids=inputs, attention_mask=mask)[0]
             states[0, -1, 0].item()  # a GPU works ahead of Python until a value is asked for
         times.append(time.perf_counter() - start)
     return min(times)

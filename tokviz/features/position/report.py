@@ -1,170 +1,131 @@
-"""Rows for tables, and the objects that `tokviz position --json` prints."""
+"""A sweep, a window's cuts and the cost of length as Reports."""
 
+from functools import partial
+
+from tokviz.features.position import charts
 from tokviz.features.position.cost import Cost
 from tokviz.features.position.cuts import Cuts
+from tokviz.features.position.cuts_picture import cuts_picture
 from tokviz.models.facts import model_json
 from tokviz.models.sweep.curves import Sweep
-from tokviz.models.two_models import TwoModels
-from tokviz.models.variant import Change, VariantEffect
+from tokviz.render.curves import point_rows
+from tokviz.render.report import Beside, Block, Chart, Details, Note, Report, Table
 from tokviz.render.tables import Row
-from tokviz.text.visible import excerpt, visible
+from tokviz.text.visible import excerpt
 from tokviz.tokens.words import Word
 
-SPELLINGS = ("original", "variant")
+_METHODS = {
+    "shift": """
+The text's tokens get later position numbers, with nothing in between. The start token stays at
+position 0, so the text's first token sits at offset + 1. The control moves the start token too: a
+model that learned a vector for each position can then break down, while one that sees only
+distances does not change at all.
+""",
+    "filler": """
+The text follows so many tokens of unrelated prose, the last of them a line break. Each preamble is
+the same prose begun at another place, and the band is their range. The shipped prose is
+model-written. This changes the context as well as the position; Shift changes position alone.
+""",
+}
+_CURVES = """
+**Surprise** (`loss`) is the mean of minus the natural logarithm of each token's probability, so one
+more unit, a *nat*, is 2.7 times less likely. **Guesses changed** (`divergence`) is the KL
+divergence of each token's predicted probabilities from those at offset 0. **States changed**
+(`drift`) is the cosine distance between the hidden states behind them, averaged over the layers.
+
+A word's control is the text's single-token words, except the first word; the grey band is their
+range. Rare words are also the ones that get split, so a difference does not show that the split
+caused it.
+"""
+_CUTS = """
+A **cut** is where truncation to the window ends, leaving room for the tokenizer's own start and
+end tokens. The same window holds more text under one tokenizer than under another.
+"""
+_COST = """
+**Time** is the best of up to three passes through the model's layers, on this machine.
+**Attention weights** are the bytes that all heads return when asked for them; an ordinary pass
+never holds them all at once. Only attention grows as n², so time grows more slowly until the input
+is long.
+"""
 
 
-def point_rows(sweep: Sweep, word: Word | None = None) -> list[Row]:
-    """A row for each offset, for the whole text or one word."""
-    loss = sweep.curve("loss", word)
-    columns = {"loss": loss.mean}
-    if sweep.mode == "filler":
-        columns |= {"loss_low": loss.low, "loss_high": loss.high}
-    if word is None and sweep.together is not None:
-        columns["loss_together"] = sweep.together
+def sweep_report(sweep: Sweep, word: Word | None = None) -> Report:
+    """The whole text against offset, then one word of it."""
+    blocks = _curves(sweep, None, "sweep", sweep.headline)
+    blocks[1:1] = [Note(note) for note in sweep.notes]
     if word is not None:
-        columns["change"] = sweep.change("loss", [word]).mean
-        if controls := sweep.controls(word):
-            columns["control_change"] = sweep.change("loss", controls).mean
-    columns |= {name: sweep.curve(name, word).mean for name in ("divergence", "drift")}
-    return [
-        {"offset": offset, **{name: float(values[point]) for name, values in columns.items()}}
-        for point, offset in enumerate(sweep.offsets)
+        headline = sweep.word_headline(word)
+        title = "One word, beside single-token words"
+        blocks.append(Report(headline, _curves(sweep, word, "word", headline), title))
+    blocks.append(Note(sweep.model.summary))
+    return Report(sweep.headline, blocks, method=_METHODS[sweep.mode] + _CURVES)
+
+
+def _curves(sweep: Sweep, word: Word | None, name: str, alt: str) -> list[Block]:
+    curve = partial(charts.offset_chart, sweep, word)
+    moved = [
+        Chart(f"{name}-divergence", partial(curve, "divergence"), "How far the guesses change"),
+        Chart(f"{name}-states", partial(curve, "state_distance"), "How far the states change"),
     ]
-
-
-def prediction_rows(sweep: Sweep, word: Word | None = None) -> list[Row]:
-    """The likeliest tokens in place of a word, or after the text, at each offset."""
-    return [
+    where = f"in place of “{word.text[:40]}”" if word else "after the text"
+    label = f"What the model expects {where}"
+    if len(sweep.loss) > 1:
+        label += " (first preamble)"
+    predictions = [
         {"offset": offset, "rank": rank, **prediction._asdict()}
         for point, offset in enumerate(sweep.offsets)
         for rank, prediction in enumerate(sweep.predictions(point, word), 1)
     ]
-
-
-def sweep_json(sweep: Sweep, word: Word | None = None) -> Row:
-    """A sweep, with one word's curve if a word is given."""
-
-    def points(chosen: Word | None) -> list[Row]:
-        rows = enumerate(point_rows(sweep, chosen))
-        return [{**row, "top": sweep.predictions(point, chosen)} for point, row in rows]
-
-    payload = {
-        **model_json(sweep.model),
-        "mode": sweep.mode,
-        "measure": sweep.measure.name,
-        "ids": sweep.passage.ids,
-        "points": points(None),
-    }
-    if word is not None:
-        controls = [control.text for control in sweep.controls(word)]
-        payload["word"] = {"text": word.text, "controls": controls, "points": points(word)}
-    return payload
-
-
-def surprisal_rows(pair: TwoModels) -> list[Row]:
-    """A row for each word, with each model's bits and tokens."""
+    top = Chart(f"{name}-top", partial(charts.predictions_chart, sweep, word), label)
     return [
-        {
-            "word": word.text,
-            **{f"bits, {name}": bits for name, bits in zip(pair.names, word.bits, strict=True)},
-            **{f"tokens, {name}": n for name, n in zip(pair.names, word.tokens, strict=True)},
-        }
-        for word in pair.words
+        Chart(f"{name}-loss", partial(curve, "loss"), alt),
+        Details(label, [top, Table(f"{name}-top", predictions)]),
+        Details("The figures", [Beside(moved), Table(name, point_rows(sweep, word))], printed=True),
     ]
 
 
-def two_models_json(pair: TwoModels) -> Row:
-    """The first model's sweep, with the second's under `against`."""
-    first, second = (
-        {**sweep_json(sweep), "bits_per_byte": total}
-        for sweep, total in zip(pair.sweeps, pair.bits_per_byte, strict=True)
-    )
-    words = [{"text": word.text, "bits": word.bits, "tokens": word.tokens} for word in pair.words]
-    return {**first, "against": second, "words": words}
-
-
-def effect_rows(effect: VariantEffect) -> list[Row]:
-    """The original, the variant, and each control: totals, and how far the next token moves."""
-    before, after = (len(passage.ids) for passage in effect.passages)
-    changes = [("Original", before, Change(0, 0, 0)), ("Variant", after, effect.change)]
-    changes += [
-        (f"Control: after filler {n}", before, one) for n, one in enumerate(effect.controls, 1)
+def cuts_report(cuts: Cuts) -> Report:
+    """Each tokenizer's cut in the text."""
+    rows = [
+        {**row, "tokenizer": name, "lost": excerpt(row["lost"])}
+        for name, row in zip(cuts.names, cuts_json(cuts)["cuts"], strict=True)
     ]
-    return [
-        {
-            "text": name,
-            "tokens": tokens,
-            "log_probability": effect.log_probabilities[0] + change.log_probability,
-            "next_token_moved": float(change.moved),
-        }
-        for name, tokens, change in changes
-    ]
-
-
-def stretch_rows(effect: VariantEffect) -> list[Row]:
-    """Each aligned stretch of the two spellings, and the change in its log-probability."""
-    return [
-        {
-            "original": visible(stretch.texts[0], spaces=True),
-            "variant": visible(stretch.texts[1], spaces=True),
-            "tokens_before": stretch.tokens[0],
-            "tokens_after": stretch.tokens[1],
-            "log_probability_before": stretch.log_probabilities[0],
-            "log_probability_after": stretch.log_probabilities[1],
-            "change": stretch.log_probabilities[1] - stretch.log_probabilities[0],
-        }
-        for stretch in effect.stretches
-    ]
-
-
-def variant_json(effect: VariantEffect) -> Row:
-    """The effect of a variant, with its controls."""
-    spellings = {
-        name: {"ids": passage.ids, "log_probability": total}
-        for name, passage, total in zip(
-            SPELLINGS, effect.passages, effect.log_probabilities, strict=True
-        )
-    }
-    return {
-        **model_json(effect.model),
-        "measure": effect.measure.name,
-        **spellings,
-        "change": effect.change,
-        "controls": effect.controls,
-        "next_tokens": effect.next_tokens,
-    }
-
-
-def cut_rows(cuts: Cuts) -> list[Row]:
-    """A row for each tokenizer, with the start of what it loses."""
-    return [
-        {
-            "tokenizer": name,
-            "tokens": cut.tokens,
-            "lost_tokens": cut.lost_tokens,
-            "lost_words": cut.lost_words,
-            "cut_at": cut.at,
-            "cut_inside": cut.inside,
-            "lost": excerpt(cuts.text[cut.at :]),
-        }
-        for name, cut in zip(cuts.names, cuts.cuts, strict=True)
-    ]
+    return Report(cuts.headline, [cuts_picture(cuts), Table("cuts", rows)], method=_CUTS)
 
 
 def cuts_json(cuts: Cuts) -> Row:
     """Each tokenizer's cut, with all that it loses."""
     rows = [
-        {**row, "tokenizer": cut.tokenizer, "lost": cuts.text[cut.at :]}
-        for row, cut in zip(cut_rows(cuts), cuts.cuts, strict=True)
+        {
+            "tokenizer": cut.tokenizer,
+            "tokens": cut.tokens,
+            "lost_tokens": cut.lost_tokens,
+            "lost_words": cut.lost_words,
+            "cut_at": cut.at,
+            "cut_inside": cut.inside,
+            "lost": cuts.text[cut.at :],
+        }
+        for cut in cuts.cuts
     ]
     return {"window": cuts.window, "cuts": rows}
 
 
-def cost_rows(cost: Cost) -> list[Row]:
-    """A row for each length."""
-    return [point._asdict() for point in cost.points]
+def cost_report(cost: Cost) -> Report:
+    """Time and attention memory against length."""
+    growth = (
+        f"Over the last doubling of the length, time grows {2 ** cost.power('seconds'):.1f} times, "
+        f"and attention memory {2 ** cost.power('attention_bytes'):.1f} times."
+    )
+    pictures = [
+        Chart(f"cost-{field}", partial(charts.cost_chart, cost, field), growth)
+        for field in ("seconds", "attention_bytes")
+    ]
+    table = Table("cost", cost_json(cost)["lengths"], {"attention_bytes": "bytes"})
+    blocks = [Beside(pictures), Note(growth), table, Note(cost.model.summary)]
+    return Report(cost.headline, blocks, method=_COST)
 
 
 def cost_json(cost: Cost) -> Row:
     """Time and memory by length."""
-    return {**model_json(cost.model), "device": cost.model.device, "lengths": cost_rows(cost)}
+    lengths = [point._asdict() for point in cost.points]
+    return {**model_json(cost.model), "device": cost.model.device, "lengths": lengths}

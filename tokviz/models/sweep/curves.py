@@ -9,22 +9,23 @@ import numpy as np
 
 from tokviz.base import phrases
 from tokviz.models.facts import ModelFacts
+from tokviz.models.odds import how_likely
 from tokviz.models.passage import MEASURES, Measure, Passage
 from tokviz.text.visible import excerpt
 from tokviz.tokens.words import Word
 
 Mode = Literal["shift", "filler"]
-Quantity = Literal["loss", "divergence", "drift"]
+Quantity = Literal["loss", "divergence", "state_distance"]
 
 MODES: tuple[Mode, ...] = ("shift", "filler")
 
-_ABSOLUTE = "This model is told each token's absolute position, so any shift can change it."
+_ABSOLUTE = "This model is told each token's own position, so any move can change it."
 _TOGETHER = {
-    "rotary": "A rotary model sees only the distances between tokens, so a shift reaches it only "
-    "as distance from the start token.",
-    "relative": "A model with relative positions sees only the distances between tokens, so a "
-    "shift reaches it only as distance from a start token, if it has one.",
-    "unknown": "This model's position scheme was not recognised.",
+    "rotary": "This model sees only the distances between tokens, so it notices a move only as "
+    "distance from the start token.",
+    "relative": "This model sees only the distances between tokens, so it notices a move only as "
+    "distance from a start token, if it has one.",
+    "unknown": "How this model tells positions apart was not recognised.",
 }
 
 
@@ -53,7 +54,7 @@ class Curve(NamedTuple):
 class Sweep:
     """A text at several offsets. Arrays are runs (one for each filler) by offsets by tokens.
 
-    `divergence` and `drift` are against offset 0, whether or not that is among the offsets.
+    `divergence` and `state_distance` are against offset 0, even if that is not among them.
     """
 
     model: ModelFacts
@@ -63,7 +64,7 @@ class Sweep:
     baseline: np.ndarray  # each token's loss at offset 0
     loss: np.ndarray  # nats
     divergence: np.ndarray  # of the distribution that predicts each token: KL, in nats
-    drift: np.ndarray  # of the hidden states behind that prediction: cosine distance
+    state_distance: np.ndarray  # between the hidden states behind that prediction: 1 - cosine
     top_ids: np.ndarray  # these two have one more token, for what comes next, and a rank axis
     top_probabilities: np.ndarray
     labels: Mapping[int, str]
@@ -110,54 +111,51 @@ class Sweep:
         words = self.passage.choices
         return max(words, key=lambda w: (w.tokens[0] > 0, len(w.tokens)), default=None)
 
+    def where(self, point: int) -> str:
+        """One offset, as the opening of a sentence."""
+        offset = self.offsets[point]
+        if self.mode == "shift":
+            return f"With the text moved {phrases.count(offset, 'place')} along"
+        return f"After {phrases.count(offset, 'token')} of unrelated prose"
+
     def word_headline(self, word: Word) -> str:
-        """A word's change in loss at the last offset, beside its controls'."""
+        """A word's change at the last offset, beside its controls'."""
         point = int(np.argmax(self.offsets))
+        which = "each token of " if len(word.tokens) > 1 else ""
         said = (
-            f"At offset {self.offsets[point]:,}, the loss of “{excerpt(word.text)}” "
-            f"({phrases.count(len(word.tokens), 'token')}) changes by "
-            f"{self.change('loss', [word]).mean[point]:+.2f} nats a token"
+            f"{self.where(point)}, {which}“{excerpt(word.text)}” is on average "
+            f"{how_likely(self.change('loss', [word]).mean[point])}."
         )
         if not (controls := self.controls(word)):
-            return f"{said}. The text has no other single-token word to set beside it."
-        mean, low, high = (values[point] for values in self.change("loss", controls))
-        spread = f" ({low:+.2f} to {high:+.2f})" if len(controls) > 1 else ""
+            return f"{said} The text has no other single-token word to set beside it."
         others = phrases.count(len(controls), "single-token word")
-        return f"{said}, against {mean:+.2f} for {others}{spread}."
+        return (
+            f"{said} For {others}, it is {how_likely(self.change('loss', controls).mean[point])}."
+        )
 
     @property
     def notes(self) -> list[str]:
         """What a reader must know to interpret this sweep."""
-        found = [self.measure.meaning] if self.model.kind != "causal" else []
+        notes = [self.measure.meaning] if self.model.kind != "causal" else []
         if self.together is not None:
-            moved = float(np.abs(self.together - self.baseline.mean()).max())
-            found += [
-                "Such a gap never occurs in training. It isolates position; filler is what a "
-                "model meets in practice.",
-                f"{_TOGETHER.get(self.model.scheme, _ABSOLUTE)} Here, when every token shifts "
-                f"together, start token included, the loss moves by up to {moved:.2f} nats.",
-            ]
+            rises = self.together - self.baseline.mean()
+            notes.append(
+                "Real prompts have words in front, not empty places: this tests position alone. "
+                f"{_TOGETHER.get(self.model.scheme, _ABSOLUTE)} With the start token moved too, "
+                f"the average token is at worst {how_likely(rises.max())}."
+            )
         if self.repeated:
-            found.append("The filler is shorter than the last offset, so it repeats.")
-        return found + ([self.passage.caution] if self.passage.caution else [])
+            notes.append("The preamble is shorter than the last offset, so it repeats.")
+        return notes + ([self.passage.caution] if self.passage.caution else [])
 
     @property
     def headline(self) -> str:
-        """The result in one line."""
-        start, curve = float(self.baseline.mean()), self.curve()
-        point = int(np.abs(curve.mean - start).argmax())
-        value, offset, name = float(curve.mean[point]), self.offsets[point], self.measure.name
-        if abs(value - start) < 0.005:
-            return (
-                f"On {self.model.short}, the {name} stays at {start:.2f} nats up to offset "
-                f"{max(self.offsets):,}."
-            )
-        where = f"at offset {offset:,}"
-        if self.mode == "filler":
-            where = f"after {offset:,} tokens of filler" if offset > 1 else "after one token"
-            if curve.high[point] - curve.low[point] >= 0.005:
-                where += f" ({curve.low[point]:.2f} to {curve.high[point]:.2f} over the fillers)"
+        """The largest change measured, in one line."""
+        rises = self.curve().mean - self.baseline.mean()
+        point = int(np.abs(rises).argmax())
+        if abs(rises[point]) < 0.005:
+            point = int(np.argmax(self.offsets))
         return (
-            f"On {self.model.short}, the {name} {'rises' if value > start else 'falls'} from "
-            f"{start:.2f} nats to {value:.2f} {where}, the largest change measured."
+            f"{self.where(point)}, {self.model.short} finds the average token "
+            f"{how_likely(rises[point])}."
         )

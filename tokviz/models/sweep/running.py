@@ -78,7 +78,7 @@ def sweep(
                 for one, step in zip(prose, steps, strict=True)
             ]
 
-    loss, divergence, drift, top_ids, top_probabilities = (
+    loss, divergence, distance, top_ids, top_probabilities = (
         np.array([[point[index] for point in points] for points in runs]) for index in range(5)
     )
     return Sweep(
@@ -89,7 +89,7 @@ def sweep(
         baseline=at_zero[0],
         loss=loss,
         divergence=divergence,
-        drift=drift,
+        state_distance=distance,
         top_ids=top_ids,
         top_probabilities=top_probabilities,
         labels={i: loaded.tokenizer.label(i) for i in np.unique(top_ids).tolist()},

@@ -1,1 +1,1 @@
-"""The Attention page: `sections` read the controls, and `views` draw results."""
+"""The Attention page's widgets."""

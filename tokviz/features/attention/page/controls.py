@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tokviz.features.attention.record import LEVELS, Attention, Heads, Level
+from tokviz.features.attention.weights import LEVELS, Attention, Heads, Level
 from tokviz.models.heads import Head, Part
 from tokviz.ui import state
 
@@ -29,10 +29,10 @@ def pick_head(shape: tuple[int, int], default: Head) -> Head:
     return Head(*numbers)
 
 
-def choose_head(head: Head) -> None:
-    """Make a head the chosen one, from a callback."""
-    state.put("layer", head.layer)
-    state.put("head", head.head)
+def choose_head(head: list[int]) -> None:
+    """Make a layer and head the chosen ones, after a click."""
+    state.put("layer", int(head[0]))
+    state.put("head", int(head[1]))
 
 
 def pick_level() -> tuple[Level, bool]:
@@ -44,7 +44,7 @@ def pick_level() -> tuple[Level, bool]:
         required=True,
         **state.bind("level", "token", LEVELS),
     )
-    return level or "token", st.toggle("Hide the sink", **state.bind("hide_sink", True))
+    return level or "token", st.toggle("Hide the start token", **state.bind("hide_sink", True))
 
 
 def pick_window(length: int, most: int) -> range | None:

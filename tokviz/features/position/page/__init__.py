@@ -1,1 +1,1 @@
-"""The Position and length page: `sections` read the controls, and `views` draw results."""
+"""The Position and length page's widgets."""

@@ -1,18 +1,23 @@
-"""The Shift, Filler and Two models sections. Each returns its command's flags."""
+"""The Shift, Filler and Two models sections."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import streamlit as st
 
 from tokviz.base import catalog, limits, phrases
-from tokviz.features.position.page import views
+from tokviz.features.position.report import sweep_report
 from tokviz.models.info import describe
 from tokviz.models.passage import scorable_passage
 from tokviz.models.sweep import running as sweep
 from tokviz.models.sweep.curves import MODES, Mode, Sweep
 from tokviz.models.two_models import compare_models
+from tokviz.render import commands
+from tokviz.render.tables import to_json
+from tokviz.render.two_models import two_models_json, two_models_report
 from tokviz.text.visible import excerpt
-from tokviz.ui import jobs, say, state
+from tokviz.tokens.words import Word
+from tokviz.ui import downloads, jobs, report, state
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_jobs import run_timed, scoring_tokens, seconds_for
 from tokviz.ui.model_picker import pick_model
@@ -29,12 +34,15 @@ class _Settings(NamedTuple):
     filler: str | None
     fillers: int
 
-    @property
-    def flags(self) -> list[str]:
-        words = ["--mode", self.mode]
-        words += ["--offsets", ",".join(map(str, self.offsets))] if self.offsets else []
-        words += ["--fillers", str(self.fillers)] * (self.fillers != sweep.FILLERS)
-        return words + ["--filler", "filler.txt"] * (self.filler is not None)
+    def command(self, text: str, model: str) -> list[str]:
+        words = ["position", *commands.text_argument(text), "-m", model, "--mode", self.mode]
+        if self.offsets:
+            words += ["--offsets", ",".join(map(str, self.offsets))]
+        if self.fillers != sweep.FILLERS:
+            words += ["--fillers", str(self.fillers)]
+        if self.filler is not None:
+            words += ["--filler", "filler.txt"]
+        return words
 
     def seconds(self, text: str, model: str) -> float:
         passage, causal = scorable_passage(text, model), describe(model).kind == "causal"
@@ -48,18 +56,22 @@ class _Settings(NamedTuple):
         return seconds_for(model, self.fillers * tokens)
 
 
-def one_model(text: str, model: str, mode: Mode) -> list[str]:
+def one_model(text: str, model: str, mode: Mode) -> None:
     """The text, then one word of it, against offset."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    with row:
         settings = _settings(mode)
     work = jobs.Work(sweep.sweep, text, model, *settings)
-    if not (result := run_timed(work, "Measure", settings.seconds(text, model))):
-        return settings.flags
-    views.draw_sweep(result)
-    return settings.flags + _one_word(result)
+    if result := run_timed(work, "Measure", settings.seconds(text, model)):
+        with row:
+            word = _pick_word(result)
+        command = settings.command(text, model)
+        if word:
+            command.append(f"--word={word.text}")
+        report.draw(replace(sweep_report(result, word), command=command))
 
 
-def two_models(text: str, model: str) -> list[str]:
+def two_models(text: str, model: str) -> None:
     """The same text under a second model."""
     picker, controls = st.columns([2, 3])
     with picker:
@@ -75,14 +87,13 @@ def two_models(text: str, model: str) -> list[str]:
         )
         settings = _settings(mode)
     if second is None:
-        return settings.flags
+        return
     work = jobs.Work(compare_models, text, model, second, *settings)
     seconds = settings.seconds(text, model) + settings.seconds(text, second)
     if pair := run_timed(work, "Measure both", seconds):
-        views.draw_two_models(pair)
-        for one in pair.sweeps:
-            say.caption(one.model.summary)
-    return ["--against", second, *settings.flags]
+        command = [*settings.command(text, model), "--against", second]
+        report.draw(replace(two_models_report(pair), command=command))
+        downloads.offer("Both models", "models-all.json", lambda: to_json(two_models_json(pair)))
 
 
 def _settings(mode: Mode) -> _Settings:
@@ -106,19 +117,17 @@ def _settings(mode: Mode) -> _Settings:
     return _Settings(mode, offsets, prose if prose.strip() else None, int(fillers))
 
 
-def _one_word(result: Sweep) -> list[str]:
+def _pick_word(result: Sweep) -> Word | None:
     if (first := result.most_fragmented) is None:
-        return []
-    st.subheader("One word, beside single-token words", anchor=False)
+        return None
     words = {word.text: word for word in reversed(result.passage.choices)}
     ranked = sorted(words.values(), key=lambda word: (-len(word.tokens), word.start))
     options = list(dict.fromkeys([first.text, *(word.text for word in ranked[:_MOST_CHOICES])]))
     chosen = st.selectbox(
-        "Word",
+        "Word to follow",
         options,
         format_func=lambda w: f"{excerpt(w)} ({phrases.count(len(words[w].tokens), 'token')})",
-        width=320,
+        width=260,
         **state.bind("word", first.text, options),
     )
-    views.draw_word(result, words[chosen])
-    return [f"--word={chosen}"]
+    return words[chosen]

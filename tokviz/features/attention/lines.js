@@ -1,12 +1,10 @@
-// Pointing at a token keeps its lines alone, and reads out their weights. The SVG came escaped.
-export default function ({ data, parentElement }) {
-  const holder = (parentElement.holder ??= parentElement.appendChild(document.createElement("div")));
-  if (holder.drawn === data.svg) return;
-  const scrolled = holder.firstChild?.scrollLeft ?? 0;
-  holder.innerHTML = `<div class="lines" tabindex="0" role="group">${(holder.drawn = data.svg)}</div><p role="status"></p>`;
+// Pointing at a token keeps its lines alone, and reads out their weights.
+function enliven(holder) {
   const [picture, readout] = holder.children;
-  picture.setAttribute("aria-label", "Attention as lines over the text. Arrow keys choose a token.");
-  picture.scrollLeft = scrolled;
+  const hint = readout.textContent;
+  const kept = holder.parentNode; // outlives a redraw
+  picture.scrollLeft = kept.scrolled ?? 0;
+  picture.onscroll = () => (kept.scrolled = picture.scrollLeft);
   const [sources, targets] = [".from", ".to"].map((role) => [...picture.querySelectorAll(role)]);
   const links = [...picture.querySelectorAll("[data-link]")].map((path) => [path, ...path.dataset.link.split(" ")]);
   let chosen = -1;
@@ -16,7 +14,7 @@ export default function ({ data, parentElement }) {
     const own = links.filter(([, row]) => +row === index);
     for (const [path, row] of links) path.classList.toggle("off", index >= 0 && +row !== index);
     sources.forEach((source, i) => source.classList.toggle("on", i === index));
-    if (index < 0) return readout.replaceChildren(data.hint);
+    if (index < 0) return readout.replaceChildren(hint);
     const isolated = (cell) => `\u2068${cell.textContent}\u2069`;
     const weights = own.map(([, , column, weight]) => `${isolated(targets[column])} ${weight}`);
     readout.textContent = `${isolated(sources[index])} → ${weights.join(", ") || "no line to draw"}`;
@@ -31,5 +29,4 @@ export default function ({ data, parentElement }) {
     choose(chosen + step);
     sources[chosen].scrollIntoView({ block: "nearest", inline: "nearest" });
   };
-  choose(-1);
 }

@@ -125,7 +125,7 @@ class Heads:
         head.require_in(self.shape)
         values = self.weights[head]
         if level == "word":
-            values = pool(values, self.rows.starts(level), self.columns.starts(level))
+            values = by_word(values, self.rows.starts(level), self.columns.starts(level))
         rows, columns = (axis.side(level, hide_sink, window) for axis in (self.rows, self.columns))
         return Matrix(values[rows.indexes][:, columns.indexes], rows, columns)
 
@@ -141,13 +141,13 @@ class Heads:
         own = [i for i in range(len(self.rows.ids)) if i not in self.rows.added]
         return self.weights[..., list(self.columns.sinks)].sum(-1)[..., own].mean(-1)
 
-    def sink_headline(self, head: Head) -> str:
+    def sink_sentence(self, head: Head) -> str:
         """The sink's share, in one line."""
         shares = self.sink_share()
         labels = " and ".join(self.columns.labels[index] for index in self.columns.sinks)
         return (
-            f"The sink, {labels}, takes {shares[head]:.0%} of this head's attention, and "
-            f"{shares.mean():.0%} over all heads."
+            f"Heads with nothing to do rest on {labels}, the “sink”. It takes {shares[head]:.0%} "
+            f"of this head's attention, and {shares.mean():.0%} over all heads."
         )
 
 
@@ -175,14 +175,15 @@ def choose_part(parts: Sequence[Part], part: Part | None, model: ModelFacts) -> 
     return part or parts[0]
 
 
-def pool(weights: np.ndarray, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
-    """Sum over the pieces attended to, and average over those attending, so rows still sum to 1.
+def by_word(weights: np.ndarray, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
+    """Attention from word u to word v: the sum of a[i, j] over i in u and j in v, over u's length.
 
-    `rows` and `columns` give the first token of each word.
+    So rows still sum to 1. `rows` and `columns` give the first token of each word.
 
-    >>> pool(np.array([[1, 0, 0], [0.5, 0.5, 0], [0, 0.5, 0.5]]), [0, 1], [0, 1]).tolist()
+    >>> by_word(np.array([[1, 0, 0], [0.5, 0.5, 0], [0, 0.5, 0.5]]), [0, 1], [0, 1]).tolist()
     [[1.0, 0.0], [0.25, 0.75]]
     """
-    sizes = np.diff([*rows, weights.shape[-2]]).astype(weights.dtype)
-    summed = np.add.reduceat(np.add.reduceat(weights, columns, axis=-1), rows, axis=-2)
-    return summed / sizes[:, None]
+    to_each_word = np.add.reduceat(weights, columns, axis=-1)  # the sum over j in v
+    from_each_word = np.add.reduceat(to_each_word, rows, axis=-2)  # the sum over i in u
+    lengths = np.diff([*rows, weights.shape[-2]]).astype(weights.dtype)
+    return from_each_word / lengths[:, None]

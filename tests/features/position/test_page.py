@@ -1,0 +1,86 @@
+import pytest
+from playwright.sync_api import expect
+
+from scripts.drive import settle
+from tests.measuring import MARKUP, captions, command, measured
+from tests.pages import components, errors, headlines, open_page, plain, press
+from tests.support import DISTILGPT2, PYTHIA
+
+TEXT = "We like TurboIN, COVID-19 and $AAPL"
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"offsets": "100, 0"},
+        {"tab": "filler", "offsets": "0,8", "fillers": 2},
+        {"tab": "models", "offsets": "0,8", "against": DISTILGPT2},
+        {"tab": "variant", "variant": TEXT.upper()},
+        {"tab": "length", "window": 6},
+    ],
+    ids=str,
+)
+def test_each_section_shows_what_its_command_prints(cli, query):
+    app = open_page("position", text=TEXT, m=PYTHIA, **query)
+    if not headlines(app):
+        press(app, "(about")
+    assert not errors(app)
+    printed = cli(*command(app)).out
+    assert headlines(app)
+    assert all(finding in printed for finding in headlines(app))
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ({"offsets": "ten"}, "not whole numbers"),
+        ({"offsets": "1020"}, "context limit"),
+        ({"m": "no such model"}, "not a hub id"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_gets_a_message_and_the_text_is_kept(query, message):
+    query = {"text": TEXT, **query}
+    app = open_page("position", **query)
+    assert message in errors(app)[0]
+    assert query["text"] in components(app, "editor")[0]["text"]
+
+
+@pytest.mark.parametrize("text", ["a", " ", "🦉", MARKUP])
+@pytest.mark.parametrize("tab", ["shift", "variant"])
+def test_odd_texts_give_a_result(tiny_name, tab, text):
+    app = measured("position", tab=tab, text=text, m=tiny_name, layer=99, level="nonsense")
+    assert (errors(app), bool(headlines(app))) == ([], True)
+
+
+def test_position_opens_on_a_result_and_explains_it():
+    app = open_page("position")
+    assert "times less likely" in headlines(app)[0]
+    assert "COVID-19" in headlines(app)[1]
+    for fact in (
+        "learned positions",
+        "context limit 1,024",
+        "in front",
+        "position alone",
+    ):
+        assert fact in captions(app)
+
+
+def test_slow_work_waits_behind_a_button_that_states_its_time():
+    app = open_page("position", tab="filler")
+    assert not headlines(app)
+    assert any(plain(button.label).startswith("Measure (about") for button in app.button)
+
+
+def test_the_cost_of_length_is_charted(tiny):
+    app = measured("position", tab="length", m=tiny(n_positions=64))
+    assert "256 times the attention memory" in headlines(app)[1]
+
+
+@pytest.mark.browser
+def test_a_link_opens_the_effect_of_a_variant(visit):
+    page = visit("position", tab="variant", text="my iPhone", variant="my IPHONE")
+    expect(page.locator(".tokviz-headline")).to_contain_text("from 2 to 4 tokens")
+    page.get_by_role("button", name="A trailing space", exact=True).click()
+    expect(page.locator(".tokviz-headline")).to_contain_text("from 7 to 8 tokens")
+    expect(settle(page).locator(".js-plotly-plot")).to_contain_text("morning")

@@ -1,0 +1,40 @@
+"""The Length section: where a window cuts the text, and what a long input costs."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from tokviz.base import limits
+from tokviz.features.position import cost
+from tokviz.features.position.cuts import find_cuts
+from tokviz.features.position.report import cost_report, cuts_report
+from tokviz.render import commands
+from tokviz.ui import jobs, report, say, state
+from tokviz.ui.model_jobs import run_timed, seconds_for
+from tokviz.ui.tokenizer_picker import pick_tokenizers
+
+_WINDOW = 48
+
+
+def length(text: str, model: str | None) -> None:
+    """Cuts need no model; the cost needs no text."""
+    with st.container(), say.errors():
+        window = _WINDOW
+
+        def ask_window() -> None:
+            nonlocal window
+            within = (1, limits.TEXT.value)
+            bound = state.bind("window", _WINDOW, within=within)
+            window = int(st.number_input("Window (tokens)", *within, step=8, width=170, **bound))
+
+        names = [tokenizer.name for tokenizer in pick_tokenizers(beside=ask_window)]
+        inputs = (text, tuple(names), window)
+        cuts = state.remember("cuts", inputs, lambda: find_cuts(*inputs))
+        flags = ["--window", str(window), *commands.flags("-t", names)]
+        command = ["position", *commands.text_argument(text), *flags]
+        report.draw(replace(cuts_report(cuts), command=command))
+    st.subheader("What length costs", anchor=False)
+    if model is not None:
+        work = jobs.Work(cost.measure_cost, model)
+        if measured := run_timed(work, "Time the model", seconds_for(model, 5 * cost.LONGEST)):
+            report.draw(replace(cost_report(measured), command=["position", "-m", model, "--cost"]))

@@ -1,0 +1,98 @@
+"""What the reports of a sweep, a variant and two models share: curves, bars and a sweep's rows."""
+
+from collections.abc import Sequence
+
+from tokviz.models.facts import model_json
+from tokviz.models.sweep.curves import Curve, Mode, Sweep
+from tokviz.render.charts import DASHES, PATTERNS, SYMBOLS, Figure, chart_text, figure
+from tokviz.render.colours import CONTROL, series
+from tokviz.render.tables import Row
+from tokviz.tokens.words import Word
+
+
+def point_rows(sweep: Sweep, word: Word | None = None) -> list[Row]:
+    """A row for each offset, for the whole text or one word."""
+    loss = sweep.curve("loss", word)
+    columns = {"loss": loss.mean}
+    if sweep.mode == "filler":
+        columns |= {"loss_low": loss.low, "loss_high": loss.high}
+    if word is None and sweep.together is not None:
+        columns["loss_together"] = sweep.together
+    if word is not None:
+        columns["change"] = sweep.change("loss", [word]).mean
+        if controls := sweep.controls(word):
+            columns["control_change"] = sweep.change("loss", controls).mean
+    columns["divergence"] = sweep.curve("divergence", word).mean
+    columns["drift"] = sweep.curve("state_distance", word).mean  # its promised name in JSON
+    return [
+        {"offset": offset, **{name: float(values[point]) for name, values in columns.items()}}
+        for point, offset in enumerate(sweep.offsets)
+    ]
+
+
+def sweep_json(sweep: Sweep, word: Word | None = None) -> Row:
+    """A sweep, with one word's curve if a word is given."""
+
+    def points(chosen: Word | None) -> list[Row]:
+        rows = enumerate(point_rows(sweep, chosen))
+        return [{**row, "top": sweep.predictions(point, chosen)} for point, row in rows]
+
+    payload = {
+        **model_json(sweep.model),
+        "mode": sweep.mode,
+        "measure": sweep.measure.name,
+        "ids": sweep.passage.ids,
+        "points": points(None),
+    }
+    if word is not None:
+        controls = [control.text for control in sweep.controls(word)]
+        payload["word"] = {"text": word.text, "controls": controls, "points": points(word)}
+    return payload
+
+
+def by_offset(mode: Mode, offsets: Sequence[int], title: str) -> Figure:
+    """An empty chart. Offsets are evenly spaced, as they run over several powers of ten."""
+    what = "Places moved" if mode == "shift" else "Tokens of preamble"
+    made = figure(f"{what} (not to scale)", title, hovermode="x unified", showlegend=True)
+    ticks = [str(offset) for offset in sorted(offsets)]
+    made.update_xaxes(type="category", categoryorder="array", categoryarray=ticks)
+    return made.update_yaxes(hoverformat=".3f")
+
+
+def add_curve(
+    made: Figure, offsets: Sequence[int], curve: Curve, name: str, index: int | None
+) -> None:
+    """A line with its range as a band. With no index it is a control."""
+    ticks, colour = list(map(str, offsets)), CONTROL if index is None else series(index)
+    if (curve.high > curve.low).any():
+        made.add_scatter(
+            x=[*ticks, *ticks[::-1]],
+            y=[*curve.high, *curve.low[::-1]],
+            fill="toself",
+            fillcolor=colour,
+            opacity=0.2,
+            mode="none",
+            hoverinfo="skip",
+            showlegend=False,
+        )
+    made.add_scatter(
+        x=ticks,
+        y=curve.mean,
+        name=name,
+        mode="lines" if index is None and len(ticks) > 1 else "lines+markers",
+        line={"color": colour, "dash": "dash" if index is None else DASHES[index]},
+        marker={"symbol": SYMBOLS[index or 0], "size": 8},
+    )
+
+
+def bars(
+    labels: Sequence[str], title: str, heights: Sequence[tuple[str, Sequence[float]]], style: str
+) -> Figure:
+    """A group of bars for each label. They stand at numbers, since labels can repeat."""
+    made = figure("", title, hovermode="x unified")
+    for index, (name, values) in enumerate(heights):
+        pattern = {"shape": PATTERNS[index], "fillmode": "overlay"}
+        marker = {"color": series(index), "pattern": pattern}
+        made.add_bar(y=values, name=chart_text(name), marker=marker, yhoverformat=style)
+    ticks = [chart_text(label[:20], spaces=True) for label in labels]
+    return made.update_xaxes(tickvals=list(range(len(ticks))), ticktext=ticks, tickangle=-45)
