@@ -15,6 +15,7 @@ from tokviz.base import limits
 from tokviz.base.errors import LimitError, TokvizError
 from tokviz.base.limits import MIB, Limit
 from tokviz.files import sources
+from tokviz.files.decoding import SEEN
 from tokviz.files.reader import Lines, read_whole
 from tokviz.files.reading import Ambiguous, BadRow
 from tokviz.files.tables import Reading, read_documents, read_table
@@ -47,7 +48,7 @@ def test_western_text_is_read_as_windows_1252(text):
     assert read_whole(text.encode("cp1252")).text == text
 
 
-@pytest.mark.parametrize("text", ["नमस्ते दुनिया\nफिर मिलेंगे\n", "こんにちは\r\n世界\r\n", "hi"])
+@pytest.mark.parametrize("text", ["नमस्ते दुनिया\nफिर मिलेंगे\n", "こんにちは\r\n世界\r\n"])
 @pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
 def test_utf16_needs_no_mark(text, codec):
     assert read_whole(text.encode(codec)).text == text
@@ -99,19 +100,41 @@ def test_documents_stream_from_an_endless_pipe():
     pipe = Pipe(b"id,text\n", b"1,a\n")
     documents = iter(read_documents(pipe, name="a.csv"))
     assert next(documents).text == "a"
-    assert pipe.taken <= sources.BLOCK
+    assert pipe.taken <= SEEN
 
 
-def test_windows_1252_is_found_however_late_it_shows():
-    lines = Lines(b"plain\n" * 100_000 + b"caf\xe9\n")
-    assert [line.text for line in lines][-1] == "café"
-    assert lines.encoding == "Windows-1252"
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("text", "codec", "named"),
+    [
+        ("Çok teşekkür ederim, ürün çok güzel.", "cp1254", "Windows-1254"),
+        ("Děkuji, zboží přišlo včas.", "cp1250", "Windows-1250"),
+        ("Mały pociąg", "cp1250", "Windows-1250"),
+        ("Привет, мир", "cp1251", "Windows-1251"),
+        ("こんにちは世界", "cp932", "CP932"),
+        ("The order came on time.\n" * 30_000 + "Ação e coração, não é?", "cp1252", "Windows-1252"),
+        ("a\x1b[0m\0b", "utf-8", "UTF-8"),
+    ],
+    ids=range(7),
+)
+def test_an_old_encoding_is_read_and_named(text, codec, named):
+    whole = read_whole(text.encode(codec))
+    assert (whole.text, whole.encoding) == (text, named)
 
 
-@pytest.mark.parametrize("good", [3, 100_000])
-def test_damaged_utf8_names_its_line_and_is_not_read_as_windows_1252(good):
-    with pytest.raises(TokvizError, match=f"line {good + 1}: byte 0xE9 is not valid UTF-8"):
-        list(Lines("café\n".encode() * good + b"caf\xe9\n"))
+@pytest.mark.parametrize(
+    ("text", "codec", "given"),
+    [("It’s a café", "mac_roman", "mac_roman"), ("hi", "utf-16-le", "utf-16")],
+)
+def test_a_given_encoding_is_followed(text, codec, given):
+    assert read_whole(text.encode(codec), encoding=given).text == text
+
+
+def test_a_bad_byte_past_the_start_names_its_line_and_the_flag():
+    data = (b"a" * (MIB - 1) + b"\n") * 17 + b"caf\xe9\n"
+    with pytest.raises(TokvizError, match=r"line 18: byte 0xE9 is not valid UTF-8.*--encoding"):
+        list(Lines(data))
+    assert list(Lines(data, encoding="cp1252"))[-1].text == "café"
 
 
 @pytest.mark.parametrize(
@@ -191,7 +214,7 @@ def test_an_endless_line_is_refused_as_soon_as_it_is_too_long():
     pipe = Pipe(b"", b"a")
     with pytest.raises(LimitError, match="line 1"):
         list(Lines(pipe))
-    assert pipe.taken < 5 * MIB
+    assert pipe.taken <= SEEN
 
 
 def test_a_gzip_bomb_is_refused_before_its_first_line():

@@ -27,8 +27,8 @@ def captions(app):
 
 
 def test_an_ordinary_file_is_read_at_once_and_described():
-    app = uploaded("Title\n\ntext;label\r\ncafé;1\r\n".encode("cp1252"))
-    assert app.session_state["got"] == [("café", "1")]
+    app = uploaded("Title\n\ntext;label\r\nação;1\r\n".encode("cp1252"))
+    assert app.session_state["got"] == [("ação", "1")]
     assert "Windows-1252" in captions(app)
     assert "semicolon" in captions(app)
 
@@ -68,10 +68,12 @@ def test_an_upload_outlasts_leaving_the_page():
     assert press(app, "Remove").session_state["got"] is None
 
 
-def test_a_text_is_exactly_as_saved_and_its_encoding_is_asked_for():
-    app = uploaded("Привет, мир\r\n".encode("cp1251"), "a.txt", which=1)
-    choice = next(plain(words) for words in app.radio[0].options if "cp1251" in words)
-    assert checked(app.radio[0].set_value(choice).run()).session_state["text"] == "Привет, мир\r\n"
+def test_a_text_is_exactly_as_saved_and_its_encoding_can_be_overruled():
+    app = uploaded("It’s a café\r\n".encode("mac_roman"), "a.txt", which=1)
+    [menu] = app.selectbox
+    checked(menu.set_value(menu.options.index("Mac Roman")).run())
+    assert app.session_state["text"] == "It’s a café\r\n"
+    assert "Read a.txt: MAC-ROMAN" in captions(app)
 
 
 def test_a_binary_file_and_one_past_the_limit_get_a_message(monkeypatch):

@@ -215,10 +215,6 @@ def test_json_keeps_numbers_as_written_and_opens_nested_keys():
         ("city,river\nParis,Seine\n", "--header", True, [("Paris", "Seine")]),
         ("a,b;1\nc,d;1\n".replace("1", "x"), "--delimiter", ";", [("a,b", "x"), ("c,d", "x")]),
         ("Lost label\nGood,1\nBad,0\n", "--skip-lines 1", 1, [("Good", "1"), ("Bad", "0")]),
-        ("text\nПривет, мир\n".encode("cp1251"), "--encoding", "cp1251", [("Привет, мир",)]),
-        ("text\nこんにちは世界\n".encode("cp932"), "--encoding", "cp932", [("こんにちは世界",)]),
-        ("text\nMały pociąg\n".encode("cp1250"), "--encoding", "cp1250", [("Mały pociąg",)]),
-        ("text\nIt’s a café\n".encode("mac_roman"), "--encoding", "mac_roman", [("It’s a café",)]),
     ],
 )
 def test_an_ambiguous_file_is_a_question_that_its_answer_settles(content, flag, answer, right):

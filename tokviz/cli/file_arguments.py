@@ -30,7 +30,10 @@ def add_reading(parser: argparse.ArgumentParser, column: bool = True) -> None:
     add_encoding(group)
     group.add_argument("--read-as", choices=list(KINDS), help="whatever the file's name says")
     group.add_argument(
-        "--delimiter", type=_delimiter, metavar="D", help=f"{', '.join(DELIMITERS)}, or a character"
+        "--delimiter",
+        type=_delimiter,
+        metavar="D",
+        help=f"{', '.join(DELIMITERS)}, space, or a character",
     )
     group.add_argument("--header", action=either, help="whether the first row names the columns")
     group.add_argument("--quotes", action=either, help="whether quotation marks wrap cells")
@@ -64,7 +67,7 @@ def say_detected(name: str, detected: Sequence[str]) -> None:
 
 
 def _delimiter(given: str) -> str:
-    found = DELIMITERS.get(given, "\t" if given == "\\t" else given)
+    found = {**DELIMITERS, "space": " ", "\\t": "\t"}.get(given, given)
     if len(found) > 1 or found in ('"', "\n", "\r"):
         raise argparse.ArgumentTypeError(f"must be {', '.join(DELIMITERS)} or one character")
     return found

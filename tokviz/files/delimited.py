@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tokviz.base import limits
 from tokviz.files.reader import Line
+from tokviz.files.reading import DELIMITER_NAMES
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_LINE.local))
 _NO_DELIMITER = "\ud800"  # no decoded text holds a lone surrogate
@@ -20,6 +21,12 @@ class Dialect:
     delimiter: str
     quotes: bool = True
     spaced: bool = False
+
+    @property
+    def described(self) -> str:
+        """The delimiter in words, such as "split at each comma and space"."""
+        name = DELIMITER_NAMES.get(self.delimiter, repr(self.delimiter))
+        return f"split at each {name}" + (" and space" if self.spaced else "")
 
     def split(self, text: str) -> list[str]:
         """A line's cells, with quotation marks taken as text."""
@@ -109,7 +116,7 @@ def _lenient(text: str, dialect: Dialect) -> list[str]:
                 inner = joined.rstrip(" ")[1:]
                 if '"' in inner.replace('""', "") or used == len(parts):
                     break
-                joined += dialect.delimiter + " " * dialect.spaced + parts[used]
+                joined += dialect.delimiter + (" " if dialect.spaced else "") + parts[used]
             if inner.endswith('"') and '"' not in inner[:-1].replace('""', ""):
                 cell = inner[:-1].replace('""', '"')
                 for _ in range(used):

@@ -71,7 +71,7 @@ def _whole(lines: Iterable[Line], name: str, unwrap: bool) -> Iterator[JsonRow]:
     text = "".join(parts).rstrip()
     array = text.lstrip().startswith("[")
     at, counted, number = text.index("[") + 1 if array else 0, 0, 1
-    end = len(text) - (array and text.endswith("]"))
+    end = len(text.removesuffix("]") if array else text)
     while (at := _BETWEEN.match(text, at).end()) < end:  # type: ignore[union-attr]
         number, counted = number + text.count("\n", counted, at), at
         try:

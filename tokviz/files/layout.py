@@ -11,17 +11,17 @@ from tokviz.base.phrases import count
 from tokviz.files.columns import column_names, could_name, is_header, is_number, usual_names
 from tokviz.files.delimited import Dialect, Record, records
 from tokviz.files.reader import Line
-from tokviz.files.reading import DELIMITERS, Ambiguous, Reading
+from tokviz.files.reading import DELIMITER_NAMES, DELIMITERS, Ambiguous, Reading
 from tokviz.text.visible import excerpt
 
-_NAMES = {delimiter: name for name, delimiter in DELIMITERS.items()}
 _USUAL = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".psv": "|"}
 TABLE_SUFFIXES = frozenset(_USUAL)
+SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\1*')  # Excel's own
 _TITLE_ROWS = 20  # how far down a header is looked for
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """How a table is written. `start` is the line of its header, or else of its first row."""
 
     dialect: Dialect
@@ -32,11 +32,9 @@ class Layout:
     @property
     def detected(self) -> list[str]:
         """The layout in words."""
-        delimiter = self.dialect.delimiter
         found = [count(len(self.columns), "column")]
-        if delimiter:
-            spaced = " and space" if self.dialect.spaced else ""
-            found[0] += f" split at each {_NAMES.get(delimiter, repr(delimiter))}{spaced}"
+        if self.dialect.delimiter:
+            found[0] += f" {self.dialect.described}"
         found.append(f"header on line {self.start}" if self.header else "no header")
         if self.start > 1:
             found.append(f"{count(self.start - 1, 'line')} above the table left out")
@@ -44,7 +42,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class Trial:
     """The sample under one dialect: its rows from the table's top, and how well they fit."""
 
     dialect: Dialect
@@ -56,7 +54,7 @@ class _Trial:
     @property
     def fit(self) -> float:
         """The share of rows that have the table's width and sound quoting."""
-        good = sum(fits(row.cells, self.width) * (0.9 if row.stray else 1) for row in self.rows)
+        good = sum(0.9 if row.stray else 1 for row in self.rows if fits(row.cells, self.width))
         return good / len(self.rows)
 
     @property
@@ -79,15 +77,9 @@ def fits(cells: Sequence[str], width: int) -> bool:
 
 def detect_layout(
     sample: Sequence[Line], reading: Reading, name: str, suffix: str, expected: Collection[str]
-) -> Layout:
+) -> TableLayout:
     """Work out what `reading` leaves open. `expected` names columns that the caller looks for."""
-    if hint := re.fullmatch(r'"?sep=(.)"?\1*', sample[0].text):  # Excel's own
-        sample, reading = sample[1:], replace(reading, delimiter=reading.delimiter or hint[1])
-    delimiters = DELIMITERS.values() if reading.delimiter is None else [reading.delimiter]
-    trials = [trial for d in delimiters if (trial := _try(sample, d, reading, expected))]
-    if not trials:
-        raise TokvizError(f"{name} has no rows. Check that it was saved whole.")
-    trial = trials[0] if len(trials) == 1 else _best(trials, name, suffix)
+    trial = best_trial(sample, reading, name, suffix, expected)
     limits.TABLE_COLUMNS.check(trial.width, name)
     top = trial.rows[0]
     header = trial.header if reading.header is None else reading.header
@@ -107,15 +99,28 @@ def detect_layout(
             "Is it a title?",
             "skip_lines",
             {"It is a title": top.line - 1, "It is a row": 0},
-            f"--skip-lines {top.line - 1}, or mend the row",
+            f"--skip-lines {top.line - 1}, or fix the row",
         )
     names = column_names(top.cells[: trial.width] if header else [""] * trial.width)
-    return Layout(trial.dialect, names, header, top.line)
+    return TableLayout(trial.dialect, names, header, top.line)
+
+
+def best_trial(
+    sample: Sequence[Line], reading: Reading, name: str, suffix: str, expected: Collection[str]
+) -> Trial:
+    """Try every delimiter that `reading` allows, and keep the one that fits best."""
+    if hint := SEPARATOR_LINE.fullmatch(sample[0].text):
+        sample, reading = sample[1:], replace(reading, delimiter=reading.delimiter or hint[1])
+    delimiters = DELIMITERS.values() if reading.delimiter is None else [reading.delimiter]
+    trials = [trial for d in delimiters if (trial := _try(sample, d, reading, expected))]
+    if not trials:
+        raise TokvizError(f"{name} has no rows. Check that it was saved whole.")
+    return trials[0] if len(trials) == 1 else _best(trials, name, suffix)
 
 
 def _try(
     sample: Sequence[Line], delimiter: str, reading: Reading, expected: Collection[str]
-) -> _Trial | None:
+) -> Trial | None:
     quotes = _uses_quotes(sample, delimiter) if reading.quotes is None else reading.quotes
     dialect = Dialect(delimiter, quotes)
     if delimiter not in ("", "\t") and _always_spaced(sample, dialect):
@@ -129,20 +134,20 @@ def _try(
     while width > 1 and not any("".join(row.cells[width - 1 : width]).strip() for row in rows):
         width -= 1
     header = is_header([row.cells[:width] for row in rows], expected)
-    return _Trial(dialect, rows, above, width, header)
+    return Trial(dialect, rows, above, width, header)
 
 
 def _uses_quotes(sample: Sequence[Line], delimiter: str) -> bool:
     """A program that quotes cells leaves no bare quotation mark. Many with tabs never quote."""
     if delimiter not in ("", "\t"):
         return True
-    wrapped = bare = 0
+    wrapped = []
     for line, row in _with_lines(sample, Dialect(delimiter)):
         if '"' in line.text:
             literal = Dialect(delimiter).split(line.text)
             kept = row.stray or any('"' in cell and cell in literal for cell in row.cells)
-            bare, wrapped = bare + kept, wrapped + (not kept)
-    return wrapped >= bare
+            wrapped.append(not kept)
+    return wrapped.count(True) >= wrapped.count(False)
 
 
 def _with_lines(sample: Sequence[Line], dialect: Dialect) -> list[tuple[Line, Record]]:
@@ -240,14 +245,14 @@ def _after_notes(rows: list[Record], index: int, expected: Collection[str]) -> i
     return index
 
 
-def _best(trials: list[_Trial], name: str, suffix: str) -> _Trial:
+def _best(trials: list[Trial], name: str, suffix: str) -> Trial:
     """The delimiter that gives the most even table, or one column where none gives a table."""
     single = trials[-1]
     tables = [t for t in trials[:-1] if len(t.rows[0].cells) > 1 and _is_table(t, single, suffix)]
     if not tables:
         return single
 
-    def merit(trial: _Trial) -> tuple[float, ...]:
+    def merit(trial: Trial) -> tuple[float, ...]:
         even = round(trial.fit * len(trial.rows) / max(len(t.rows) for t in tables), 1)
         tab = trial.dialect.delimiter == "\t" and bool(trial.header or not trial.above)
         return trial.fit > 0.8, tab, bool(trial.header), not trial.prose, even, trial.fit
@@ -258,7 +263,7 @@ def _best(trials: list[_Trial], name: str, suffix: str) -> _Trial:
         rivals = [t for t in rivals if t.width == max(rival.width for rival in rivals)]
     if len(rivals) == 1:
         return rivals[0]
-    names = [_NAMES[trial.dialect.delimiter] for trial in rivals]
+    names = [DELIMITER_NAMES[trial.dialect.delimiter] for trial in rivals]
     raise Ambiguous(
         f"What separates the columns of {name}?",
         "delimiter",
@@ -267,7 +272,7 @@ def _best(trials: list[_Trial], name: str, suffix: str) -> _Trial:
     )
 
 
-def _is_table(trial: _Trial, single: _Trial, suffix: str) -> bool:
+def _is_table(trial: Trial, single: Trial, suffix: str) -> bool:
     """Whether a delimiter makes columns, or only happens to stand in the text."""
     delimiter = trial.dialect.delimiter
     above = single.header and single.rows[0].line < trial.rows[0].line and not trial.header

@@ -34,8 +34,8 @@ def read_whole(
 ) -> WholeText:
     """Read a file of at most `limit` characters.
 
-    >>> read_whole(b"caf\\xe9\\r\\n")
-    WholeText(text='café\\r\\n', encoding='Windows-1252')
+    >>> read_whole("Příliš žluťoučký\\r\\n".encode("cp1250"))
+    WholeText(text='Příliš žluťoučký\\r\\n', encoding='Windows-1250')
     """
     blocks = Blocks(source, name)
     decoded = Decoded(blocks, encoding)
@@ -43,7 +43,9 @@ def read_whole(
     for piece in decoded:
         pieces.append(piece)
         length += len(piece)
-        limit.check(length, blocks.name if blocks.done == 1 else f"The start of {blocks.name}")
+        if blocks.done < 1:
+            limit.check(length, f"The start of {blocks.name}")
+    limit.check(length, blocks.name)
     return WholeText("".join(pieces), decoded.encoding)
 
 
@@ -75,7 +77,7 @@ class Lines:
 
     @property
     def encoding(self) -> str:
-        """The encoding found so far."""
+        """The encoding's usual name."""
         return self._decoded.encoding
 
     @property

@@ -8,6 +8,7 @@ from tokviz.base.errors import TokvizError
 
 KINDS = {"lines": "a document a line", "table": "a table", "jsonl": "JSON Lines"}
 DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "none": ""}
+DELIMITER_NAMES = {mark: name for name, mark in DELIMITERS.items()} | {" ": "space"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Reading:
     skip_lines: int | None = None
     quotes: bool | None = None  # whether quotation marks wrap cells, or are text
     column: str | None = None  # a name, or a number from 1
+    word_column: str | None = None  # the same, in a file of words and their tags
+    tag_column: str | None = None
     skip_bad_rows: bool = False
 
     def flags(self) -> list[str]:
@@ -29,7 +32,6 @@ class Reading:
         >>> Reading(delimiter="\\t", header=False, skip_bad_rows=True).flags()
         ['--delimiter', 'tab', '--no-header', '--skip-bad-rows']
         """
-        names = {delimiter: name for name, delimiter in DELIMITERS.items()}
         words = []
         for field in fields(self):
             value, flag = getattr(self, field.name), field.name.replace("_", "-")
@@ -38,10 +40,8 @@ class Reading:
             if isinstance(value, bool):
                 words.append(f"--{flag}" if value else f"--no-{flag}")
             else:
-                words += [
-                    f"--{flag}",
-                    str(names.get(value, value) if flag == "delimiter" else value),
-                ]
+                word = DELIMITER_NAMES.get(value, value) if flag == "delimiter" else value
+                words += [f"--{flag}", str(word)]
         return words
 
 
@@ -76,4 +76,4 @@ class BadRow(TokvizError):
         return f"{self.name}, line {self.line}: {self.fault}."
 
     def __str__(self) -> str:
-        return f"{self.where} Mend the row, or leave such rows out with --skip-bad-rows."
+        return f"{self.where} Fix the row, or leave such rows out with --skip-bad-rows."

@@ -18,7 +18,7 @@ from tokviz.base.phrases import count
 from tokviz.files.columns import column_names, find_column, text_column
 from tokviz.files.delimited import records
 from tokviz.files.json_rows import is_object, json_rows
-from tokviz.files.layout import TABLE_SUFFIXES, Layout, detect_layout, fits
+from tokviz.files.layout import TABLE_SUFFIXES, TableLayout, detect_layout, fits
 from tokviz.files.reader import Line, Lines
 from tokviz.files.reading import DETECT, KINDS, Ambiguous, BadRow, Reading
 from tokviz.files.sources import Source
@@ -73,7 +73,7 @@ class Rows:
             raise TokvizError(f"{self.name} has no text. Check that it was saved whole.")
         suffix = PurePath(self.name.lower().removesuffix(".gz")).suffix
         self.kind = reading.read_as or _kind(head, reading, suffix, need_columns)
-        self.layout: Layout | None = None
+        self.layout: TableLayout | None = None
         lines = chain(head, stream)
         if self.kind == "table":
             self.layout = detect_layout(head, reading, self.name, suffix, expected)
@@ -101,7 +101,7 @@ class Rows:
         found += self.layout.detected if self.layout else [KINDS[self.kind]]
         found += [f"{count(n, what)} {fate}" for (what, fate), n in self._seen.items()]
         if self.bad_rows:
-            lines = ", ".join(map(str, self.bad_lines)) + ", …" * (self.bad_rows > _LISTED)
+            lines = ", ".join(map(str, self.bad_lines)) + (", …" if self.bad_rows > _LISTED else "")
             where = "line" if self.bad_rows == 1 else "lines"
             found.append(f"{count(self.bad_rows, 'malformed row')} left out ({where} {lines})")
         return tuple(found)
@@ -135,7 +135,7 @@ class Rows:
             else:
                 yield number, cells
 
-    def _table_rows(self, lines: Iterator[Line], layout: Layout) -> Iterator[Row]:
+    def _table_rows(self, lines: Iterator[Line], layout: TableLayout) -> Iterator[Row]:
         columns, width = layout.columns, len(layout.columns)
         rows = records((ln for ln in lines if ln.number >= layout.start), layout.dialect, width)
         header = next(rows).cells if layout.header else None

@@ -17,22 +17,39 @@ import streamlit as st
 from tokviz.base import limits
 from tokviz.base.limits import Limit
 from tokviz.files.reader import read_whole
-from tokviz.files.reading import DELIMITERS, DETECT, KINDS, Ambiguous, BadRow, Reading
+from tokviz.files.reading import DELIMITER_NAMES, DETECT, KINDS, Ambiguous, BadRow, Reading
 from tokviz.files.tables import TABBED, DataFile, Table, read_table
 from tokviz.text.visible import excerpt
 from tokviz.ui import frame, say, state
 
 _HELP = "CSV, TSV, JSON Lines or plain text, packed with gzip or not."
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "mac_roman")
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western European (Windows-1252)",
+    "cp1250": "Central European (Windows-1250)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Chinese (GB 18030)",
+    "mac_roman": "Mac Roman",
+}
 _YES_NO = {True: "Yes", False: "No"}
-_OPTIONS: dict[str, tuple[str, Mapping[Any, str]]] = {
+_NUMBERS = {str(number): str(number) for number in range(1, 21)}
+# The menu for each field of a `Reading`: its label, and {value: words}.
+_MENUS: dict[str, tuple[str, Mapping[Any, str]]] = {
     "read_as": ("Read as", {kind: words[0].upper() + words[1:] for kind, words in KINDS.items()}),
-    "delimiter": ("Delimiter", {mark: word.capitalize() for word, mark in DELIMITERS.items()}),
+    "word_column": ("Column of words", _NUMBERS),
+    "tag_column": ("Column of tags", _NUMBERS),
+    "delimiter": ("Delimiter", {mark: word.capitalize() for mark, word in DELIMITER_NAMES.items()}),
     "header": ("The first row names the columns", _YES_NO),
     "quotes": ("Quotation marks wrap cells", _YES_NO),
     "skip_lines": ("Lines above the table", {lines: str(lines) for lines in range(21)}),
-    "encoding": ("Encoding", {name: name for name in _ENCODINGS}),
+    "encoding": ("Encoding", _ENCODINGS),
+    "skip_bad_rows": ("Malformed rows", {False: "Stop at the first", True: "Leave them out"}),
 }
+TABLE_MENUS = tuple(setting for setting in _MENUS if not setting.endswith("_column"))
+TAGGED_MENUS = tuple(setting for setting in _MENUS if setting != "read_as")
 
 
 @dataclass
@@ -41,6 +58,7 @@ class _Upload:
 
     files: list[DataFile] = field(default_factory=list)
     reading: Reading = DETECT
+    menus: Sequence[str] = ()  # the reading options that this run has yet to draw
 
 
 def uploads(label: str, name: str, many: bool = True, help: str = _HELP) -> list[DataFile]:
@@ -49,7 +67,7 @@ def uploads(label: str, name: str, many: bool = True, help: str = _HELP) -> list
 
     def changed() -> None:
         given = st.session_state[key]
-        given = given if many else [given] * (given is not None)
+        given = given if many else filter(None, [given])
         kept.files = [DataFile(file.getvalue(), file.name) for file in given]
         kept.reading = DETECT
 
@@ -101,31 +119,30 @@ def upload_table(
 
 def upload_text(label: str, name: str, limit: Limit = limits.PAGE_TEXT) -> str | None:
     """An uploaded file's text, exactly as saved; None as for `upload_table`."""
-    with asking(name, options=False):
+    with asking(name, ["encoding"]):
         if file := upload(label, name, help="A text file, read exactly as it was saved."):
             whole = read_whole(file.source, limit, file.name, file.reading.encoding)
-            say.caption(f"Read {file.name}: {whole.encoding}.")
+            say_detected(name, file.name, [whole.encoding])
             return whole.text
     return None
 
 
 @contextmanager
-def asking(name: str, options: bool = True) -> Iterator[None]:
+def asking(name: str, menus: Sequence[str] = TABLE_MENUS) -> Iterator[None]:
     """Turn the reader's question into a choice, and any error into a message, and carry on below.
 
     If the block ends before `say_detected`, the reading options are drawn here, as a way out.
     """
-    drawn = state.key(f"{name}_options_drawn")
-    st.session_state[drawn] = not options
+    _kept(name).menus = menus
     with say.errors():
         try:
             yield
         except Ambiguous as doubt:
             _ask(name, doubt.question, doubt.setting, doubt.choices)
         except BadRow as bad:
-            say.error(f"{bad.where} Mend the row, or go on without such rows.")
+            say.error(f"{bad.where} Fix the row, or go on without such rows.")
             _offer(name, "Leave out malformed rows", "skip_bad_rows", True)
-    if has_upload(name) and not st.session_state[drawn]:
+    if has_upload(name) and _kept(name).menus:
         _options(name)
 
 
@@ -133,7 +150,7 @@ def say_detected(name: str, file: str, detected: Sequence[str]) -> None:
     """Say how a file was read. The first call in an `asking` block adds the reading options."""
     with frame.buttons():
         st.caption(say.literal(f"Read {file}: {'; '.join(detected)}."), width="content")
-        if has_upload(name) and not st.session_state.get(state.key(f"{name}_options_drawn")):
+        if has_upload(name) and _kept(name).menus:
             if TABBED in detected:
                 _offer(name, "Split into columns at the tabs", "read_as", "table")
             _options(name)
@@ -172,7 +189,7 @@ def _kept(name: str) -> _Upload:
 
 def _answer(name: str, setting: str, value: Any) -> None:
     kept = _kept(name)
-    if setting in _OPTIONS:  # another layout has other columns
+    if setting not in ("column", "skip_bad_rows"):  # another layout has other columns
         kept.reading = replace(kept.reading, column=None)
     kept.reading = replace(kept.reading, **{setting: value})
 
@@ -196,10 +213,10 @@ def _ask(name: str, question: str, setting: str, choices: Mapping[str, Any]) -> 
 
 
 def _options(name: str) -> None:
-    st.session_state[state.key(f"{name}_options_drawn")] = True
+    kept = _kept(name)
+    menus, kept.menus = kept.menus, ()
     with st.popover("Reading options", icon=":material/tune:", type="tertiary"):
-        reading = _kept(name).reading
-        for setting, (label, choices) in _OPTIONS.items():
-            _choose(name, setting, label, {None: "Detect", **choices}, getattr(reading, setting))
-        fates = {False: "Stop at the first", True: "Leave them out, and list them"}
-        _choose(name, "skip_bad_rows", "Malformed rows", fates, reading.skip_bad_rows)
+        for setting in menus:
+            label, choices = _MENUS[setting]
+            detect = {None: "Detect"} if getattr(DETECT, setting) is None else {}
+            _choose(name, setting, label, {**detect, **choices}, getattr(kept.reading, setting))

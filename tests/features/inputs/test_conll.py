@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.features.inputs.conll import ConllReading, read_conll
-from tokviz.files.reading import Ambiguous, BadRow
+from tokviz.features.inputs.conll.reader import read_conll
+from tokviz.files.reading import Ambiguous, BadRow, Reading
 
 SENTENCES = [
     [("Zoë", "B-PER"), ("Lee", "I-PER"), ("said", "O"), (",", "O"), ('"', "O"), ("hi", "O")],
@@ -89,6 +89,11 @@ WAYS = {
     "Excel's commas": written("{word},{tag}", ",\n", "word,tag\n", word=quoted_if(",")),
     "Excel's semicolons": written("{word};{tag}", ";\n", word=quoted_if(";")),
     "commas with no quotes": written("{word},{tag}"),
+    "Excel's own first line": written("{word};{tag}", ";\n", "sep=;\n", word=quoted_if(";")),
+    "commas and spaces": written("{word}, {tag}", word=quoted_if(",")),
+    "spaces, with pipes in a column": written("{word} a|b {tag}", word=lambda w: w).replace(
+        "said a|b", "said a"
+    ),
     "pipes": written("{word}|{tag}"),
     "R's quotes": written("{word} {tag}", word=quoted, tag=quoted),
     "a sentence number on every row": written(
@@ -108,7 +113,7 @@ WAYS = {
 
 def read(content, **reading):
     data = content if isinstance(content, bytes) else content.encode()
-    return read_conll(data, "f.conll", ConllReading(**reading))
+    return read_conll(data, "f.conll", Reading(**reading))
 
 
 def pairs(file):

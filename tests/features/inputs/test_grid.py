@@ -14,6 +14,7 @@ from tokviz.base.errors import TokvizError
 from tokviz.features.inputs.code import transformers_code
 from tokviz.features.inputs.grid import TENSORS, build_grid, rebuilt_differences
 from tokviz.features.inputs.request import PADDINGS, SIDES, TRUNCATIONS, Request
+from tokviz.features.inputs.tensor_report import grid_headline
 from tokviz.features.inputs.token_types import token_types
 from tokviz.tokens.loading import load_tokenizer, tokenizer_folder
 
@@ -108,7 +109,7 @@ def test_what_was_cut_is_named(side, lost):
     grid = build_grid(Request(DISTILBERT, ("why",), (LETTERS,), **settings))
     [cut] = grid.cuts
     assert (cut.sequence, LETTERS[cut.start : cut.end], cut.tokens) == (1, lost, 7)
-    assert grid.headline.endswith("4 for your text, 3 for special tokens. 7 tokens are cut.")
+    assert grid_headline(grid).endswith("4 for your text, 3 for special tokens. 7 tokens are cut.")
 
 
 def test_windows_overlap_by_the_stride_and_cut_nothing():

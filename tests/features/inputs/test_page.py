@@ -3,14 +3,14 @@ import re
 import pytest
 
 from scripts.drive import settle
-from tests.pages import checked, components, errors, headlines, open_page, plain, press
+from tests.pages import checked, errors, headlines, open_page, pictures, plain, press
 from tests.support import GPT2, SMOLLM2
 
 MARKUP = "<img src=x onerror=alert(1)> **b**"
 
 
 def drawn(app):
-    return "".join(strip["html"] for strip in components(app, "strip"))
+    return "".join(strip["html"] for strip in pictures(app))
 
 
 def line(app, heading):
@@ -88,8 +88,8 @@ def test_an_uploaded_file_is_settled_by_answers_and_wraps_on_a_phone(visit, tmp_
     page = visit("inputs", tab="conll")
     page.set_viewport_size({"width": 390, "height": 900})
     page.locator(".st-key-inputs-conll_file input").set_input_files(file)
-    page.get_by_role("button", name="Column 3").click()
-    page.get_by_role("button", name="Leave out such sentences").click()
+    page.get_by_text("Column 3").click()
+    page.get_by_role("button", name="Leave out malformed rows").click()
     page.get_by_text("1 of 1 entity in 1 sentence").wait_for()
     strip = settle(page).locator(".strip")
     assert "B-LOC" in strip.inner_text() and MARKUP in strip.inner_text()

@@ -25,7 +25,7 @@ def transformers_code(grid: Grid) -> str:
         options[f"return_{tensor}"] = True
     texts = [repr(list(side)) for side in (request.texts, request.pairs) if side]
     kind, loader, where = _loader(request.tokenizer, request.rebuilt)
-    ours = "from tokviz import load_tokenizer\n" * request.tokenizer.startswith("builtin:")
+    ours = "from tokviz import load_tokenizer\n" if request.tokenizer.startswith("builtin:") else ""
     return (
         f"{ours}from transformers import {kind}\n\n"
         f"tokenizer = {_call(kind + loader, where, settings)}\n"

@@ -76,21 +76,6 @@ class Grid:
         """Whether rows differ in length, so that they cannot be stacked into a tensor."""
         return len({len(row.input_ids) for row in self.rows}) > 1
 
-    @property
-    def headline(self) -> str:
-        """The finding, in one line."""
-        lengths = [len(row.input_ids) for row in self.rows]
-        added = sum(sum(row.special_tokens_mask) for row in self.rows) - self.padding
-        width = f"{min(lengths)} to " * self.ragged + count(max(lengths), "position")
-        shares = [f"{sum(lengths) - added - self.padding:,} for your text"]
-        shares += [f"{added:,} for special tokens"] * bool(added)
-        shares += [f"{self.padding:,} for padding"] * bool(self.padding)
-        cut = sum(cut.tokens for cut in self.cuts)
-        return (
-            f"The model gets {count(len(lengths), 'row')} of {width}: {', '.join(shares)}."
-            + f" {count(cut, 'token is', 'tokens are')} cut." * bool(cut)
-        )
-
 
 def build_grid(request: Request, progress: Progress = silent) -> Grid:
     """Encode, truncate and pad. With `request.rebuilt`, the first call takes seconds."""
@@ -104,12 +89,12 @@ def build_grid(request: Request, progress: Progress = silent) -> Grid:
     with lock, library_errors(tok.name):
         engine.no_truncation()
         wholes = [engine.encode_batch(e, add_special_tokens=False) for e in request.examples]
-        added = engine.num_special_tokens_to_add(bool(request.pairs)) * request.special
+        added = engine.num_special_tokens_to_add(bool(request.pairs)) if request.special else 0
         _check_size(request, [list(map(len, whole)) for whole in wholes], added)
         if request.truncates:
             engine.enable_truncation(
                 request.max_length,
-                stride=request.stride * request.windows,
+                stride=request.overlap,
                 strategy=request.truncation,
                 direction=request.truncation_side,
             )
@@ -150,7 +135,7 @@ def _borrowed_pad(tok: JsonTokenizer) -> int | None:
 
 def _check_size(request: Request, lengths: Sequence[Sequence[int]], added: int) -> None:
     """Count rows before the library makes them, and explain what it would only panic at."""
-    room, stride = request.max_length - added, request.stride * request.windows
+    room, stride = request.max_length - added, request.overlap
     windows = cells = widest = 0
     for example in lengths:
         kept = _kept(example, room, request.truncation) if request.truncates else list(example)
@@ -171,7 +156,7 @@ def _check_size(request: Request, lengths: Sequence[Sequence[int]], added: int) 
         cells += (sum(kept) + added) * (rows if request.windows else 1)
         widest = max(widest, sum(kept) + added)
     if request.padding != "do_not_pad":
-        width = max(widest, request.max_length * (request.padding == "max_length"))
+        width = max(widest, request.max_length) if request.padding == "max_length" else widest
         cells = width * (windows if request.windows else len(lengths))
     limits.INPUT_CELLS.check(cells)
     limits.INPUT_WINDOWS.check(windows)
@@ -187,7 +172,7 @@ def _kept(lengths: Sequence[int], room: int, strategy: str) -> list[int]:
     if excess <= 0:
         return kept
     if len(kept) == 1 or strategy != "longest_first":
-        kept[strategy == "only_second"] -= excess
+        kept[1 if strategy == "only_second" else 0] -= excess
         return kept
     short = min(*kept, room // 2)
     return [short, room - short] if kept[0] <= kept[1] else [room - short, short]

@@ -1,8 +1,8 @@
 """What marked spans and CoNLL sentences have in common: labelled tokens, and what went wrong."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from tokviz.base.findings import Finding
 from tokviz.features.inputs.tags import Entity, entities
 
 KINDS = {
@@ -14,17 +14,11 @@ KINDS = {
 }
 
 
-class Trouble(NamedTuple):
-    """One finding. `kind` is in `KINDS`; `line` is its line in a file, if there is a file."""
+@dataclass(frozen=True, slots=True)
+class LabelFinding(Finding):
+    """`kind` is in `KINDS`. It is a note where no label is affected."""
 
-    kind: str
-    message: str
-    line: int | None = None
-
-    @property
-    def severity(self) -> str:
-        """A note where no label is affected."""
-        return "note" if self.kind in ("unknown_token", "too_long") else "warning"
+    line: int | None = None  # if there is a file
 
 
 @dataclass(frozen=True)

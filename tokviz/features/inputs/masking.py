@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import count
 from tokviz.features.inputs.grid import Grid, Row
 from tokviz.features.inputs.schemes import IGNORED
 from tokviz.tokens.loading import load_tokenizer
@@ -41,17 +40,6 @@ class Masking:
     def counts(self) -> Counter[str]:
         """How many tokens each action took."""
         return Counter(action for row in self.rows for action in row.actions if action)
-
-    @property
-    def headline(self) -> str:
-        """The finding, in one line."""
-        chosen = self.counts.total()
-        if not chosen:
-            return "No token was chosen this time. Try another seed, or a longer text."
-        lead = f"The model must predict {chosen:,} of {count(self.candidates, 'token')}"
-        if not self.partial:
-            return f"{lead}. Every other label is -100, which the loss skips."
-        return f"{lead}. For {self.partial:,} of them, it can still see part of the same word."
 
 
 def mask(grid: Grid, rate: float = 0.15, whole_word: bool = False, seed: int = 0) -> Masking:

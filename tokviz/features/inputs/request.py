@@ -37,6 +37,10 @@ class Request:
         return self.truncation != "do_not_truncate"
 
     @property
+    def overlap(self) -> int:
+        return self.stride if self.windows else 0
+
+    @property
     def examples(self) -> list[tuple[str, ...]]:
         """Each text, with its second if it has one."""
         return list(zip(self.texts, *filter(None, [self.pairs]), strict=True))

@@ -44,6 +44,6 @@ def label_names(tags: Iterable[str]) -> tuple[str, ...]:
 
     def order(name: str) -> tuple[bool, int, str, int]:
         prefix, kind = parts(name)
-        return name != OUTSIDE, len(kind) * kind.isdigit(), kind, "BIELSU".find(prefix)
+        return name != OUTSIDE, len(kind) if kind.isdigit() else 0, kind, "BIELSU".find(prefix)
 
     return tuple(sorted(names, key=order))

@@ -7,14 +7,13 @@ Each word is encoded alone, as it would stand after a space. That is what transf
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tokviz.base import names
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
-from tokviz.features.inputs.conll import Conll, ConllReading, Sentence, read_conll
-from tokviz.features.inputs.labelled import Labelled, Trouble
+from tokviz.features.inputs.conll.reader import Conll, Sentence, read_conll
+from tokviz.features.inputs.labelled import LabelFinding, Labelled
 from tokviz.features.inputs.schemes import IGNORED, label_names, spread
 from tokviz.features.inputs.tags import OUTSIDE, entities, parts, with_prefix
+from tokviz.files.reading import Reading
 from tokviz.files.sources import Source
 from tokviz.text.visible import excerpt
 from tokviz.tokens.loading import load_tokenizer
@@ -36,24 +35,11 @@ class Aligned:
     rows: tuple[Labelled, ...] = field(repr=False)
     entities: int
     survived: int
-    findings: tuple[Trouble, ...] = field(repr=False)
+    findings: tuple[LabelFinding, ...] = field(repr=False)
 
     def indexes(self, row: Labelled) -> list[int]:
         """A row's labels as the loss takes them: indexes into `names`, or -100."""
         return [IGNORED if label is None else self.names.index(label) for label in row.labels]
-
-    @property
-    def headline(self) -> str:
-        """The finding, in one line."""
-        under = f"under {names.short(self.tokenizer)}"
-        silent_words = sum(finding.kind == "no_token" for finding in self.findings)
-        verb = "produces" if silent_words == 1 else "produce"
-        rest = f"; {count(silent_words, 'word')} {verb} no token." if silent_words else "."
-        sentences = count(len(self.rows), "sentence")
-        if not self.entities:
-            return f"Labelled {sentences} {under}, with no entities among the tags{rest}"
-        share = f"{self.survived:,} of {count(self.entities, 'entity', 'entities')}"
-        return f"{share} in {sentences} survive the trip to token labels and back {under}{rest}"
 
 
 def align_sentences(
@@ -72,18 +58,18 @@ def align_sentences(
     room = _room(tok, max_length)
     spellings = _spell({word for sentence in sentences for word in sentence.words}, tok, progress)
     known = label_names(tag for sentence in sentences for tag in sentence.tags)
-    findings: list[Trouble] = []
+    findings: list[LabelFinding] = []
     rows, total, lost = [], 0, 0
     for at, sentence in enumerate(sentences):
         if at % 1000 == 0:
             progress(0.5 + at / len(sentences) / 2, "Labelling tokens")
         rows.append(row := _label(sentence, spellings, tok, scheme, room))
-        findings += _word_troubles(sentence, row, spellings, tok)
+        findings += _word_findings(sentence, row, spellings, tok)
         if OUTSIDE in known:  # tags such as NOUN mark no entities
-            troubles = list(_entity_troubles(sentence, row, spellings, tok))
+            changed = list(_entity_findings(sentence, row, spellings, tok))
             total += len(entities(sentence.tags))
-            lost += sum(trouble.kind == "lost_entity" for trouble in troubles)
-            findings += troubles
+            lost += sum(finding.kind == "lost_entity" for finding in changed)
+            findings += changed
     if labels is not None:
         known = _checked(labels, rows)
     return Aligned(
@@ -94,7 +80,7 @@ def align_sentences(
 def align_file(
     source: Source,
     name: str,
-    reading: ConllReading,
+    reading: Reading,
     tokenizer: str,
     scheme: str,
     progress: Progress = silent,
@@ -140,22 +126,22 @@ def _label(
     return Labelled(*zip(*whole, strict=True)) if whole else Labelled((), (), ())
 
 
-def _word_troubles(
+def _word_findings(
     sentence: Sentence, row: Labelled, spellings: Spellings, tok: Tokenizer
-) -> Iterator[Trouble]:
+) -> Iterator[LabelFinding]:
     for word, tag, line in zip(*sentence, strict=True):
         if not spellings[word]:
             message = f"“{excerpt(word)}” produces no token, so its tag {tag} is not in the row."
-            yield Trouble("no_token", message, line)
+            yield LabelFinding("no_token", "warning", message, line)
     longest = tok.config.get("model_max_length")
     if isinstance(longest, int) and len(row.ids) > longest > 0:
         message = f"This sentence takes {len(row.ids):,} tokens, and the maximum is {longest:,}."
-        yield Trouble("too_long", message, sentence.lines[0])
+        yield LabelFinding("too_long", "note", message, sentence.lines[0])
 
 
-def _entity_troubles(
+def _entity_findings(
     sentence: Sentence, row: Labelled, spellings: Spellings, tok: Tokenizer
-) -> Iterator[Trouble]:
+) -> Iterator[LabelFinding]:
     back = set(row.entities())
     for entity in entities(sentence.tags):
         words, line = sentence.words[entity.start : entity.end], sentence.lines[entity.start]
@@ -164,10 +150,10 @@ def _entity_troubles(
         cut = bool(last) and row.word_ids.count(entity.end - 1) < len(last)
         if cut or entity not in back:
             why = "is cut by the maximum length" if cut else "changes, as a word produces no token"
-            yield Trouble("lost_entity", f"{named} {why}.", line)
+            yield LabelFinding("lost_entity", "warning", f"{named} {why}.", line)
         elif any(tok.unknown_id in spellings[word] for word in words):
             message = f"{named} keeps its label, but the model sees the unknown token in it."
-            yield Trouble("unknown_token", message, line)
+            yield LabelFinding("unknown_token", "note", message, line)
 
 
 def _checked(labels: Sequence[str], rows: Sequence[Labelled]) -> tuple[str, ...]:

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from tokviz.base import limits, names
+from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import count
-from tokviz.features.inputs.labelled import Labelled, Trouble
+from tokviz.features.inputs.labelled import LabelFinding, Labelled
 from tokviz.features.inputs.schemes import SCHEMES, label_names, spread
 from tokviz.features.inputs.tags import OUTSIDE, Entity
 from tokviz.text.visible import excerpt
@@ -32,17 +31,7 @@ class LabelledSpans:
     names: tuple[str, ...]
     rows: dict[str, Labelled]
     back: tuple[Entity, ...]
-    findings: tuple[Trouble, ...]
-
-    @property
-    def headline(self) -> str:
-        """The finding, in one line."""
-        if not self.spans:
-            return "No span is marked yet, so every word is labelled O."
-        exact = len(set(self.spans) & set(self.back))
-        share = f"{exact} of {count(len(self.spans), 'span')}"
-        verb = "falls" if exact == 1 else "fall"
-        return f"{share} {verb} on token boundaries under {names.short(self.result.tokenizer)}."
+    findings: tuple[LabelFinding, ...]
 
 
 def parse_marks(marked: str) -> tuple[str, list[Entity]]:
@@ -99,7 +88,7 @@ def label_spans(marked: str, tokenizer: str) -> LabelledSpans:
         Entity(kind, covered[units[first][0]][0], covered[units[end - 1][-1]][1])
         for kind, first, end in rows["first"].entities()
     ]
-    findings = (*_span_troubles(text, spans, owners, back), *_silent_words(result))
+    findings = (*_span_findings(text, spans, owners, back), *_silent_words(result))
     return LabelledSpans(result, tuple(spans), label_names(tags), rows, tuple(back), findings)
 
 
@@ -127,23 +116,27 @@ def _row(result: Tokenization, units: list[list[int]], tags: list[str], scheme: 
     )
 
 
-def _span_troubles(
+def _span_findings(
     text: str, spans: Sequence[Entity], owners: Sequence[Entity | None], back: Sequence[Entity]
-) -> Iterator[Trouble]:
+) -> Iterator[LabelFinding]:
     returned = dict(zip(dict.fromkeys(filter(None, owners)), back, strict=True))
     for span in spans:
         named = f"{span.type} “{excerpt(text[span.start : span.end])}”"
         if span not in returned:
-            yield Trouble("lost_entity", f"{named} has no token of its own, so it gets no label.")
+            yield LabelFinding(
+                "lost_entity", "warning", f"{named} has no token of its own, so it gets no label."
+            )
         elif (found := returned[span]) != span:
             got = excerpt(text[found.start : found.end])
             message = f"{named} does not fall on token boundaries. Its labels mark “{got}”."
-            yield Trouble("boundary", message)
+            yield LabelFinding("boundary", "warning", message)
 
 
-def _silent_words(result: Tokenization) -> Iterator[Trouble]:
+def _silent_words(result: Tokenization) -> Iterator[LabelFinding]:
     reached = {at for token in result.tokens for at in range(token.start, token.end)}
     reached.difference_update(result.dropped)
     for start, end in word_spans(result.text):
         if reached.isdisjoint(range(start, end)):
-            yield Trouble("no_token", f"“{excerpt(result.text[start:end])}” produces no token.")
+            yield LabelFinding(
+                "no_token", "warning", f"“{excerpt(result.text[start:end])}” produces no token."
+            )

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from tokviz.features.inputs.tags import Entity
 from tokviz.render import document
 from tokviz.render.colours import series
+from tokviz.render.report import Picture
 from tokviz.text.visible import visible
 
-CSS = Path(__file__).with_name("strip.css").read_text(encoding="utf-8")
+_CSS, _JS = (Path(__file__).with_suffix(end).read_text(encoding="utf-8") for end in (".css", ".js"))
 
 MOST_POSITIONS = 1_500  # drawn; downloads have them all
 
@@ -25,11 +26,16 @@ class Cell(NamedTuple):
     colour: int | None = None
 
 
-class Block(NamedTuple):
+class Band(NamedTuple):
     """Lines of equal length, under their headings."""
 
     title: str
     lines: dict[str, Sequence[Cell]]
+
+
+def picture(name: str, html: str, lines: Sequence[str] = ()) -> Picture:
+    """Strips and marked texts as a block of a Report."""
+    return Picture(name, html, _CSS, _JS, lines=lines)
 
 
 def token_cell(label: str, kind: str = "", colour: int | None = None) -> Cell:
@@ -37,10 +43,10 @@ def token_cell(label: str, kind: str = "", colour: int | None = None) -> Cell:
     return Cell(visible(label, spaces=True), f"token {kind}", colour)
 
 
-def strip_html(blocks: Sequence[Block], key: Sequence[tuple[Cell, str]] = ()) -> str:
-    """One table, so that a position lines up in every block. `key` explains the cells' looks."""
+def strip_html(bands: Sequence[Band], key: Sequence[tuple[Cell, str]] = ()) -> str:
+    """One table, so that a position lines up in every band. `key` explains the cells' looks."""
     bodies, room, left_out = [], MOST_POSITIONS, 0
-    for title, lines in blocks:
+    for title, lines in bands:
         width = max(map(len, lines.values()))
         left_out += max(width - room, 0)
         if room > 0:
@@ -50,11 +56,11 @@ def strip_html(blocks: Sequence[Block], key: Sequence[tuple[Cell, str]] = ()) ->
                 for heading, cells in lines.items()
             ]
             heading = f'<tr><th scope="rowgroup" class="title">{document.text(title)}</th>'
-            bodies.append(f"<tbody>{heading * bool(title)}{''.join(rows)}</tbody>")
+            bodies.append(f"<tbody>{heading if title else ''}{''.join(rows)}</tbody>")
         room = max(room - max(width, 1), 0)
     notes = [f"<li>{_cell(cell)} {document.text(meaning)}</li>" for cell, meaning in key]
     if left_out:
-        notes.append(f"<li>{left_out:,} more positions are not drawn; downloads have all.</li>")
+        notes.append(f"<li>{left_out:,} more positions are not drawn; the JSON has all.</li>")
     return (
         '<div class="strip"><div class="scroll" tabindex="0" role="group" '
         f'aria-label="Values by position"><table>{"".join(bodies)}</table></div>'

@@ -21,7 +21,7 @@ def token_types(name: str) -> TokenTypes:
     folder, short = tokenizer_folder(name), names.short(name)
     config = read_model_config(folder / "config.json" if folder else None, name)
     if not config:
-        return TokenTypes(None, f"{short} comes without a model, which may or may not read them.")
+        return TokenTypes(None, f"{short} has no model to say whether it reads token_type_ids.")
     types = config.get("type_vocab_size")
     if config.get("model_type") in _WITHOUT_A_TABLE or (isinstance(types, int) and types > 1):
         return TokenTypes(True, f"{short} reads token_type_ids, to tell a pair's texts apart.")

@@ -9,21 +9,21 @@ from typing import NamedTuple
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
-from tokviz.features.inputs.conll.cells import SEPARATORS
-from tokviz.features.inputs.conll.layout import (
+from tokviz.features.inputs.conll.columns import (
     DOCUMENT_START,
     NO_TAG,
-    ConllReading,
-    Layout,
-    find_layout,
+    Columns,
+    cells_of,
+    find_columns,
 )
 from tokviz.features.inputs.tags import OUTSIDE, standard
+from tokviz.files.layout import SEPARATOR_LINE
 from tokviz.files.reader import Line, Lines
-from tokviz.files.reading import BadRow
+from tokviz.files.reading import DETECT, BadRow, Reading
 from tokviz.files.sources import Source
 from tokviz.text.visible import excerpt
 
-_SAMPLE = 3_000  # lines that the layout is judged from
+_SAMPLE = 3_000  # lines that the columns are judged from
 _SAMPLED_CHARACTERS = 2_000  # of each
 _NEW_SENTENCE = re.compile(r"# *(sent_id|text) *=")
 
@@ -45,21 +45,18 @@ class Conll:
     skipped: tuple[BadRow, ...] = ()
 
 
-def read_conll(
-    source: Source, name: str | None = None, reading: ConllReading | None = None
-) -> Conll:
+def read_conll(source: Source, name: str | None = None, reading: Reading = DETECT) -> Conll:
     """Read a whole file. Words stay exactly as saved; tags get their usual spelling.
 
     >>> read_conll(b"# a comment\\n1 Ada B-PER\\n2 wrote O\\n").sentences
     (Sentence(words=('Ada', 'wrote'), tags=('B-PER', 'O'), lines=(2, 3)),)
     """
-    reading = reading or ConllReading()
     file = Lines(source, name, reading.encoding)
     lines = (line for line in file if line.number > (reading.skip_lines or 0))
     head = list(islice(lines, _SAMPLE))
     sample = [line._replace(text=line.text[:_SAMPLED_CHARACTERS]) for line in head]
-    layout = find_layout(sample, file.name, reading)
-    rows = _Rows(layout, file.name)
+    columns = find_columns(sample, file.name, reading)
+    rows = _Rows(columns, file.name)
     sentences: list[Sentence] = []
     skipped: list[BadRow] = []
     for block in rows.blocks(chain(head, lines)):
@@ -73,10 +70,10 @@ def read_conll(
         raise TokvizError(f"{file.name} holds no sentence that can be read. Check its columns.")
     detected = [
         *file.detected,
-        f"split at {SEPARATORS.get(layout.split.delimiter, 'delimiter')}s",
-        *([f"header on line {layout.header.number}"] if layout.header else []),
-        f"words in column {layout.word + 1}",
-        f"tags in column {layout.tag + 1}",
+        columns.dialect.described,
+        *([f"header on line {columns.header.number}"] if columns.header else []),
+        f"words in column {columns.word + 1}",
+        f"tags in column {columns.tag + 1}",
         *([count(rows.comments, "comment line")] if rows.comments else []),
     ]
     return Conll(tuple(sentences), tuple(detected), tuple(skipped))
@@ -96,8 +93,8 @@ class _Row(NamedTuple):
 class _Rows:
     """One pass over the lines, which counts comments and holds the file to its limits."""
 
-    def __init__(self, layout: Layout, name: str) -> None:
-        self._layout, self._name = layout, name
+    def __init__(self, columns: Columns, name: str) -> None:
+        self._columns, self._name = columns, name
         self.comments = self._words = 0
         self._tags: set[str] = set()
         self._index = -1
@@ -105,20 +102,22 @@ class _Rows:
 
     def blocks(self, lines: Iterable[Line]) -> Iterator[list[_Row | BadRow]]:
         """The rows of each sentence."""
-        layout = self._layout
+        columns = self._columns
         block: list[_Row | BadRow] = []
         for line in lines:
-            if layout.header and (
-                line.number <= layout.header.number or line.text == layout.header.text
+            if line.number == 1 and SEPARATOR_LINE.fullmatch(line.text):
+                continue
+            if columns.header and (
+                line.number <= columns.header.number or line.text == columns.header.text
             ):
                 continue
-            cells = layout.split(line.text)
+            cells = cells_of(line, columns.dialect)
             if self._is_gap(cells):
                 if block:
                     yield block
                 block = []
                 continue
-            cells = self._mended(cells)
+            cells = self._repaired(cells)
             row = self._row(cells, line.number)
             if self._is_comment(line.text, cells, isinstance(row, _Row), bool(block)):
                 self.comments += 1
@@ -136,42 +135,42 @@ class _Rows:
 
     def _is_gap(self, cells: list[str]) -> bool:
         """An empty row, even one that a table's own columns still number, or a new document."""
-        layout = self._layout
-        numbering = (layout.index, *layout.groups) if len(cells) >= layout.width else ()
-        return DOCUMENT_START in cells[: layout.word + 1] or not any(
+        columns = self._columns
+        numbering = (columns.index, *columns.groups) if len(cells) >= columns.width else ()
+        return DOCUMENT_START in cells[: columns.word + 1] or not any(
             cell for i, cell in enumerate(cells) if i not in numbering
         )
 
-    def _mended(self, cells: list[str]) -> list[str]:
+    def _repaired(self, cells: list[str]) -> list[str]:
         """Undo tabs that only line columns up, and a split at an unquoted comma in the word."""
-        layout = self._layout
-        extra = len(cells) - layout.width
-        if extra <= 0 or not any(cells[layout.width :]):
+        columns = self._columns
+        extra = len(cells) - columns.width
+        if extra <= 0 or not any(cells[columns.width :]):
             return cells
-        if layout.split.delimiter == "\t":
+        if columns.dialect.delimiter == "\t":
             packed = [cell for cell in cells if cell]
-            return packed if len(packed) == layout.width else cells
-        word = cells[layout.word : layout.word + extra + 1]
-        if layout.split.delimiter == " " or (any(word) and not "".join(word).isdigit()):
+            return packed if len(packed) == columns.width else cells
+        word = cells[columns.word : columns.word + extra + 1]
+        if columns.dialect.delimiter == " " or (any(word) and not "".join(word).isdigit()):
             return cells
-        joined = layout.split.delimiter.join(word)
-        return [*cells[: layout.word], joined, *cells[layout.word + extra + 1 :]]
+        joined = columns.dialect.delimiter.join(word)
+        return [*cells[: columns.word], joined, *cells[columns.word + extra + 1 :]]
 
     def _row(self, cells: list[str], line: int) -> _Row | BadRow:
-        layout = self._layout
-        cell = cells[layout.tag] if len(cells) > max(layout.word, layout.tag) else ""
+        columns = self._columns
+        cell = cells[columns.tag] if len(cells) > max(columns.word, columns.tag) else ""
         tag: str | None = cell
-        if layout.prefixed:
+        if columns.prefixed:
             tag = OUTSIDE if cell in NO_TAG else standard(cell)
-        surplus = cells[layout.width :]
+        surplus = cells[columns.width :]
         if not cell:
-            fault = f"“{excerpt(' '.join(cells).strip())}” has no tag in column {layout.tag + 1}"
-        elif any(map(standard if layout.prefixed else bool, surplus)):
-            fault = f"it has {len(cells)} columns, where other rows have {layout.width}"
+            fault = f"“{excerpt(' '.join(cells).strip())}” has no tag in column {columns.tag + 1}"
+        elif any(map(standard if columns.prefixed else bool, surplus)):
+            fault = f"it has {len(cells)} columns, where other rows have {columns.width}"
         elif tag is None:
             fault = f"“{excerpt(cell)}” is not a tag such as O, B-PER or I-PER"
         else:
-            return _Row(cells[layout.word], tag, line)
+            return _Row(cells[columns.word], tag, line)
         return BadRow(self._name, line, fault)
 
     def _is_comment(self, text: str, cells: list[str], valid: bool, inside: bool) -> bool:
@@ -179,32 +178,32 @@ class _Rows:
 
         `valid` says that the line reads as a row, and `inside` that a sentence has begun.
         """
-        layout = self._layout
+        columns = self._columns
         if not cells[0].startswith("#"):
             return False
-        if layout.word > 0:
+        if columns.word > 0:
             return not inside or text.startswith("# ")
         if cells[0].lstrip("#")[:1].strip():  # a hashtag, or a comment with no space
-            wordy = len(cells) > layout.width or "=" in cells[0]
+            wordy = len(cells) > columns.width or "=" in cells[0]
             return wordy and not (valid or inside or any(map(standard, cells)))
-        delimiter = layout.split.delimiter
-        if valid and delimiter in text and (layout.prefixed or cells[layout.tag] in layout.tags):
-            return delimiter == " " and len(cells) > layout.width
+        delimiter = columns.dialect.delimiter
+        if valid and delimiter in text and (columns.prefixed or cells[columns.tag] in columns.tags):
+            return delimiter == " " and len(cells) > columns.width
         return not inside or "=" in text or (delimiter != " " and text.startswith("# "))
 
     def _is_no_word(self, cells: list[str]) -> bool:
         """CoNLL-U's rows such as 1-2 and 8.1, which only regroup or imply words."""
-        at = self._layout.index
+        at = self._columns.index
         if at is None or at >= len(cells) or cells[at].isdigit():
             return False
         return cells[at].replace("-", "").replace(".", "").isdigit()
 
     def _begins_sentence(self, cells: list[str]) -> bool:
-        layout = self._layout
-        named = {at: cells[at] for at in layout.groups if at < len(cells) and cells[at]}
+        columns = self._columns
+        named = {at: cells[at] for at in columns.groups if at < len(cells) and cells[at]}
         begins = any(self._groups.get(at) != value for at, value in named.items())
         self._groups |= named
-        if layout.index is not None and (cell := cells[layout.index][:9]).isdecimal():
+        if columns.index is not None and (cell := cells[columns.index][:9]).isdecimal():
             begins |= int(cell) <= min(self._index, 1)
             self._index = int(cell)
         return begins

@@ -1,1 +1,1 @@
-"""Named entities from a token classifier. Only `run` imports torch."""
+"""Named entities from a token classifier."""

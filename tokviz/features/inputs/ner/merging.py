@@ -9,11 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.base import names
-from tokviz.base.phrases import count
 from tokviz.features.inputs.schemes import spread
 from tokviz.features.inputs.tags import entities
-from tokviz.text.visible import excerpt
 from tokviz.tokens.json_tokenizer import JsonTokenizer
 from tokviz.tokens.record import Tokenization
 from tokviz.tokens.tokenizer import Tokenizer
@@ -41,7 +38,7 @@ class Found(NamedTuple):
     decoded: str
 
 
-class Reading(NamedTuple):
+class Merged(NamedTuple):
     """The label that each token ends up with under one way of merging, and the entities."""
 
     labels: tuple[str, ...]
@@ -50,23 +47,12 @@ class Reading(NamedTuple):
 
 @dataclass(frozen=True)
 class Recognition:
-    """`readings` has `UNMERGED` and each of `MERGES`. `scores` are each token's top probability."""
+    """`merged` has `UNMERGED` and each of `MERGES`. `scores` are each token's top probability."""
 
     model: str
     result: Tokenization
     scores: tuple[float, ...] = field(repr=False)
-    readings: dict[str, Reading] = field(repr=False)
-
-    def headline(self, merge: str) -> str:
-        """The finding for one way of merging, in one line."""
-        found, loose = self.readings[merge].entities, self.readings[UNMERGED].entities
-        line = f"{names.short(self.model)} finds {count(len(found), 'entity', 'entities')}"
-        if len(loose) != len(found):
-            line += f", or {len(loose):,} if pieces are not merged"
-        if changed := next((entity for entity in found if entity.decoded != entity.text), None):
-            before, after = excerpt(changed.text), excerpt(changed.decoded)
-            return f"{line}. Decoding would turn “{before}” into “{after}”."
-        return f"{line}."
+    merged: dict[str, Merged] = field(repr=False)
 
 
 def merge_pieces(
@@ -75,7 +61,7 @@ def merge_pieces(
     """Read the entities in every way. `result` has no start or end token."""
     groups = _word_groups(result, tok)
     singles = [range(at, at + 1) for at in range(len(result.ids))]
-    readings = {}
+    merged = {}
     for name, merge in {UNMERGED: MERGES["first"], **MERGES}.items():
         units = singles if name == UNMERGED else groups
         rows = [merge(probabilities[unit.start : unit.stop]) for unit in units]
@@ -86,8 +72,8 @@ def merge_pieces(
         ]
         pairs = zip(tags, units, strict=True)
         by_token = (label or tag for tag, unit in pairs for label in spread(tag, len(unit), "all"))
-        readings[name] = Reading(tuple(by_token), tuple(found))
-    return Recognition(tok.name, result, tuple(probabilities.max(axis=1).tolist()), readings)
+        merged[name] = Merged(tuple(by_token), tuple(found))
+    return Recognition(tok.name, result, tuple(probabilities.max(axis=1).tolist()), merged)
 
 
 def _word_groups(result: Tokenization, tok: Tokenizer) -> list[range]:

@@ -7,21 +7,18 @@ from typing import Any
 import streamlit as st
 
 from tokviz.base import limits
-from tokviz.features.inputs import tensors as render
-from tokviz.features.inputs.code import transformers_code
-from tokviz.features.inputs.grid import Grid, build_grid, rebuilt_differences
-from tokviz.features.inputs.page import strip
+from tokviz.features.inputs import tensor_report
+from tokviz.features.inputs.grid import build_grid, rebuilt_differences
 from tokviz.features.inputs.request import Request
-from tokviz.features.inputs.token_types import token_types
 from tokviz.render.tables import to_csv, to_json
 from tokviz.tokens.rebuilt import can_rebuild
 from tokviz.tokens.tokenizer import Tokenizer
-from tokviz.ui import frame, jobs, say, state
+from tokviz.ui import downloads, jobs, report, say, state
 from tokviz.ui.editor import text_box
 
 _SHAPES = {"batch": "Batch", "pair": "Pair", "text": "One text"}
 _TEXTS = {
-    "batch": ("Texts, one a line", "Tokenizers split unfamiliar words.\nOwls hunt."),
+    "batch": ("Texts, one per line", "Tokenizers split unfamiliar words.\nOwls hunt."),
     "pair": ("First text", "When do owls hunt?"),
     "text": ("Text", "Most owls hunt at night, but the snowy owl hunts by day."),
 }
@@ -33,78 +30,24 @@ _TRUNCATIONS = {
     "only_second": "The second text",
 }
 _SIDES = {"right": "Right", "left": "Left"}
-_MOST_CUTS = 5
-_METHOD = """
-The values come from the tokenizer's published `tokenizer.json`, run by the library that
-transformers itself calls. The code above gives the same values.
-
-- `input_ids` are rows of the model's embedding table.
-- `attention_mask` is 0 where the model must ignore a position.
-- `token_type_ids` tell a pair's two texts apart. Whether the model has embeddings for them is
-  read from its config.
-- `special_tokens_mask` is 1 for what the tokenizer added, padding included.
-- `offset_mapping` gives each token's characters, as `start:end`.
-- `word_ids` number the words as the tokenizer cuts them, from 0 in each text.
-
-The last three are for your own code; the model never sees them. With **sliding windows**, what
-would be cut goes into further rows, and the **stride** is how many tokens each repeats.
-"""
 
 
 def section(tok: Tokenizer) -> None:
     """The whole Tensors section."""
     request = _request(tok)
     with st.container(), say.errors():
-        grid = build_grid(request)
+        grid, differing = build_grid(request), None
         if can_rebuild(tok.name) and state.get("auto", False):
             grid, differing = jobs.run(jobs.Work(rebuilt_differences, request))
-            if differing:
-                say.warning(
-                    f"AutoTokenizer and tokenizer.json differ here: {', '.join(differing)}."
-                )
-            else:
-                say.info("AutoTokenizer and tokenizer.json give the same values here.")
-        draw(grid, tok)
+        report.draw(tensor_report.grid_report(grid, differing))
+        downloads.offer("Tensors", "inputs.csv", lambda: to_csv(tensor_report.grid_rows(grid)))
+        downloads.offer("Tensors", "inputs.json", lambda: to_json(tensor_report.grid_json(grid)))
     if can_rebuild(tok.name):
         st.toggle(
             "Build with AutoTokenizer instead (about 5 s the first time)",
             help="AutoTokenizer gives some tokenizers other rules than their published file has.",
             **state.bind("auto", False),
         )
-    frame.method(_METHOD)
-
-
-def draw(grid: Grid, tok: Tokenizer) -> None:
-    """A grid with its finding, what was cut, downloads and code."""
-    say.headline(grid.headline)
-    types = token_types(tok.name)
-    html = render.grid_html(grid, ["token_type_ids"] * (types.read is False))
-    strip.draw(html, "grid")
-    say.caption(types.message)
-    _cautions(grid, tok)
-    if grid.cuts:
-        st.subheader("What was cut", anchor=False)
-        strip.draw("".join(render.cut_html(grid, cut) for cut in grid.cuts[:_MOST_CUTS]), "cuts")
-        if len(grid.cuts) > _MOST_CUTS:
-            st.caption(
-                f"These are the first {_MOST_CUTS} of {len(grid.cuts):,} texts that were cut."
-            )
-    with frame.buttons():
-        frame.download("CSV", "inputs.csv", lambda: to_csv(render.grid_rows(grid)))
-        frame.download("JSON", "inputs.json", lambda: to_json(render.grid_json(grid)))
-        strip.download(html, "inputs", "Model inputs")
-    with st.expander("The code that gives these values", icon=":material/code:"):
-        st.code(transformers_code(grid), wrap_lines=True)
-
-
-def _cautions(grid: Grid, tok: Tokenizer) -> None:
-    if grid.borrowed:
-        say.caption(f"This tokenizer has no pad token, so {grid.pad} stands in.")
-    if grid.ragged:
-        say.warning("These rows differ in length, so they make no tensor. Pad or truncate them.")
-    longest, most = max(len(row.input_ids) for row in grid.rows), tok.config.get("model_max_length")
-    if isinstance(most, int) and longest > most > 0:
-        say.warning(f"A row has {longest:,} positions, and this model takes {most:,}. Truncate it.")
 
 
 def _request(tok: Tokenizer) -> Request:

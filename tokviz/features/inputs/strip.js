@@ -1,23 +1,17 @@
-// Places a drawn strip on the page. The markup was escaped where it was made.
-export default function ({ data, parentElement }) {
-  const holder = (parentElement.holder ??= parentElement.appendChild(document.createElement("div")));
+// Fits a strip to the room that it has, now and whenever that changes.
+function enliven(holder) {
   holder.style.setProperty("--tallest", "75vh");
-  const draw = () => {
-    const width = holder.clientWidth;
-    if (holder.drawn === data.html && holder.width === width) return;
-    const before = holder.querySelector(".scroll");
-    const place = [before?.scrollLeft ?? 0, before?.scrollTop ?? 0];
-    holder.innerHTML = holder.drawn = data.html;
-    holder.width = width;
+  const unwrapped = holder.innerHTML;
+  let width = 0;
+  const fit = () => {
+    if (!holder.clientWidth || holder.clientWidth === width) return;
+    width = holder.clientWidth;
+    holder.innerHTML = unwrapped;
     const scroll = holder.querySelector(".scroll");
-    if (!scroll) return;
-    if (width) wrap(scroll.firstChild, width - 32);
-    scroll.scrollTo(...place);
+    if (scroll) wrap(scroll.firstChild, width - 32);
   };
-  draw();
-  const observer = new ResizeObserver(() => requestAnimationFrame(draw));
-  observer.observe(holder);
-  return () => observer.disconnect();
+  fit();
+  new ResizeObserver(() => requestAnimationFrame(fit)).observe(holder);
 }
 
 // One row of tokens wraps like text. A batch scrolls instead, so that its positions stay in line.

@@ -1,9 +1,9 @@
 """Run a token classifier over a text of any length."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
@@ -11,14 +11,18 @@ from tokviz.base.progress import Progress, part, silent
 from tokviz.features.inputs.ner.merging import Probabilities, Recognition, merge_pieces
 from tokviz.features.inputs.tags import standard
 from tokviz.models.info import describe
-from tokviz.models.loading import LoadedModel, load_model
 from tokviz.tokens.tokenization import tokenize
+
+if TYPE_CHECKING:
+    from tokviz.models.loading import LoadedModel
 
 
 def recognize(
     text: str, model: str = catalog.NER_MODEL, progress: Progress = silent
 ) -> Recognition:
     """Find the entities in a text, under every way of merging pieces."""
+    from tokviz.models.loading import load_model
+
     limits.NER_TEXT.check(len(text))
     describe(model).require(["token-classification"], "Finding entities")
     loaded = load_model(model, part(progress, 0, 0.5))
@@ -32,9 +36,11 @@ def recognize(
     return merge_pieces(result, loaded.tokenizer, probabilities, labels)
 
 
-@torch.inference_mode()
-def _predict(model: LoadedModel, ids: Sequence[int], progress: Progress) -> Probabilities:
+def _predict(model: "LoadedModel", ids: Sequence[int], progress: Progress) -> Probabilities:
     """Windows overlap by a quarter, and each token is judged where it has more context."""
+    from tokviz.models.batches import predict
+    from tokviz.models.rows import Row
+
     before, after = model.start_ids, model.end_ids
     room = model.context - len(before) - len(after)
     margin = room // 8
@@ -46,7 +52,7 @@ def _predict(model: LoadedModel, ids: Sequence[int], progress: Progress) -> Prob
         window = ids[start : start + room]
         stop = len(ids) if start + room >= len(ids) else start + room - margin
         wanted = [len(before) + at - start for at in range(done, stop)]
-        logits = model.logits_at([[*before, *window, *after]], [wanted])
-        rows.append(logits.softmax(-1).cpu().numpy())
+        [scored] = predict(model, [Row((*before, *window, *after), tuple(wanted))])
+        rows.append(scored.log_probs.exp().cpu().numpy())
         done = stop
     return np.concatenate(rows)

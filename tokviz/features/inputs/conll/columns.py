@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from tokviz.base.errors import TokvizError
-from tokviz.features.inputs.conll.cells import SEPARATORS, Splitter, find_splitter
 from tokviz.features.inputs.tags import OUTSIDE, parts, standard
+from tokviz.files.columns import column_names, find_column
+from tokviz.files.delimited import Dialect, records
+from tokviz.files.layout import best_trial
 from tokviz.files.reader import Line
-from tokviz.files.reading import Ambiguous
+from tokviz.files.reading import Ambiguous, Reading
 from tokviz.text.visible import excerpt
 
 DOCUMENT_START = "-DOCSTART-"
@@ -21,6 +23,9 @@ _TAG_NAME = re.compile(
     r"((ner?|bio|iob2?|entity)[ _-]?)?(tag|label|class)s?|ner?|bio|iob2?|entity", re.I
 )
 _SENTENCE_NAME = re.compile(r"sent(ence)?[ _-]?(id|idx|no|num|number|#)?", re.I)
+_BLANK = " \t\r"  # a no-break space is not among them, as it can be a word
+_GAP = re.compile(r"[ \t]+")
+_QUOTED_TAG = re.compile(r'""""|"(O|[BIESLU][-_]\S+)"\s*$', re.M)
 _DECLARED = re.compile(r"#\s*global\.columns\s*=(.*)")
 _JSON = re.compile(r'[\s\[]*\{\s*"[^"]+"\s*:')
 _INDEX = re.compile(r"[0-9]{1,9}([-.][0-9]+)?")
@@ -32,37 +37,10 @@ Column = Sequence[str]
 
 
 @dataclass(frozen=True)
-class ConllReading:
-    """How to read a CoNLL file. What is None is detected. Each field is a flag of that name."""
-
-    encoding: str | None = None
-    delimiter: str | None = None  # " " stands for any run of spaces and tabs
-    header: bool | None = None
-    skip_lines: int | None = None
-    word_column: str | None = None  # a name, or a number from 1
-    tag_column: str | None = None
-    skip_bad_rows: bool = False
-
-    def flags(self) -> list[str]:
-        """The same choices as words of a command.
-
-        >>> ConllReading(delimiter=" ", header=False, skip_bad_rows=True).flags()
-        ['--no-header', '--delimiter', 'space', '--skip-bad-rows']
-        """
-        given = vars(self) | {"delimiter": SEPARATORS.get(self.delimiter or "")}
-        words = ["--no-header"] * (self.header is False)
-        for name, value in given.items():
-            flag = "--" + name.replace("_", "-")
-            if value:
-                words += [flag] if value is True else [flag, str(value)]
-        return words
-
-
-@dataclass(frozen=True)
-class Layout:
+class Columns:
     """Columns count from 0. `index` numbers a sentence's words; `groups` name its sentence."""
 
-    split: Splitter
+    dialect: Dialect
     width: int
     word: int
     tag: int
@@ -73,22 +51,35 @@ class Layout:
     header: Line | None
 
 
-def find_layout(lines: Sequence[Line], name: str, reading: ConllReading) -> Layout:
+def cells_of(line: Line, dialect: Dialect) -> list[str]:
+    """A line's cells. Where they are split at spaces, any run of spaces and tabs will do."""
+    text = line.text
+    if dialect.delimiter == " " or (dialect.delimiter == "\t" and "\t" not in text.rstrip(_BLANK)):
+        text = _GAP.sub(dialect.delimiter, text.strip(_BLANK))
+    if dialect.quotes and '"' in text:
+        [row] = records([Line(line.number, text.rstrip("\r"), "")], replace(dialect, spaced=True))
+        cells = row.cells
+    else:
+        cells = dialect.split(text)
+    return [cell.strip(_BLANK) for cell in cells]
+
+
+def find_columns(lines: Sequence[Line], name: str, reading: Reading) -> Columns:
     """Raises `Ambiguous` where several columns could hold the tags."""
-    filled = [
-        line for line in lines if line.text.strip(" \t\r") and DOCUMENT_START not in line.text
-    ]
+    filled = [line for line in lines if line.text.strip(_BLANK) and DOCUMENT_START not in line.text]
+    if not filled:
+        raise TokvizError(f"{name} holds no words. {_SHAPE}")
     sure = [line for line in filled if not line.text.lstrip('"').startswith("#")] or filled
-    if sure and _JSON.match(" ".join(line.text for line in sure[:3])):
+    if _JSON.match(" ".join(line.text for line in sure[:3])):
         raise TokvizError(f"{name} is JSON, not CoNLL. {_SHAPE}")
-    split = find_splitter([line.text for line in sure], reading.delimiter)
-    table = [(line, cells) for line in sure if any(cells := split(line.text))]
+    dialect = _dialect(sure, name, reading)
+    table = [(line, cells) for line in sure if any(cells := cells_of(line, dialect))]
     at = _header(table, reading.header)
     header, names = (None, _declared(lines)) if at is None else table[at]
     rows = [cells for _, cells in table[0 if at is None else at + 1 :]]
     if not rows:
         raise TokvizError(f"{name} holds no words. {_SHAPE}")
-    if split.delimiter == "\t" and any("" in row[1:-1] for row in rows) and not names:
+    if dialect.delimiter == "\t" and any("" in row[1:-1] for row in rows) and not names:
         rows = _without_padding(rows)
     width = _usual_width(rows)
     columns = list(zip(*(row[:width] for row in rows if len(row) >= width), strict=True))
@@ -107,8 +98,8 @@ def find_layout(lines: Sequence[Line], name: str, reading: ConllReading) -> Layo
         raise TokvizError(f"Column {word + 1} cannot hold both words and tags. Name another.")
     before = [i for i in range(word) if i != tag]
     named = [i for i in range(min(width, len(names))) if _SENTENCE_NAME.fullmatch(names[i])]
-    return Layout(
-        split,
+    return Columns(
+        dialect,
         width,
         word,
         tag,
@@ -118,6 +109,23 @@ def find_layout(lines: Sequence[Line], name: str, reading: ConllReading) -> Layo
         tuple(named or (i for i in before if _repeats(columns[i]))),
         header,
     )
+
+
+def _dialect(lines: Sequence[Line], name: str, reading: Reading) -> Dialect:
+    """A table's rules, and two of CoNLL's own: spaces may split cells, and " is often a word."""
+    # In a table of sentences, a comma before a space is punctuation. Here it is not.
+    texts = [re.sub(r"(?<=[,;|]) +", "", line.text.rstrip("\r")) for line in lines]
+    rows = [Line(number, text, "\n") for number, text in enumerate(texts)]
+    dialect = best_trial(rows, reading, name, ".tsv", ()).dialect
+    delimiter, text = dialect.delimiter, "\n".join(texts)
+    split, spaced = (sum(d in text.strip(_BLANK) for text in texts) for d in (delimiter, " "))
+    outnumbered = 2 * split < len(rows) if delimiter == "\t" else split < spaced
+    if reading.delimiter is None and (not delimiter or outnumbered):
+        dialect = Dialect(" ")
+    if dialect.delimiter in "\t " and reading.quotes is None:
+        # A spreadsheet writes the word " as """", and R quotes every cell, tags included.
+        return replace(dialect, quotes=dialect.quotes and bool(_QUOTED_TAG.search(text)))
+    return dialect if reading.quotes is None else replace(dialect, quotes=reading.quotes)
 
 
 def _header(table: Sequence[tuple[Line, list[str]]], stated: bool | None) -> int | None:
@@ -151,12 +159,8 @@ def _usual_width(rows: Sequence[list[str]]) -> int:
 def _given(column: str | None, names: Sequence[str], width: int, name: str) -> int | None:
     if column is None:
         return None
-    known = {str(i + 1): i for i in range(width)}
-    known |= {heading.casefold(): i for i, heading in enumerate(names[:width])}
-    if (found := known.get(column.strip().casefold())) is None:
-        listed = f", or one of {excerpt(', '.join(names), 120)}" if names else ""
-        raise TokvizError(f"{name} has no column {column!r}. Give 1 to {width}{listed}.")
-    return found
+    headings = column_names([*names, *[""] * width][:width])
+    return headings.index(find_column(headings, column.strip(), name))
 
 
 def _tag_column(

@@ -1,0 +1,206 @@
+"""A grid of tensors, masked or not, as a Report, JSON and table rows."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from tokviz.base.phrases import count
+from tokviz.features.inputs.code import transformers_code
+from tokviz.features.inputs.grid import TENSORS, Cut, Grid, Row
+from tokviz.features.inputs.masking import ACTIONS, MaskedRow, Masking
+from tokviz.features.inputs.strip import Band, Cell, marked_html, picture, strip_html, token_cell
+from tokviz.features.inputs.tags import Entity
+from tokviz.features.inputs.token_types import token_types
+from tokviz.render.report import Block, Code, Details, Note, Report, Table
+from tokviz.tokens.loading import load_tokenizer
+
+_LOOKS = {
+    "your text": ("", 0),
+    "second text": ("second", 1),
+    "added by the tokenizer": ("special", None),
+    "padding": ("padding", None),
+}
+_FLAGS = ("attention_mask", "token_type_ids", "special_tokens_mask")
+_MOST_CUTS = 5
+_GRID_METHOD = """
+The values come from the tokenizer's published `tokenizer.json`, run by the library that
+transformers itself calls. The code above gives the same values.
+
+- `input_ids` are rows of the model's embedding table.
+- `attention_mask` is 0 where the model must ignore a position.
+- `token_type_ids` tell a pair's two texts apart. Whether the model has embeddings for them is
+  read from its config.
+- `special_tokens_mask` is 1 for what the tokenizer added, padding included.
+- `offset_mapping` gives each token's characters, as `start:end`.
+- `word_ids` number the words as the tokenizer cuts them, from 0 in each text.
+
+The last three are for your own code; the model never sees them. With **sliding windows**, what
+would be cut goes into further rows, and the **stride** is how many tokens each repeats.
+"""
+_MASKING_METHOD = """
+This is BERT's training task (Devlin and others, 2019). Each token is **chosen** with the given
+chance; with **whole words**, each word is, with all its tokens. Special tokens never are. A chosen
+token is **masked** 80% of the time, **replaced** by a random token 10%, and **kept** 10%.
+
+A chosen token's label is its true id. Every other label is -100, which the loss skips. A short
+text strays far from the expected counts, and may have nothing chosen. One seed always gives one
+result here, though not the same one as that seed in transformers.
+"""
+
+
+def grid_report(grid: Grid, differing: Sequence[str] | None = None) -> Report:
+    """`differing` is the tensors in which AutoTokenizer differs, if it was asked."""
+    types = token_types(grid.request.tokenizer)
+    unread = ["token_type_ids"] if types.read is False else []
+    blocks: list[Block] = [picture("grid", _grid_html(grid, unread)), Note(types.message)]
+    blocks += _cautions(grid, differing)
+    if grid.cuts:
+        shown = grid.cuts[:_MOST_CUTS]
+        cuts = picture("cuts", "".join(_cut_html(grid, cut) for cut in shown))
+        which = f" (the first {len(shown)} of {len(grid.cuts):,})" if shown != grid.cuts else ""
+        blocks.append(Report(title=f"What was cut{which}", blocks=[cuts]))
+    code = Details("The code that gives these values", [Code(transformers_code(grid), "python")])
+    return Report(grid_headline(grid), [*blocks, code], method=_GRID_METHOD)
+
+
+def grid_headline(grid: Grid) -> str:
+    """How many positions the model gets, and what fills them."""
+    lengths = [len(row.input_ids) for row in grid.rows]
+    added = sum(sum(row.special_tokens_mask) for row in grid.rows) - grid.padding
+    width = (f"{min(lengths)} to " if grid.ragged else "") + count(max(lengths), "position")
+    shares = [f"{sum(lengths) - added - grid.padding:,} for your text"]
+    shares += [
+        f"{n:,} for {use}" for n, use in ((added, "special tokens"), (grid.padding, "padding")) if n
+    ]
+    line = f"The model gets {count(len(lengths), 'row')} of {width}: {', '.join(shares)}."
+    cut = sum(cut.tokens for cut in grid.cuts)
+    return f"{line} {count(cut, 'token is', 'tokens are')} cut." if cut else line
+
+
+def _cautions(grid: Grid, differing: Sequence[str] | None) -> list[Note]:
+    notes = []
+    if differing:
+        listed = ", ".join(differing)
+        notes.append(Note(f"AutoTokenizer and tokenizer.json differ here: {listed}.", "warning"))
+    elif differing is not None:
+        notes.append(Note("AutoTokenizer and tokenizer.json give the same values here.", "info"))
+    if grid.borrowed:
+        notes.append(Note(f"This tokenizer has no pad token, so {grid.pad} stands in."))
+    if grid.ragged:
+        ragged = "These rows differ in length, so they make no tensor. Pad or truncate them."
+        notes.append(Note(ragged, "warning"))
+    longest = max(len(row.input_ids) for row in grid.rows)
+    most = load_tokenizer(grid.request.tokenizer).config.get("model_max_length")
+    if isinstance(most, int) and longest > most > 0:
+        long = f"A row has {longest:,} positions, and this model takes {most:,}. Truncate it."
+        notes.append(Note(long, "warning"))
+    return notes
+
+
+def masking_report(masking: Masking) -> Report:
+    """The text, what the model sees of it, and what it must predict."""
+    chosen = masking.counts.total()
+    lead = f"The model must guess {chosen:,} of {count(masking.candidates, 'token')}."
+    if not chosen:
+        headline = "No token was chosen this time. Try another seed, or a longer text."
+    elif masking.partial:
+        headline = (
+            f"{lead} For {masking.partial:,} of them, it can still see part of the same word."
+        )
+    else:
+        headline = f"{lead} The others are labelled -100, so training skips them."
+    pairs = zip(masking.grid.rows, masking.rows, strict=True)
+    html = strip_html([Band(_title(masking.grid, i), _masked(*p)) for i, p in enumerate(pairs)])
+    counts = Table("masking-counts", _masking_rows(masking), {"expected": "%.1f"})
+    return Report(headline, [picture("masking", html), counts], method=_MASKING_METHOD)
+
+
+def _grid_html(grid: Grid, unread: Collection[str] = ()) -> str:
+    """Every tensor under its tokens. Those in `unread` are headed as not read by the model."""
+    blocks = []
+    for at, row in enumerate(grid.rows):
+        lines = {
+            "token": [
+                token_cell(t, *_LOOKS[p]) for t, p in zip(row.labels, _parts(row), strict=True)
+            ]
+        }
+        for tensor in TENSORS:
+            heading = f"{tensor} (not read)" if tensor in unread else tensor
+            lines[heading] = [_value(tensor, value) for value in getattr(row, tensor)]
+        blocks.append(Band(_title(grid, at), dict(lines)))
+    seen = {part for row in grid.rows for part in _parts(row)}
+    return strip_html(blocks, [(token_cell("a", *_LOOKS[p]), p) for p in _LOOKS if p in seen])
+
+
+def _cut_html(grid: Grid, cut: Cut) -> str:
+    """One text, with what truncation left out struck through."""
+    text = grid.request.examples[cut.example][cut.sequence]
+    return marked_html(text, [Entity(f"{count(cut.tokens, 'token')} cut", cut.start, cut.end)])
+
+
+def grid_json(grid: Grid) -> dict[str, Any]:
+    """Each tensor under transformers' name for it."""
+    return {tensor: [getattr(row, tensor) for row in grid.rows] for tensor in TENSORS}
+
+
+def grid_rows(grid: Grid) -> list[dict[str, Any]]:
+    """A table row for each position."""
+    return [
+        {"row": number, "position": at, "token": label, **{t: getattr(row, t)[at] for t in TENSORS}}
+        for number, row in enumerate(grid.rows)
+        for at, label in enumerate(row.labels)
+    ]
+
+
+def masking_json(masking: Masking) -> dict[str, Any]:
+    """What a trainer would be given."""
+    return {key: [getattr(row, key) for row in masking.rows] for key in ("input_ids", "labels")}
+
+
+def _masking_rows(masking: Masking) -> list[dict[str, Any]]:
+    """This draw's counts, beside the average of all draws."""
+    counts, expected = masking.counts, masking.candidates * masking.rate
+    outcomes = [
+        *((f"{a} ({s:.0%} of chosen)", counts[a], expected * s) for a, s in ACTIONS.items()),
+        ("not chosen", masking.candidates - counts.total(), masking.candidates - expected),
+    ]
+    return [{"tokens": name, "this seed": n, "expected": mean} for name, n, mean in outcomes]
+
+
+def _masked(row: Row, masked: MaskedRow) -> dict[str, Any]:
+    colours = [None if a is None else list(ACTIONS).index(a) for a in masked.actions]
+
+    def line(values: Any, kind: str = "") -> list[Cell]:
+        pairs = zip(values, colours, strict=True)
+        return [Cell(str(v), kind if c is None else "strong", c) for v, c in pairs]
+
+    return {
+        "text": [token_cell(label, "plain") for label in row.labels],
+        "the model sees": [
+            token_cell(t, "", c) for t, c in zip(masked.shown, colours, strict=True)
+        ],
+        "what was done": line(action or "" for action in masked.actions),
+        "input_ids": line(masked.input_ids),
+        "labels": line(masked.labels, "idle"),
+    }
+
+
+def _parts(row: Row) -> list[str]:
+    """What each position is, as a key of `_LOOKS`."""
+    first, second, added, padding = _LOOKS
+    pairs = zip(row.attention_mask, row.sequence_ids, strict=True)
+    return [{0: first, 1: second, None: added}[s] if real else padding for real, s in pairs]
+
+
+def _value(tensor: str, value: Any) -> Cell:
+    if tensor == "offset_mapping":
+        return Cell(f"{value[0]}:{value[1]}", "idle" if value == (0, 0) else "")
+    if tensor in _FLAGS:
+        return Cell(str(value), "plain strong" if value else "idle")
+    return Cell(str(value), "idle" if value is None else "")
+
+
+def _title(grid: Grid, at: int) -> str:
+    if len(grid.rows) == 1:
+        return ""
+    several = grid.request.windows and len(grid.request.texts) > 1
+    return f"Row {at}, from text {grid.rows[at].example}" if several else f"Row {at}"
