@@ -188,7 +188,10 @@ def test_skew_with_one_file_compares_two_pipelines(cli, saved):
     assert done.status == 1
     assert done.json["rows"] == [{"line": 2, "train": "two words", "serve": "Two  Words"}]
     assert set(done.json) == {"version", "tokenizer", "file", "documents", "differing", "rows"}
-    assert "Line 2" in cli("skew", path, "--serve-steps", "lowercase", "--train-steps", "none").out
+    assert (
+        "Line 2 in training"
+        in cli("skew", path, "--serve-steps", "lowercase", "--train-steps", "none").out
+    )
     assert cli("skew", path, "--serve-steps", "nfc").status == 0
 
 

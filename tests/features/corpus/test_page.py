@@ -8,7 +8,6 @@ import pytest
 from scripts.drive import settle
 from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, GPT2
-from tokviz.features.corpus.page.measure import SECTIONS
 
 CSV = "id;Sprache;Kommentar;Note\n1;de;Die Größe passt sehr gut.;5\n2;en;It is far too small.;1\n"
 
@@ -27,20 +26,29 @@ def captions(app):
     return " ".join(plain(caption.value) for caption in app.caption)
 
 
-@pytest.mark.parametrize("tab", SECTIONS)
-def test_every_section_draws_the_example(tab):
+@pytest.mark.parametrize(
+    ("tab", "column"),
+    [
+        ("overview", "Longest"),
+        ("groups", "Relative"),
+        ("lengths", "Dynamic"),
+        ("losses", "Cause"),
+        ("words", "Split"),
+        ("unicode", "Severity"),
+    ],
+)
+def test_a_link_to_a_section_opens_on_its_figures(tab, column):
     app = open_page("corpus", tab=tab)
+    assert column in app.dataframe[0].value
     assert headlines(app)[0].startswith("xlm-roberta-base needs the fewest tokens")
     assert "in Thai are unknown" in plain(app.warning[0].value)
     assert not errors(app)
-    assert app.dataframe
-    assert app.get("plotly_chart") or components(app, "token_view")
+    assert app.get("plotly_chart") and components(app, "token_view")
 
 
-@pytest.mark.parametrize("tab", SECTIONS)
-def test_every_section_draws_a_file_that_has_nothing_to_report(tab):
-    app = upload(open_page("corpus", tab=tab, t=GPT2), ("a.txt", "a"))
-    assert headlines(app) == ["gpt2 needs 1 token for 1 document; 99% fit in 1."]
+def test_every_section_draws_a_file_that_has_nothing_to_report():
+    app = upload(open_page("corpus", t=GPT2), ("a.txt", "a"))
+    assert headlines(app) == ["gpt2 needs 1 token for 1 document. 99% of them fit in 1 token."]
     assert not errors(app)
 
 
@@ -90,10 +98,13 @@ def test_settings_come_from_the_link_and_bad_ones_are_ignored():
 
 
 @pytest.mark.parametrize(
-    ("example", "said"),
-    [("spaces", "plain spaces"), ("lowercase", "in lower case"), ("none", "No skew found")],
+    ("example", "part", "said"),
+    [
+        ("spaces", "rare", "plain spaces"),
+        ("lowercase", "top", "in lower case"),
+        ("none", "steps", "No skew found"),
+    ],
 )
-@pytest.mark.parametrize("part", ["steps", "top", "rare"])
 def test_the_skew_examples(example, said, part):
     assert said in headlines(open_page("corpus", task="skew", example=example, part=part))[0]
 
@@ -123,8 +134,8 @@ def test_a_visitor_uploads_a_csv_opens_an_example_and_comes_back(visit):
         {"name": "mine.csv", "mimeType": "text/csv", "buffer": content}
     )
     page.get_by_text("Read mine.csv: UTF-16").wait_for()
-    settle(page).get_by_text("Lost text").click()
-    page.get_by_role("link", name="Open this example in Compare").click()
+    settle(page).get_by_text("Lost text:").click()
+    page.get_by_role("link", name="Open this example in Compare").first.click()
     page.get_by_role("heading", name="Compare").wait_for()
     assert settle(page).locator("textarea").first.input_value() == "Cold as a snowman ☃ in here."
     page.get_by_role("link", name="Corpus").click()

@@ -10,9 +10,10 @@ from tests.support import DISTILBERT, FLAN_T5, GPT2, SMOLLM2, XLMR
 from tokviz import audit, tokenize
 from tokviz.base.paths import asset_text
 from tokviz.base.progress import Cancelled
-from tokviz.features.corpus import chunks, findings, words
+from tokviz.features.corpus import chunks, findings, leads, words
 from tokviz.features.corpus import report as render
 from tokviz.features.corpus.scan import scan_corpus
+from tokviz.files import decoding
 from tokviz.files.tables import DataFile, read_documents
 
 MESSAGES = DataFile(asset_text("samples/messages.csv").encode(), "messages.csv")
@@ -69,7 +70,7 @@ def test_the_character_at_fault_is_named_and_not_its_word_or_a_joined_accent(nam
 
 def test_an_unknown_word_with_no_character_at_fault_still_has_an_example():
     report = scan_corpus([lines(["fine", "a" * 101])], [DISTILBERT])
-    [lead] = render.loss_leads(report)
+    [lead] = leads.loss_leads(report)
     assert (lead.row["Cause"], lead.row["First line"]) == ("Whole words", 2)
 
 
@@ -90,7 +91,7 @@ def test_fragmented_words_are_frequent_whole_and_split_as_after_a_space():
 def test_word_counts_in_a_large_corpus_are_close_and_called_estimates(monkeypatch, small_chunks):
     monkeypatch.setattr(words, "EXACT", 5_000)
     report = scan_corpus([lines(["tokenization of it", "detokenized"] * 4_000)], [GPT2])
-    estimates = [lead.row["Times, estimated"] for lead in render.word_leads(report, 5)]
+    estimates = [lead.row["Times, estimated"] for lead in leads.word_leads(report)]
     assert estimates == pytest.approx([4_000, 4_000], rel=0.1)
 
 
@@ -150,6 +151,7 @@ def test_a_sampled_audit_says_so_and_still_meets_a_rare_character(monkeypatch, s
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "SEEN", 1000)  # the one part that is held, up to 16 MiB
     monkeypatch.setattr(chunks, "CHUNK_CHARACTERS", 20_000)
     monkeypatch.setattr(words, "_HELD", 2_000)
     generator, peaks = random.Random(0), []

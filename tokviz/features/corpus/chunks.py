@@ -9,7 +9,7 @@ import numpy as np
 
 from tokviz.base import names
 from tokviz.base.progress import Progress, silent
-from tokviz.features.corpus.record import Example, FileRead
+from tokviz.features.corpus.counts import Example, FileRead
 from tokviz.files.tables import DataFile, Document, read_documents
 
 CHUNK_CHARACTERS, CHUNK_DOCUMENTS = 250_000, 5_000

@@ -1,24 +1,23 @@
 """`tokviz corpus`: several tokenizers over whole files."""
 
 import argparse
+from dataclasses import replace
 
-from tokviz.base import catalog, names
-from tokviz.cli import arguments, file_arguments
+from tokviz.base import catalog
+from tokviz.cli import arguments, file_arguments, output
 from tokviz.cli.arguments import at_least
-from tokviz.cli.output import print_json, print_table, progress_line, say
-from tokviz.features.corpus import report as render
 from tokviz.features.corpus.lengths import BATCH_SIZE, MAX_LENGTH
-from tokviz.features.corpus.payloads import corpus_json
-from tokviz.features.corpus.record import CorpusReport
+from tokviz.features.corpus.payloads import breach_json, corpus_json
+from tokviz.features.corpus.report import corpus_report
 from tokviz.features.corpus.scan import scan_corpus
 from tokviz.features.corpus.thresholds import breaches
+from tokviz.render.report import Report, notes_of
 
 _THRESHOLDS = {
     "unknown": "tokens that are unknown",
     "dropped": "characters that are dropped",
     "truncated": "documents longer than --max-length",
 }
-_LISTED = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--audit-all", action="store_true", help="audit the Unicode of every document, however many"
     )
-    arguments.add_json(parser)
+    arguments.add_output(parser)
     thresholds = parser.add_argument_group(
         "thresholds", "Exit with 1 when the corpus, or any group, is over a share: 0.01 or 1%."
     )
@@ -49,57 +48,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    report = scan_corpus(
+    counts = scan_corpus(
         file_arguments.data_files(args.files, args),
         args.tokenizers or catalog.DEFAULT_TOKENIZERS,
         args.group,
         args.special,
         [args.batch_size],
         args.audit_all,
-        progress_line(),
+        output.progress_line(),
     )
-    for file in report.files:
+    for file in counts.files:
         file_arguments.say_detected(*file)
-    base = report.base(args.base)
+    base = counts.base(args.base)
     given = {kind: getattr(args, f"max_{kind}") for kind in _THRESHOLDS}
-    over = breaches(report, {k: v for k, v in given.items() if v is not None}, args.max_length)
-    if args.json:
-        payload = corpus_json(report, base, args.max_length, args.batch_size)
-        print_json({**payload, "over": over})
-        return int(bool(over))
-    _print(report, base, args.max_length, args.batch_size)
-    if over:
-        say()
-    for breach in over:
-        where = "" if breach.group is None else f" in {breach.group}"
-        say(
-            f"Over --max-{breach.kind} {breach.threshold:g}: {names.short(breach.tokenizer)} has "
-            f"{breach.value:.4g}{where}."
-        )
-    return int(bool(over))
+    over = breaches(counts, {k: v for k, v in given.items() if v is not None}, args.max_length)
+    settings = base, args.max_length, args.batch_size
 
+    def with_breaches() -> Report:
+        whole = corpus_report(counts, *settings)
+        return replace(whole, blocks=[*whole.blocks, *notes_of(over)])
 
-def _print(report: CorpusReport, base: str | None, maximum: int, batch_size: int) -> None:
-    for line in (render.headline(report), *render.cautions(report)):
-        say(line)
-    sections = {
-        f"Tokens in a document, and the share cut at {maximum}": render.summary_rows(
-            report, maximum
-        ),
-        f"Padding, in batches of {batch_size}": render.padding_rows(report, maximum, batch_size),
-        f"Tokens a document, relative to {base}": render.group_rows(report, base or "", maximum),
-        "Vocabulary": render.vocabulary_rows(report),
-        "Lost and special text": [lead.row for lead in render.loss_leads(report, _LISTED)],
-        "Fragmented frequent words": [lead.row for lead in render.word_leads(report, _LISTED)],
-        "Unicode findings": [lead.row for lead in render.unicode_leads(report)],
-    }
-    for title, rows in sections.items():
-        if rows:
-            say()
-            say(title)
-            print_table(render.in_percent(rows))
-    if scope := render.audit_scope(report):
-        say(f"{scope} --audit-all counts them in all.")
+    payload = {**corpus_json(counts, *settings), "over": list(map(breach_json, over))}
+    output.deliver(args, with_breaches, lambda: payload)
+    return 1 if over else 0
 
 
 def _share(given: str) -> float:

@@ -27,7 +27,7 @@ def _entropy(shares: np.ndarray) -> float:
 
 
 class Pool:
-    """Documents as token counts, ready to be dealt into two sets in any way.
+    """Documents as token counts, ready to be split into two sets in any way.
 
     `ids` is the distinct ids that occur, and every list of counts is in its order.
     """
@@ -45,12 +45,12 @@ class Pool:
         some = np.bincount(self._tokens[np.repeat(chosen, self._lengths)], minlength=len(self.ids))
         return some, self._total - some
 
-    def divergences(self, deals: np.ndarray) -> np.ndarray:
-        """The divergence under each deal."""
-        return np.array([jensen_shannon(*self.counts(chosen)) for chosen in deals])
+    def divergences(self, splits: np.ndarray) -> np.ndarray:
+        """The divergence under each split."""
+        return np.array([jensen_shannon(*self.counts(chosen)) for chosen in splits])
 
 
-def deals(first: int, total: int, seed: int) -> np.ndarray:
+def splits(first: int, total: int, seed: int) -> np.ndarray:
     """Random ways to choose `first` of `total` documents, a row of truth values for each."""
     generator = np.random.default_rng(seed)
     return np.array([generator.permutation(total) < first for _ in range(SHUFFLES)])
@@ -58,7 +58,7 @@ def deals(first: int, total: int, seed: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Control:
-    """What a figure is under random deals: its mean, and the range of 95% of them."""
+    """What a figure is under random splits: its mean, and the range of 95% of them."""
 
     value: float
     low: float

@@ -10,7 +10,7 @@ import unicodedata
 from collections import Counter
 
 from tokviz.features.corpus.chunks import Characters, Chunk
-from tokviz.features.corpus.record import Example, UnicodeKind, UnicodeSummary
+from tokviz.features.corpus.counts import Example, RecurringFinding, UnicodeSummary
 from tokviz.text.audit import audit
 
 ALLOWANCE = 250_000  # characters
@@ -70,8 +70,8 @@ class UnicodeTally:
 
     def result(self) -> UnicodeSummary:
         kinds = [
-            UnicodeKind(*key, times, self._documents[key], *self._first[key])
-            for key, times in self._times.most_common()
+            RecurringFinding(*key, message, self._times[key], self._documents[key], example)
+            for key, (message, example) in self._first.items()
         ]
-        kinds.sort(key=lambda kind: kind.severity != "warning")
+        kinds.sort(key=lambda kind: (kind.severity != "warning", -kind.times))
         return UnicodeSummary(tuple(kinds), self._checked, self._candidates)

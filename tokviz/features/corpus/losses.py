@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 
 from tokviz.features.corpus.chunks import Characters, Chunk
-from tokviz.features.corpus.record import Example, Occurrence
+from tokviz.features.corpus.counts import Example, Occurrence
 from tokviz.text.characters import normalize
 from tokviz.tokens.locate import locate
 from tokviz.tokens.tokenizer import Tokenizer

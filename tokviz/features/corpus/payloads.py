@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokviz.base import private
+from tokviz.features.corpus.counts import CorpusCounts, Example, FileRead, Occurrence, Totals
 from tokviz.features.corpus.lengths import PERCENTILES
-from tokviz.features.corpus.record import CorpusReport, Example, FileRead, Occurrence, Totals
+from tokviz.features.corpus.thresholds import Breach
 
 
 def corpus_json(
-    report: CorpusReport, base: str | None, maximum: int, batch_size: int
+    counts: CorpusCounts, base: str | None, maximum: int, batch_size: int
 ) -> dict[str, Any]:
     """`base` is the group that the others are measured against, where there are groups."""
     results = []
-    for result in report.results:
+    for result in counts.results:
         lengths, waste = result.whole.lengths, result.waste(maximum, batch_size)
         groups = [
             {"name": name, "relative": result.relative(name, base or name), **_totals(t, maximum)}
@@ -39,18 +40,18 @@ def corpus_json(
         )
     findings = [
         {"kind": k.kind, "severity": k.severity, "count": k.times, **place_json(k.example)}
-        for k in report.unicode.kinds
+        for k in counts.unicode.kinds
     ]
     return {
-        "files": [file_json(file) for file in report.files],
+        "files": [file_json(file) for file in counts.files],
         "max_length": maximum,
         "batch_size": batch_size,
         "base": base,
         "results": results,
-        "words_estimated": report.words_estimated,
+        "words_estimated": counts.words_estimated,
         "unicode": {
-            "checked": report.unicode.checked,
-            "candidates": report.unicode.candidates,
+            "checked": counts.unicode.checked,
+            "candidates": counts.unicode.candidates,
             "findings": findings,
         },
     }
@@ -80,3 +81,9 @@ def _totals(totals: Totals, maximum: int) -> dict[str, Any]:
 
 def _occurrences(found: Sequence[Occurrence]) -> list[dict[str, Any]]:
     return [{"text": o.text, "count": o.times, **place_json(o.example)} for o in found]
+
+
+def breach_json(b: Breach) -> dict[str, Any]:
+    """A threshold that was passed."""
+    where = {"tokenizer": b.tokenizer, "kind": b.kind, "group": b.group}
+    return {**where, "value": b.value, "threshold": b.threshold}

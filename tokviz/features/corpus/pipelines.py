@@ -9,7 +9,7 @@ from rapidfuzz.distance import Prefix
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
 from tokviz.features.corpus.chunks import Corpus, example
-from tokviz.features.corpus.record import FileRead
+from tokviz.features.corpus.counts import FileRead
 from tokviz.features.corpus.steps import pipeline
 from tokviz.files.tables import DataFile
 from tokviz.tokens.loading import load_tokenizer
@@ -28,7 +28,7 @@ class DifferingRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PipelineReport:
+class PipelineComparison:
     """`rewritten` documents came out as two texts, and `differing` as two lists of ids."""
 
     tokenizer: str
@@ -45,7 +45,7 @@ def compare_pipelines(
     train_steps: Sequence[str],
     serve_steps: Sequence[str],
     progress: Progress = silent,
-) -> PipelineReport:
+) -> PipelineComparison:
     """Run every document through both lists of steps, which are keys of `STEPS`."""
     first, second = pipeline(train_steps), pipeline(serve_steps)
     corpus, tok = Corpus([file]), load_tokenizer(tokenizer)
@@ -63,4 +63,6 @@ def compare_pipelines(
                 rows.append(DifferingRow(line, train, serve, len(a_ids), len(b_ids)))
         documents, rewritten = documents + len(chunk.texts), rewritten + len(pairs)
         progress(chunk.done, f"Compared {count(documents, 'document')}")
-    return PipelineReport(tok.name, corpus.read[0], documents, rewritten, differing, tuple(rows))
+    return PipelineComparison(
+        tok.name, corpus.read[0], documents, rewritten, differing, tuple(rows)
+    )

@@ -1,65 +1,140 @@
-"""A corpus report as sentences and as table rows, the same on the page and in a terminal."""
+"""The counts of a corpus as a Report."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
-from tokviz.base import names
 from tokviz.base.phrases import count
+from tokviz.features.corpus import charts, leads
+from tokviz.features.corpus.counts import CorpusCounts, TokenizerCounts, Totals
 from tokviz.features.corpus.lengths import PERCENTILES
-from tokviz.features.corpus.record import CorpusReport, Example, TokenizerReport, Totals
-from tokviz.text import characters
-from tokviz.text.finding import KINDS
+from tokviz.features.corpus.shares import percent
+from tokviz.render.report import Block, Chart, Details, Note, Report, Sentence, Table
+from tokviz.render.tables import Row
 from tokviz.text.visible import excerpt
 
-Row = dict[str, Any]
+_SHARES = ("Unknown", "Dropped", "Cut", "Tokens lost", "Fixed", "Dynamic", "Sorted", "Share used")
+_FORMATS = {**dict.fromkeys(_SHARES, "percent"), "Tokens": "localized", "Relative": "%.2f"}
+_PRINTED = 30  # rows of a long table, in a terminal
+_METHOD = """
+Every document is encoded by each tokenizer's own library, so counts and lengths are exact. The
+**unknown** rate is a share of the tokens, and the **dropped** rate a share of the characters. A
+tokenizer **loses text** when either passes 1% in the corpus or in any group. The **suggested
+maximum** is the least multiple of 8 that leaves 99% of the documents whole.
 
-# The columns that hold a share of 1.
-SHARES = ("Unknown", "Dropped", "Cut", "Tokens lost", "Fixed", "Dynamic", "Sorted", "Share used")
-
-
-class Lead(NamedTuple):
-    """A table row, with the text that shows it in Compare."""
-
-    row: Row
-    text: str
-
-
-def percent(share: float) -> str:
-    """A share, in which a little is never rounded to none.
-
-    >>> percent(0), percent(0.00002), percent(0.0123), percent(0.5)
-    ('0%', '<0.01%', '1.2%', '50%')
-    """
-    if 0 < share < 0.0001:
-        return "<0.01%"
-    return f"{share:.{0 if share >= 0.1 or not share else 1 if share >= 0.01 else 2}%}"
+The **words that split most** are those of the 1,000 most frequent that take the most tokens after a
+space. Fewer tokens cost less and leave more room. They do not show that a model is better.
+"""
 
 
-def titled(report: CorpusReport) -> list[tuple[str, TokenizerReport]]:
-    """Each result with its tokenizer's short name."""
-    shorts = names.short_names([result.tokenizer for result in report.results])
-    return list(zip(shorts, report.results, strict=True))
+def corpus_report(
+    counts: CorpusCounts,
+    base: str | None,
+    maximum: int,
+    batch_size: int,
+    first: str = "",
+    command: Sequence[str] = (),
+) -> Report:
+    """The totals, then a folded section for each question. The one named `first` is unfolded."""
+    blocks: list[Block] = [Note(caution, "warning") for caution in cautions(counts)]
+    sections = {
+        "groups": _groups(counts, base, maximum),
+        "lengths": _lengths(counts, maximum, batch_size),
+        "losses": _lost_text(counts),
+        "words": _words(counts),
+        "unicode": _unicode(counts),
+    }
+    if wanted := sections.pop(first, None):
+        blocks.append(Report(title=wanted.label, blocks=wanted.blocks))
+    blocks += [
+        Chart("tokens", lambda: charts.tokens_chart(counts), "Tokens in the corpus, by tokenizer"),
+        Table("summary", _summary_rows(counts, maximum), _FORMATS),
+        Note(
+            f"“Cut” is the share of documents that are longer than {maximum:,} tokens. "
+            "“90% fit in” is the length, in tokens, that nine documents in ten do not exceed."
+        ),
+        *sections.values(),
+    ]
+    return Report(headline(counts), blocks, method=_METHOD, command=command)
 
 
-def _ranked(report: CorpusReport) -> list[tuple[str, TokenizerReport]]:
-    return sorted(titled(report), key=lambda pair: pair[1].whole.lengths.tokens)
+def _groups(counts: CorpusCounts, base: str | None, maximum: int) -> Details:
+    if base is None:
+        how = "To compare groups, such as languages, group by a column or give a file for each."
+        return Details("Groups: none", [Sentence(how)])
+    caption = "A ratio is fair only where the groups say the same, as translations do."
+    if len(counts.groups) > charts.MOST_GROUPS:
+        caption += f" The chart has the {charts.MOST_GROUPS} largest groups."
+    blocks: list[Block] = [
+        Chart("by-group", lambda: charts.groups_chart(counts, base), "Tokens by group"),
+        Table("groups", _group_rows(counts, base, maximum), _FORMATS),
+        Note(caption),
+    ]
+    return Details(f"Groups: tokens per document, relative to {base}", blocks, printed=True)
 
 
-def headline(report: CorpusReport) -> str:
+def _lengths(counts: CorpusCounts, maximum: int, size: int) -> Details:
+    blocks: list[Block] = [
+        Chart("lengths", lambda: charts.lengths_chart(counts, maximum), "Documents by length"),
+        Chart("waste", lambda: charts.padding_chart(counts, maximum, size), "Share of padding"),
+        Table("padding", _padding_rows(counts, maximum, size), _FORMATS),
+        Note(
+            f"Padding is filler that makes a batch of {size} documents equally long. Fixed pads "
+            f"every document to {maximum:,} tokens. Dynamic pads each batch to its longest, in the "
+            "file's order. Sorted does the same after sorting by length."
+        ),
+    ]
+    return Details("Lengths and padding", blocks, printed=True)
+
+
+def _lost_text(counts: CorpusCounts) -> Details:
+    if table := lead_table("losses", leads.loss_leads(counts)):
+        about = Sentence("The model gets these as the unknown token, as a command, or not at all.")
+        return Details(f"Lost text: {count(len(table.rows), 'cause')}", [about, table], True)
+    clear = "No token is unknown, no character is dropped, and no text becomes a special token."
+    return Details("Lost text: none", [Sentence(clear)], printed=True)
+
+
+def _words(counts: CorpusCounts) -> Details:
+    words = lead_table("words", leads.word_leads(counts)) or Sentence("No frequent word is split.")
+    vocabulary = Table("vocabulary", _vocabulary_rows(counts), _FORMATS)
+    blocks: list[Block] = [words, Sentence("How much of each vocabulary is used:"), vocabulary]
+    return Details("Frequent words that split most", blocks, printed=True)
+
+
+def _unicode(counts: CorpusCounts) -> Details:
+    table = lead_table("unicode", leads.unicode_leads(counts))
+    blocks: list[Block] = [Sentence("No invisible, look-alike or broken character was found.")]
+    if table:
+        blocks = [table, Note("A note is normal writing that may still change the tokens.")]
+    if scope := audit_scope(counts):
+        blocks.append(Note(scope))
+    found = count(len(table.rows), "kind") if table else "none found"
+    return Details(f"Hidden or look-alike characters: {found}", blocks, printed=True)
+
+
+def lead_table(name: str, found: Sequence[leads.Lead]) -> Table | None:
+    """The rows of some leads, if there are any."""
+    return Table(name, [lead.row for lead in found], printed=_PRINTED) if found else None
+
+
+def _ranked(counts: CorpusCounts) -> list[tuple[str, TokenizerCounts]]:
+    return sorted(counts.titled, key=lambda pair: pair[1].whole.lengths.tokens)
+
+
+def headline(counts: CorpusCounts) -> str:
     """The tokenizer that needs the fewest tokens, among those that keep the text."""
-    ranked = _ranked(report)
+    ranked = _ranked(counts)
     sound = [pair for pair in ranked if not pair[1].loses_text]
     name, best = (sound or ranked)[0]
     lengths = best.whole.lengths
     size = f"{count(lengths.tokens, 'token')} for {count(lengths.documents, 'document')}"
     if len(ranked) == 1:
-        return f"{name} needs {size}; 99% fit in {lengths.percentile(99):,}."
+        return f"{name} needs {size}. 99% of them fit in {count(lengths.percentile(99), 'token')}."
     if not sound:
         return f"Every one of these tokenizers loses some of the text. {name} needs {size}."
     if len(sound) == 1:
         return f"Only {name} keeps nearly all of the text. It needs {size}."
     rival, most = sound[-1][0], sound[-1][1].whole.lengths.tokens
-    among = " of those that keep the text" * ranked[0][1].loses_text
+    among = " of those that keep the text" if ranked[0][1].loses_text else ""
     if most == lengths.tokens:
         return f"{name} and {rival} need the same: {size}."
     saving = percent(1 - lengths.tokens / most)
@@ -68,10 +143,10 @@ def headline(report: CorpusReport) -> str:
     )
 
 
-def cautions(report: CorpusReport) -> list[str]:
+def cautions(counts: CorpusCounts) -> list[str]:
     """A sentence for each tokenizer whose count comes at a price."""
     found = []
-    for name, result in titled(report):
+    for name, result in counts.titled:
         parts = result.groups or {"": result.whole}
         group = max(parts, key=lambda g: max(parts[g].unknown_rate, parts[g].dropped_rate))
         worst, where = parts[group], f" in {excerpt(group)}" if group else ""
@@ -82,31 +157,31 @@ def cautions(report: CorpusReport) -> list[str]:
                 else f"it drops {percent(worst.dropped_rate)} of the characters{where}"
             )
             found.append(f"{name} loses text, so its count misleads: {fate}.")
-    sound = [pair for pair in _ranked(report) if not pair[1].loses_text]
+    sound = [pair for pair in _ranked(counts) if not pair[1].loses_text]
     if sound and sound[0][1].uncased and not all(result.uncased for _, result in sound):
         found.append(f"{sound[0][0]} lower-cases the text, so its model sees no capitals.")
     return found
 
 
-def summary_rows(report: CorpusReport, maximum: int) -> list[Row]:
+def _summary_rows(counts: CorpusCounts, maximum: int) -> list[Row]:
     """What someone choosing a tokenizer needs first."""
     return [
         {
             "Tokenizer": name,
             "Tokens": result.whole.lengths.tokens,
             **_losses(result.whole, maximum),
-            **{f"p{p}": result.whole.lengths.percentile(p) for p in PERCENTILES},
+            **{f"{p}% fit in": result.whole.lengths.percentile(p) for p in PERCENTILES},
             "Longest": result.whole.lengths.longest,
             "Suggested maximum": result.whole.lengths.suggested,
         }
-        for name, result in titled(report)
+        for name, result in counts.titled
     ]
 
 
-def padding_rows(report: CorpusReport, maximum: int, batch_size: int) -> list[Row]:
+def _padding_rows(counts: CorpusCounts, maximum: int, batch_size: int) -> list[Row]:
     """The padding under each way of batching, beside what truncation takes."""
     rows = []
-    for name, result in titled(report):
+    for name, result in counts.titled:
         waste, lengths = result.waste(maximum, batch_size), result.whole.lengths
         rows.append(
             {
@@ -121,7 +196,7 @@ def padding_rows(report: CorpusReport, maximum: int, batch_size: int) -> list[Ro
     return rows
 
 
-def group_rows(report: CorpusReport, base: str, maximum: int) -> list[Row]:
+def _group_rows(counts: CorpusCounts, base: str, maximum: int) -> list[Row]:
     """Each group's cost beside the base group's, with what it loses."""
     return [
         {
@@ -132,12 +207,12 @@ def group_rows(report: CorpusReport, base: str, maximum: int) -> list[Row]:
             "Documents": totals.lengths.documents,
             "Tokens": totals.lengths.tokens,
         }
-        for name, result in titled(report)
+        for name, result in counts.titled
         for group, totals in result.groups.items()
     ]
 
 
-def vocabulary_rows(report: CorpusReport) -> list[Row]:
+def _vocabulary_rows(counts: CorpusCounts) -> list[Row]:
     """How much of each vocabulary the corpus uses."""
     return [
         {
@@ -148,94 +223,21 @@ def vocabulary_rows(report: CorpusReport) -> list[Row]:
             "Ids for 90% of tokens": result.covering,
             "Characters per token": result.whole.characters / max(result.whole.lengths.tokens, 1),
         }
-        for name, result in titled(report)
+        for name, result in counts.titled
     ]
 
 
-def loss_leads(report: CorpusReport, most: int | None = None) -> list[Lead]:
-    """Special tokens in the text, and dropped and unknown characters: `most` of each."""
-    leads = []
-    for name, result in titled(report):
-        found = [
-            (what, o.text if what == "Special token" else _named(o.text), o.times, o.example)
-            for what, occurrences in (
-                ("Special token", result.special_tokens),
-                ("Dropped", result.dropped_characters),
-                ("Unknown", result.unknown_characters),
-            )
-            for o in occurrences[:most]
-        ]
-        if result.unknown_example and not result.unknown_characters:
-            found.append(("Unknown", "Whole words", result.whole.unknown, result.unknown_example))
-        for what, cause, times, example in found:
-            row = {"Tokenizer": name, "What": what, "Cause": cause, "Times": times}
-            leads.append(Lead(row | _place(report, example), example.text))
-    return leads
-
-
-def word_leads(report: CorpusReport, most: int) -> list[Lead]:
-    """Each tokenizer's most fragmented frequent words."""
-    return [
-        Lead(
-            {
-                "Tokenizer": name,
-                "Word": word.word,
-                "Tokens": word.tokens,
-                "Times, estimated" if report.words_estimated else "Times": word.times,
-                "Split": " | ".join(
-                    (text.strip() or "·") + f" ×{n}" * (n > 1) for text, n in word.segments
-                ),
-            },
-            " " + word.word,
-        )
-        for name, result in titled(report)
-        for word in result.split_words[:most]
-    ]
-
-
-def unicode_leads(report: CorpusReport) -> list[Lead]:
-    """The Unicode findings by kind."""
-    return [
-        Lead(
-            {
-                "Kind": KINDS[kind.kind],
-                "Severity": kind.severity,
-                "Times": kind.times,
-                "Documents": kind.documents,
-                **_place(report, kind.example),
-                "Example": kind.message,
-            },
-            kind.example.text,
-        )
-        for kind in report.unicode.kinds
-    ]
-
-
-def audit_scope(report: CorpusReport) -> str | None:
+def audit_scope(counts: CorpusCounts) -> str | None:
     """A sentence for when the Unicode counts come from a sample."""
-    checked, candidates = report.unicode.checked, report.unicode.candidates
+    checked, candidates = counts.unicode.checked, counts.unicode.candidates
     if checked == candidates:
         return None
     return (
         f"Unicode findings are counted in {checked:,} of the {candidates:,} documents that are "
-        "not plain ASCII: a sample, and those with a rare character."
+        "not plain ASCII: a sample, and those with a rare character. --audit-all counts all."
     )
-
-
-def in_percent(rows: Sequence[Row]) -> list[Row]:
-    """Rows for a terminal, with their shares written out."""
-    return [{k: percent(v) if k in SHARES else v for k, v in row.items()} for row in rows]
 
 
 def _losses(totals: Totals, maximum: int) -> Row:
     cut = totals.lengths.share_cut(maximum)
     return {"Unknown": totals.unknown_rate, "Dropped": totals.dropped_rate, "Cut": cut}
-
-
-def _named(character: str) -> str:
-    return f"{character} " * character.isprintable() + characters.name(character)
-
-
-def _place(report: CorpusReport, example: Example) -> Row:
-    file = {"File": example.file} if len(report.files) > 1 else {}
-    return {**file, "First line": example.line}

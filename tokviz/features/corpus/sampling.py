@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
 from tokviz.features.corpus.chunks import Corpus
-from tokviz.features.corpus.record import FileRead
+from tokviz.features.corpus.counts import FileRead
 from tokviz.files.tables import DataFile
 
 CHARACTERS_A_ROW = 400  # a sample of long documents has fewer rows than were asked for

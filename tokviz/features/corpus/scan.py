@@ -9,9 +9,9 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
 from tokviz.features.corpus.chunks import Characters, Chunk, Corpus
+from tokviz.features.corpus.counts import CorpusCounts
 from tokviz.features.corpus.findings import UnicodeTally
 from tokviz.features.corpus.lengths import BATCH_SIZE
-from tokviz.features.corpus.record import CorpusReport
 from tokviz.features.corpus.tally import Encoded, Tally
 from tokviz.features.corpus.words import WordCounts
 from tokviz.files.tables import DataFile
@@ -27,7 +27,7 @@ def scan_corpus(
     batch_sizes: Collection[int] = (BATCH_SIZE,),
     audit_all: bool = False,
     progress: Progress = silent,
-) -> CorpusReport:
+) -> CorpusCounts:
     """Measure every document. Groups are the values of the column `group`, or else the files."""
     if not tokenizers:
         raise TokvizError("No tokenizer was chosen. Choose one or more.")
@@ -49,7 +49,7 @@ def scan_corpus(
         progress(chunk.done, f"Measured {count(documents, 'document')}")
     frequent = words.frequent()
     results = tuple(tally.result(sizes, frequent, corpus.grouped) for tally in tallies)
-    return CorpusReport(corpus.read, results, unicode.result(), words.estimated)
+    return CorpusCounts(corpus.read, results, unicode.result(), words.estimated)
 
 
 def _encode_ahead(

@@ -1,7 +1,7 @@
 """Whether serving text differs from training text in its tokens, and which step would explain it.
 
 Two samples never match exactly, and small ones match less. So each figure stands beside a control:
-the same documents, dealt at random into two sets of the same sizes.
+the same documents, mixed and split at random into two sets of the same sizes.
 """
 
 from collections import Counter
@@ -15,8 +15,8 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, part, silent
 from tokviz.features.corpus.chunks import example
-from tokviz.features.corpus.divergence import Control, Pool, deals
-from tokviz.features.corpus.record import Example, FileRead
+from tokviz.features.corpus.counts import Example, FileRead
+from tokviz.features.corpus.divergence import Control, Pool, splits
 from tokviz.features.corpus.sampling import Sample, sample_file
 from tokviz.features.corpus.steps import STEPS
 from tokviz.files.tables import DataFile
@@ -73,7 +73,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class SkewReport:
+class Skew:
     """Divergences are Jensen-Shannon, in bits."""
 
     tokenizer: str
@@ -81,7 +81,7 @@ class SkewReport:
     serve: Side
     divergence: float
     halves: Control  # of two random halves of the training sample
-    control: Control  # of all the documents, dealt at random into sets of the samples' sizes
+    control: Control  # of all the documents, split at random into sets of the samples' sizes
     unseen: float  # the share of serving tokens that the training sample lacks
     unseen_control: Control
     rare: tuple[tuple[TokenCount, Example], ...]
@@ -106,7 +106,7 @@ def check_skew(
     rows: int = ROWS,
     seed: int = 0,
     progress: Progress = silent,
-) -> SkewReport:
+) -> Skew:
     """Compare seeded samples of at most `rows` documents of each file."""
     limits.SKEW_ROWS.check(rows)
     tok = load_tokenizer(tokenizer)
@@ -127,8 +127,8 @@ def check_skew(
         for token_id, a, b in zip(*(c.tolist() for c in (both.pool.ids, *counts)), strict=True)
     ]
     size = len(first.texts)
-    halves = Pool(both.rows[:size]).divergences(deals(size // 2, size, seed))
-    return SkewReport(
+    halves = Pool(both.rows[:size]).divergences(splits(size // 2, size, seed))
+    return Skew(
         tokenizer=tok.name,
         train=_side(first, tokens, lambda token: token.train),
         serve=_side(second, tokens, lambda token: token.serve),
@@ -136,14 +136,14 @@ def check_skew(
         halves=Control.of(halves),
         control=Control.of(both.chance),
         unseen=_unseen(*counts),
-        unseen_control=Control.of(np.array([_unseen(*both.pool.counts(d)) for d in both.deals])),
+        unseen_control=Control.of(np.array([_unseen(*both.pool.counts(d)) for d in both.splits])),
         rare=tuple((token, _where(token, second, both.rows[size:])) for token in _rare(tokens)),
         trials=_ranked(trials),
     )
 
 
 class _Both:
-    """The two samples in one pool. Every step is judged under the same random deals."""
+    """The two samples in one pool. Every step is judged under the same random splits."""
 
     def __init__(
         self, tok: Tokenizer, train: Sequence[str], serve: Sequence[str], seed: int
@@ -152,7 +152,7 @@ class _Both:
         self.rows = self._encode(self._texts)
         self.pool = Pool(self.rows)
         self.is_train = np.arange(len(self.rows)) < len(train)
-        self.deals = deals(len(train), len(self.rows), seed)
+        self.splits = splits(len(train), len(self.rows), seed)
         self.divergence, self.chance = self._measure(self.pool)
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
@@ -160,7 +160,7 @@ class _Both:
         return [ids for some in parts for ids in self._tok.encode_batch(some)]
 
     def _measure(self, pool: Pool) -> tuple[float, np.ndarray]:
-        return float(pool.divergences(self.is_train[None])[0]), pool.divergences(self.deals)
+        return float(pool.divergences(self.is_train[None])[0]), pool.divergences(self.splits)
 
     def trial(self, name: str, apply: Callable[[str], str]) -> Trial:
         new = {i: made for i, text in enumerate(self._texts) if (made := apply(text)) != text}

@@ -1,30 +1,86 @@
-"""A skew report and a comparison of pipelines, as sentences, table rows and JSON."""
+"""Skew, and a comparison of pipelines, as Reports and JSON."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tokviz.base import private
 from tokviz.base.phrases import count
+from tokviz.features.corpus.charts import skew_chart
 from tokviz.features.corpus.divergence import Control
+from tokviz.features.corpus.leads import Lead
 from tokviz.features.corpus.payloads import file_json
-from tokviz.features.corpus.pipelines import PipelineReport
-from tokviz.features.corpus.report import Lead, Row, percent
-from tokviz.features.corpus.skew import FEW, Side, SkewReport, TokenCount, Trial
+from tokviz.features.corpus.pipelines import PipelineComparison
+from tokviz.features.corpus.report import lead_table
+from tokviz.features.corpus.shares import percent
+from tokviz.features.corpus.skew import FEW, Side, Skew, TokenCount, Trial
 from tokviz.features.corpus.steps import STEPS
+from tokviz.render.report import (
+    Beside,
+    Block,
+    Chart,
+    Details,
+    Note,
+    Report,
+    Sentence,
+    Table,
+    Tokens,
+)
+from tokviz.render.tables import Row
+from tokviz.render.tokenview.view import View, view_of
 from tokviz.text.visible import visible
+from tokviz.tokens.tokenization import tokenize
 
-CHANGED = ("Changes training", "Changes serving")  # the columns that hold a share of 1
+_CHANGED = ("Changes training", "Changes serving")  # the columns that hold a share of 1
+_PRINTED = 10
+_SKEW_METHOD = """
+Up to 5,000 documents of each file are sampled. The **gap** is the Jensen-Shannon divergence of the
+two samples' token frequencies: 0 bits when they are alike, and 1 when they share no token.
+
+Any two samples differ a little by chance. To see how much, the documents of both are mixed and
+split at random into two sets of the same sizes, 60 times. That is the **control**; its whiskers
+hold 95% of those splits. Two random halves of the training sample are drawn too, but do not decide.
+
+Each clean-up step is applied to both samples. It is a **cause** when it changes one sample much
+more than the other, and narrows the gap by clearly more than it narrows the control. With no cause,
+an alarm needs a gap 0.1 bits above the control, and 1.5 times as large.
+"""
+_PIPELINE_METHOD = """
+Every row goes through each pipeline's steps, in the order in which you chose them, and then through
+the tokenizer. A row **differs** when its ids do. Two texts can give the same ids: an uncased
+tokenizer lower-cases both anyway.
+"""
 
 
-def headline(report: SkewReport) -> str:
+def skew_report(skew: Skew, first: str = "", command: Sequence[str] = ()) -> Report:
+    """The gap beside its controls, then folded sections. The one named `first` is unfolded."""
+    steps = Table("steps", _trial_rows(skew), dict.fromkeys(_CHANGED, "percent"))
+    tops = [_top(skew, "training", skew.train), _top(skew, "serving", skew.serve)]
+    rare = lead_table("rare", rare_leads(skew))
+    none = Sentence("No token recurs in serving at ten times its rate in training.")
+    sections = {
+        "steps": Details("Each clean-up step, tried on both texts", [steps], printed=True),
+        "top": Details("The most frequent tokens", [Beside(tops)], printed=True),
+        "rare": Details("Tokens that training rarely saw", [rare or none], printed=True),
+    }
+    blocks: list[Block] = [
+        Chart("skew", lambda: skew_chart(skew), "The gap between the samples, beside chance"),
+        Sentence(" ".join(evidence(skew))),
+    ]
+    if wanted := sections.pop(first, None):
+        blocks.append(Report(title=wanted.label, blocks=wanted.blocks))
+    return Report(headline(skew), [*blocks, *sections.values()], "", _SKEW_METHOD, command)
+
+
+def headline(skew: Skew) -> str:
     """Whether there is skew, and its likeliest cause."""
-    figures = f"{report.divergence:.3f} bits apart, where chance gives {report.control.value:.3f}"
-    if report.causes:
-        return f"Skew found. {_cause(report.causes[0])}"
-    if report.alarm:
+    if skew.causes:
+        return f"Skew found. {_cause(skew.causes[0])}"
+    if skew.alarm:
         return (
-            f"Skew found: the samples are {figures}. No step explains it; the content may differ."
+            "Skew found: the two texts use different tokens. No clean-up step explains it, so "
+            "they may be about different things."
         )
-    return f"No skew found: the samples are {figures}."
+    return "No skew found: the two texts use much the same tokens."
 
 
 def _cause(trial: Trial) -> str:
@@ -33,20 +89,23 @@ def _cause(trial: Trial) -> str:
     less, more = sorted((trial.train_changed, trial.serve_changed))
     if less <= 0.1 * more:
         return f"The {trial.already} text {step.state}, unlike the {other} text."
-    return f"“{step.title}” narrows the gap, and changes the {other} text the more."
+    return (
+        f"More of the {trial.already} text than of the {other} text {step.state}. "
+        f"The step “{step.title}” makes them more alike."
+    )
 
 
-def evidence(report: SkewReport) -> list[str]:
+def evidence(skew: Skew) -> list[str]:
     """The figures behind the headline, each beside its control."""
     lines = [
-        f"The samples are {report.divergence:.3f} bits apart. Shuffled together and dealt again, "
-        f"they are {_ranged(report.control)}.",
-        f"Two random halves of the training sample are {_ranged(report.halves)}; smaller sets "
-        "are further apart by chance.",
-        f"{percent(report.unseen)} of the serving tokens are not in the training sample; "
-        f"shuffling gives {percent(report.unseen_control.value)}.",
+        f"On a scale from 0 (alike) to 1, the gap between the texts is {skew.divergence:.3f}; "
+        f"chance alone gives {_ranged(skew.control)}.",
+        f"Two random halves of the training text give {_ranged(skew.halves)}, as smaller "
+        "samples differ more.",
+        f"{percent(skew.unseen)} of the serving tokens never occur in the training sample; "
+        f"chance alone gives {percent(skew.unseen_control.value)}.",
     ]
-    for side in (report.train, report.serve):
+    for side in (skew.train, skew.serve):
         if side.sampled < side.documents:
             lines.append(
                 f"{side.sampled:,} of the {side.documents:,} documents of {side.file.name} "
@@ -62,18 +121,18 @@ def _ranged(control: Control) -> str:
     return f"{control.value:.3f} ({control.low:.3f} to {control.high:.3f})"
 
 
-def trial_rows(report: SkewReport) -> list[Row]:
+def _trial_rows(skew: Skew) -> list[Row]:
     """Each step, and what is left of the gap once both samples have had it."""
     return [
         {
             "Step": STEPS[trial.name].title,
             "Verdict": verdict(trial),
-            "Divergence after": trial.divergence,
-            "Control after": trial.control.value,
-            CHANGED[0]: trial.train_changed,
-            CHANGED[1]: trial.serve_changed,
+            "Gap after": trial.divergence,
+            "Chance after": trial.control.value,
+            _CHANGED[0]: trial.train_changed,
+            _CHANGED[1]: trial.serve_changed,
         }
-        for trial in report.trials
+        for trial in skew.trials
     ]
 
 
@@ -86,12 +145,14 @@ def verdict(trial: Trial) -> str:
     return "closes too little" if trial.already else "changes both about alike"
 
 
-def top_rows(report: SkewReport, side: Side) -> list[Row]:
+def _top(skew: Skew, name: str, side: Side) -> Report:
     """One sample's most frequent tokens, with their rates in both."""
-    return [_token_row(report, token) for token in side.top]
+    rows = [_token_row(skew, token) for token in side.top]
+    table = Table(f"top_{name}", rows, {"Training": "%.1f", "Serving": "%.1f"}, _PRINTED)
+    return Report(blocks=[Sentence(f"The top {len(rows)} in {name}, per 1,000 tokens"), table])
 
 
-def rare_leads(report: SkewReport) -> list[Lead]:
+def rare_leads(skew: Skew) -> list[Lead]:
     """The serving tokens that training rarely saw."""
     return [
         Lead(
@@ -104,19 +165,19 @@ def rare_leads(report: SkewReport) -> list[Lead]:
             },
             example.text,
         )
-        for token, example in report.rare
+        for token, example in skew.rare
     ]
 
 
-def _token_row(report: SkewReport, token: TokenCount) -> Row:
+def _token_row(skew: Skew, token: TokenCount) -> Row:
     return {
         "Token": visible(token.label, spaces=True),
-        "Training": 1000 * token.train / max(report.train.tokens, 1),
-        "Serving": 1000 * token.serve / max(report.serve.tokens, 1),
+        "Training": 1000 * token.train / max(skew.train.tokens, 1),
+        "Serving": 1000 * token.serve / max(skew.serve.tokens, 1),
     }
 
 
-def skew_json(report: SkewReport) -> dict[str, Any]:
+def skew_json(skew: Skew) -> dict[str, Any]:
     """The JSON of `tokviz skew TRAIN SERVE`."""
 
     def token(t: TokenCount) -> dict[str, Any]:
@@ -134,32 +195,43 @@ def skew_json(report: SkewReport) -> dict[str, Any]:
         return {"name": t.name, "divergence": t.divergence, "control": control(t.control), **shares}
 
     return {
-        "tokenizer": private.label(report.tokenizer),
-        "alarm": report.alarm,
-        "divergence": report.divergence,
-        "halves": control(report.halves),
-        "control": control(report.control),
-        "causes": list(map(trial, report.causes)),
-        "steps": list(map(trial, report.trials)),
-        "train": side(report.train),
-        "serve": side(report.serve),
-        "rare": [token(t) for t, _ in report.rare],
+        "tokenizer": private.label(skew.tokenizer),
+        "alarm": skew.alarm,
+        "divergence": skew.divergence,
+        "halves": control(skew.halves),
+        "control": control(skew.control),
+        "causes": list(map(trial, skew.causes)),
+        "steps": list(map(trial, skew.trials)),
+        "train": side(skew.train),
+        "serve": side(skew.serve),
+        "rare": [token(t) for t, _ in skew.rare],
     }
 
 
-def pipeline_headline(report: PipelineReport) -> str:
-    """How many rows reach the model differently."""
-    documents, unseen = count(report.documents, "row"), report.rewritten - report.differing
-    hidden = f" In {count(unseen, 'other')}, the texts differ and the ids do not." * bool(unseen)
-    if report.differing:
-        return (
-            f"The two pipelines give different ids for {report.differing:,} of {documents}.{hidden}"
-        )
-    same = f"The two pipelines give the same ids for all {documents}."
-    return same + f" The tokenizer hides a difference in {unseen:,} of them." * bool(unseen)
+def pipeline_report(compared: PipelineComparison, command: Sequence[str] = ()) -> Report:
+    """How many rows reach the model differently, the first as tokens, and the list."""
+    documents, hidden = count(compared.documents, "row"), compared.rewritten - compared.differing
+    line = f"The two pipelines give the same ids for all {documents}."
+    blocks: list[Block] = []
+    if compared.differing:
+        line = f"The two pipelines give different ids for {compared.differing:,} of {documents}."
+        blocks.append(Tokens("row", row_view(compared, 0)))
+        blocks.append(Table("rows", _pipeline_rows(compared), printed=_PRINTED))
+    if compared.differing > len(compared.rows):
+        blocks.append(Note(f"The first {len(compared.rows)} are listed."))
+    if hidden:
+        line += f" In {count(hidden, 'row')}, the texts differ and the tokenizer hides it."
+    return Report(line, blocks, method=_PIPELINE_METHOD, command=command)
 
 
-def pipeline_rows(report: PipelineReport) -> list[Row]:
+def row_view(compared: PipelineComparison, index: int) -> View:
+    """One differing row, after each pipeline."""
+    row = compared.rows[index]
+    both = [tokenize(text, compared.tokenizer) for text in (row.train, row.serve)]
+    return view_of(both, headings=[f"Line {row.line} in training", "In serving"])
+
+
+def _pipeline_rows(compared: PipelineComparison) -> list[Row]:
     """The first rows that differ."""
     return [
         {
@@ -169,16 +241,16 @@ def pipeline_rows(report: PipelineReport) -> list[Row]:
             "Training tokens": row.train_tokens,
             "Serving tokens": row.serve_tokens,
         }
-        for row in report.rows
+        for row in compared.rows
     ]
 
 
-def pipeline_json(report: PipelineReport) -> dict[str, Any]:
+def pipeline_json(compared: PipelineComparison) -> dict[str, Any]:
     """The JSON of `tokviz skew FILE --train-steps … --serve-steps …`."""
     return {
-        "tokenizer": private.label(report.tokenizer),
-        "file": file_json(report.file),
-        "documents": report.documents,
-        "differing": report.differing,
-        "rows": [{"line": r.line, "train": r.train, "serve": r.serve} for r in report.rows],
+        "tokenizer": private.label(compared.tokenizer),
+        "file": file_json(compared.file),
+        "documents": compared.documents,
+        "differing": compared.differing,
+        "rows": [{"line": r.line, "train": r.train, "serve": r.serve} for r in compared.rows],
     }

@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 
 from tokviz.features.corpus.chunks import Characters, Chunk
+from tokviz.features.corpus.counts import Example, TokenizerCounts, Totals
 from tokviz.features.corpus.lengths import Batches, Lengths
 from tokviz.features.corpus.losses import Losses, Occurrences
-from tokviz.features.corpus.record import Example, TokenizerReport, Totals
 from tokviz.features.corpus.words import split_words
 from tokviz.tokens.tokenizer import Tokenizer
 
@@ -69,7 +69,7 @@ class Tally:
 
     def result(
         self, sizes: Mapping[str, int], frequent: Sequence[tuple[str, int]], grouped: bool
-    ) -> TokenizerReport:
+    ) -> TokenizerCounts:
         """`sizes` is the characters in each group, and `frequent` the corpus's frequent words."""
         lengths: defaultdict[str, Counter[int]] = defaultdict(Counter)
         every: Counter[int] = Counter()
@@ -87,7 +87,7 @@ class Tally:
         )
         running = np.sort(self._ids[self._ids > 0])[::-1].cumsum()
         covering = np.searchsorted(running, 0.9 * running[-1]) + 1 if len(running) else 0
-        return TokenizerReport(
+        return TokenizerCounts(
             tokenizer=self.tok.name,
             whole=whole,
             groups=groups if grouped else {},

@@ -1,34 +1,38 @@
 """Limits that a user sets on a corpus, so that CI can fail when a tokenizer passes one."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from tokviz.features.corpus.record import CorpusReport
+from tokviz.base import names
+from tokviz.base.findings import Finding
+from tokviz.features.corpus.counts import CorpusCounts
 
 
-class Breach(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Breach(Finding):
     """A rate over its threshold: in one group, or in the whole corpus where `group` is None."""
 
     tokenizer: str
-    kind: str  # "unknown", "dropped" or "truncated"
     group: str | None
     value: float
     threshold: float
 
 
-def breaches(report: CorpusReport, thresholds: Mapping[str, float], maximum: int) -> list[Breach]:
+def breaches(counts: CorpusCounts, thresholds: Mapping[str, float], maximum: int) -> list[Breach]:
     """Hold the corpus and each of its groups to the thresholds, so no small group is lost in it."""
     found = []
-    for result in report.results:
+    for result in counts.results:
         for group, totals in [(None, result.whole), *result.groups.items()]:
             rates = {
                 "unknown": totals.unknown_rate,
                 "dropped": totals.dropped_rate,
                 "truncated": totals.lengths.share_cut(maximum),
             }
-            found += [
-                Breach(result.tokenizer, kind, group, rates[kind], threshold)
-                for kind, threshold in thresholds.items()
-                if rates[kind] > threshold
-            ]
+            for kind, most in thresholds.items():
+                if (rate := rates[kind]) > most:
+                    name, where = names.short(result.tokenizer), f" in {group}" if group else ""
+                    message = f"Over --max-{kind} {most:g}: {name} has {rate:.4g}{where}."
+                    found.append(
+                        Breach(kind, "warning", message, result.tokenizer, group, rate, most)
+                    )
     return found

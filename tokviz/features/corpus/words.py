@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, islice
 
-from tokviz.features.corpus.record import SplitWord
+from tokviz.features.corpus.counts import SplitWord
 from tokviz.text.words import word_spans
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer

@@ -1,41 +1,28 @@
 """The first task: several tokenizers on the visitor's own files."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from tokviz.features.corpus import report as words
+from tokviz.features.corpus.counts import CorpusCounts
+from tokviz.features.corpus.leads import loss_leads, unicode_leads, word_leads
 from tokviz.features.corpus.lengths import BATCH_SIZE, MAX_LENGTH
-from tokviz.features.corpus.page import examples, running, sections
+from tokviz.features.corpus.page import examples, leads, running
 from tokviz.features.corpus.payloads import corpus_json
-from tokviz.features.corpus.record import CorpusReport
+from tokviz.features.corpus.report import audit_scope, corpus_report
 from tokviz.features.corpus.scan import scan_corpus
 from tokviz.files.columns import key
 from tokviz.files.tables import DataFile
 from tokviz.render import commands
+from tokviz.render.report import Chart
 from tokviz.render.tables import to_json
 from tokviz.text.visible import excerpt
-from tokviz.ui import files, frame, say, state
+from tokviz.ui import downloads, files, report, state
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
-SECTIONS = {
-    "overview": ("Overview", sections.overview),
-    "groups": ("Groups", sections.groups),
-    "lengths": ("Lengths and padding", sections.lengths),
-    "losses": ("Lost text", sections.losses),
-    "words": ("Words", sections.words),
-    "unicode": ("Unicode", sections.unicode),
-}
-METHOD = """
-Every document is encoded by each tokenizer's own library; counts and percentiles are exact. The
-**unknown** rate is a share of the tokens, and the **dropped** rate a share of the characters. A
-tokenizer **loses text** when either passes 1% in the corpus or in any group. The **suggested
-maximum** is the least multiple of 8 that leaves 99% of the documents whole.
-
-**Fragmented words** are those of the 1,000 most frequent that take the most tokens after a space.
-Fewer tokens mean less cost and more room in a window. They do not show that a model is better.
-"""
-
+_BATCH_SIZES = (8, 16, 32, 64, 128, 256)
 _UPLOAD = "corpus"
 _LANGUAGE_COLUMNS = ("language", "lang", "locale")
 _LONGEST = 10_000_000
@@ -49,41 +36,55 @@ def draw() -> None:
     with right:
         tokenizers = tuple(tok.name for tok in pick_tokenizers())
     chosen = tuple(given or [examples.messages()])
-    report = None
+    counts = None
     with files.asking(_UPLOAD):
         group, maximum, special = _settings(chosen)
         audit_all = state.get("audit_all", False)
-        options = group, special, sections.BATCH_SIZES, audit_all
-        if report := running.analyse(chosen, scan_corpus, chosen, tokenizers, *options):
-            for file in report.files if given else ():
+        options = group, special, _BATCH_SIZES, audit_all
+        if counts := running.analyse(chosen, scan_corpus, chosen, tokenizers, *options):
+            for file in counts.files if given else ():
                 files.say_detected(_UPLOAD, *file)
-    if report is None:
+    if counts is None:
         return
     if not given:
         running.say_example("An example: model-written messages in five languages.", chosen)
-    draw_report(report, maximum)
-    base, size = sections.chosen(report)
-    frame.download(
-        "The whole report, as JSON",
-        "corpus.json",
-        lambda: to_json(corpus_json(report, base, maximum, size)),
-    )
     command = ["corpus", *(file.name for file in chosen), *commands.flags("-t", tokenizers)]
     command += [*files.command_flags(_UPLOAD), "--max-length", str(maximum)]
-    command += ["--group", group or ""] * bool(group)
-    command += ["--base", base or ""] * (base != report.base())
-    command += ["--batch-size", str(size)] * (size != BATCH_SIZE)
-    frame.method(METHOD, command + ["--special"] * special + ["--audit-all"] * audit_all)
+    if group:
+        command += ["--group", group]
+    command += [flag for flag, on in (("--special", special), ("--audit-all", audit_all)) if on]
+    _draw_counts(counts, maximum, command)
+    if audit_all or audit_scope(counts):
+        label = "Look for hidden characters in every document (slower)"
+        st.toggle(label, **state.bind("audit_all", False))
 
 
-def draw_report(report: CorpusReport, maximum: int) -> None:
-    """The finding, and one section."""
-    say.headline(words.headline(report))
-    if cautions := words.cautions(report):
-        say.warning(" ".join(cautions))
-    section = frame.tabs({name: label for name, (label, _) in SECTIONS.items()})
-    with st.container(), say.errors():
-        SECTIONS[section][1](report, maximum)
+def _draw_counts(counts: CorpusCounts, maximum: int, command: list[str]) -> None:
+    """The report, with a menu above each chart that has a setting."""
+    wanted, size = state.get("base", ""), state.get("batch", BATCH_SIZE)
+    base = wanted if wanted in counts.groups else counts.base()
+    size = size if size in _BATCH_SIZES else BATCH_SIZE
+    if base != counts.base():
+        command = [*command, "--base", wanted]
+    if size != BATCH_SIZE:
+        command = [*command, "--batch-size", str(size)]
+    tokenizers = [result.tokenizer for result in counts.results]
+    instead = {
+        "by-group": partial(_with_menu, "Relative to", "base", counts.base(), counts.groups),
+        "waste": partial(_with_menu, "Batch size", "batch", BATCH_SIZE, _BATCH_SIZES),
+        "losses": partial(leads.draw, loss_leads(counts), tokenizers),
+        "words": partial(leads.draw, word_leads(counts), tokenizers),
+        "unicode": partial(leads.draw, unicode_leads(counts), tokenizers),
+    }
+    settings = base, maximum, size
+    report.draw(corpus_report(counts, *settings, state.get("tab", ""), command), instead)
+    downloads.offer("Every figure", "corpus.json", lambda: to_json(corpus_json(counts, *settings)))
+
+
+def _with_menu(label: str, name: str, default: Any, choices: Sequence[Any], chart: Chart) -> None:
+    binding = state.bind(name, default, choices)
+    st.selectbox(label, choices, format_func=lambda c: excerpt(str(c)), width=200, **binding)
+    report.draw_block(chart)
 
 
 def _settings(chosen: Sequence[DataFile]) -> tuple[str | None, int, bool]:

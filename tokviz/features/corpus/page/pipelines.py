@@ -1,21 +1,16 @@
 """The third task: one sample through two preprocessing pipelines."""
 
+from functools import partial
+
 import streamlit as st
 
-from tokviz.features.corpus import skew_report as words
 from tokviz.features.corpus.page import examples, running
-from tokviz.features.corpus.pipelines import PipelineReport, compare_pipelines
+from tokviz.features.corpus.pipelines import PipelineComparison, compare_pipelines
+from tokviz.features.corpus.skew_report import pipeline_report, row_view
 from tokviz.features.corpus.steps import STEPS
-from tokviz.render.tokenview.view import view_of
-from tokviz.tokens.tokenization import tokenize
-from tokviz.ui import files, frame, say, state, token_view
+from tokviz.render.report import Table
+from tokviz.ui import files, frame, report, state, token_view
 from tokviz.ui.tokenizer_picker import pick_tokenizer
-
-METHOD = """
-Every row goes through each pipeline's steps, in the order in which you chose them, and then through
-the tokenizer. A row **differs** when its ids do. Two texts can give the same ids: an uncased
-tokenizer lower-cases both anyway.
-"""
 
 _UPLOAD = "sample"
 
@@ -37,34 +32,25 @@ def draw() -> None:
         running.say_example("An example: model-written messages in five languages.", [file])
     if file is None:
         return
-    if report := running.analyse([file], compare_pipelines, file, tokenizer, train, serve):
-        draw_report(report)
+    if compared := running.analyse([file], compare_pipelines, file, tokenizer, train, serve):
         command = ["skew", file.name, "-t", tokenizer, *files.command_flags(_UPLOAD)]
-        command += ["--train-steps", ",".join(train) or "none"]
-        frame.method(METHOD, [*command, "--serve-steps", ",".join(serve) or "none"])
+        for side, steps in (("train", train), ("serve", serve)):
+            command += [f"--{side}-steps", ",".join(steps) or "none"]
+        instead: report.Instead = {"row": lambda first: None, "rows": partial(_draw_rows, compared)}
+        report.draw(pipeline_report(compared, command), instead)
 
 
-def draw_report(report: PipelineReport) -> None:
-    """The finding, one row as tokens, and the table."""
-    say.headline(words.pipeline_headline(report))
-    if not report.rows:
-        return
+def _draw_rows(compared: PipelineComparison, table: Table) -> None:
+    """The chosen row as tokens, above the table."""
     picture = st.container()
-    row = report.rows[frame.pick_row(words.pipeline_rows(report), "rows") or 0]
+    index = frame.pick_row(table.rows, table.name) or 0
+    row = compared.rows[index]
     with picture:
-        both = [tokenize(text, report.tokenizer) for text in (row.train, row.serve)]
-        token_view.draw(view_of(both, headings=["Training", "Serving"]), "rows")
-        first = f" The first {len(report.rows)} are listed." * (report.differing > len(report.rows))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(f"Line {row.line}. Tick a row to see it.{first}", width="content")
-            frame.link(
-                "Open this row in Compare",
-                "compare",
-                text=row.train,
-                second=row.serve,
-                tab="second",
-                t=[report.tokenizer],
-            )
+        token_view.draw(row_view(compared, index), table.name)
+        with frame.buttons():
+            st.caption("Tick a row to see it.", width="content")
+            texts = {"text": row.train, "second": row.serve, "t": [compared.tokenizer]}
+            frame.link("Open this row in Compare", "compare", tab="second", **texts)
 
 
 def _steps(label: str, name: str, default: list[str]) -> tuple[str, ...]:

@@ -4,13 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-import streamlit as st
-
 from tokviz.base import phrases
 from tokviz.features.corpus.chunks import read_through
 from tokviz.files.sources import GZIP
 from tokviz.files.tables import DataFile, read_documents
-from tokviz.ui import files, frame, jobs, state
+from tokviz.ui import downloads, files, jobs, say, state
 
 T = TypeVar("T")
 
@@ -59,10 +57,9 @@ def analyse(given: Sequence[DataFile], function: Callable[..., T], *args: Any) -
 
 def say_example(words: str, given: Sequence[DataFile]) -> None:
     """Say that this is an example, and offer its files, which the page's command names."""
-    with frame.buttons():
-        st.caption(words, width="content")
-        for file in given:
-            frame.download(file.name, file.name, partial(_content, file))
+    say.caption(f"{words} Its text is in the Download menu.")
+    for file in given:
+        downloads.offer(f"The example, {file.name}", file.name, partial(_content, file))
 
 
 def _read_through(file: DataFile) -> tuple[str, ...]:

@@ -1,29 +1,17 @@
 """The second task: training text against serving text."""
 
+from functools import partial
+
 import streamlit as st
 
-from tokviz.features.corpus import skew_report as words
-from tokviz.features.corpus.charts import skew_chart
 from tokviz.features.corpus.page import examples, leads, running
-from tokviz.features.corpus.skew import SkewReport, check_skew
+from tokviz.features.corpus.skew import check_skew
+from tokviz.features.corpus.skew_report import rare_leads, skew_json, skew_report
 from tokviz.render.tables import to_json
-from tokviz.ui import files, frame, say, state
+from tokviz.ui import downloads, files, report, say, state
 from tokviz.ui.tokenizer_picker import pick_tokenizer
 
-METHOD = """
-Up to 5,000 documents of each file are sampled. **Divergence** is Jensen-Shannon, between the two
-samples' token frequencies: 0 bits when they are alike, and 1 when they share no token. Small
-samples differ by chance, so there are two **controls**, each dealt 60 times: random halves of the
-training sample, and all the documents shuffled into two sets of the samples' own sizes. The
-shuffled one decides, as its sizes match. Whiskers hold 95% of the deals.
-
-Each step is applied to both samples. It is a **cause** when it changes one sample much more than
-the other, and lowers their divergence by clearly more than it lowers the control. With no cause, an
-alarm needs a divergence 0.1 bits above the control, and 1.5 times as large.
-"""
-
 _SIDES = {"train": "Training text", "serve": "Serving text"}
-_SECTIONS = {"steps": "Likely cause", "top": "Top tokens", "rare": "Rarely seen in training"}
 
 
 def draw() -> None:
@@ -44,35 +32,12 @@ def draw() -> None:
         if not all(map(files.has_upload, _SIDES)):
             say.info("Upload the other file too.")
         return
-    if report := running.analyse([train, serve], check_skew, train, serve, tokenizer):
-        draw_report(report)
-        frame.download(
-            "The whole report, as JSON", "skew.json", lambda: to_json(words.skew_json(report))
-        )
+    if skew := running.analyse([train, serve], check_skew, train, serve, tokenizer):
         flags = files.command_flags("train") or files.command_flags("serve")
-        frame.method(METHOD, ["skew", train.name, serve.name, "-t", tokenizer, *flags])
-
-
-def draw_report(report: SkewReport) -> None:
-    """The finding, the divergence beside its controls, and one section."""
-    say.headline(words.headline(report))
-    frame.chart(skew_chart(report), "skew", "The samples' divergence, beside its controls")
-    say.line(" ".join(words.evidence(report)))
-    section = frame.tabs(_SECTIONS, "part")
-    if section == "steps":
-        frame.table(words.trial_rows(report), "steps", dict.fromkeys(words.CHANGED, "percent"))
-    elif section == "top":
-        rates = {"Training": "%.1f", "Serving": "%.1f"}
-        for column, name, side in zip(
-            st.columns(2), ("training", "serving"), (report.train, report.serve), strict=True
-        ):
-            with column:
-                say.line(f"The top {len(side.top)} in {name}, per 1,000 tokens")
-                frame.table(words.top_rows(report, side), f"top_{name}", rates)
-    elif report.rare:
-        leads.draw(words.rare_leads(report), [report.tokenizer], "rare")
-    else:
-        say.line("No token recurs in serving at ten times its rate in training.")
+        command = ["skew", train.name, serve.name, "-t", tokenizer, *flags]
+        instead = {"rare": partial(leads.draw, rare_leads(skew), [tokenizer])}
+        report.draw(skew_report(skew, state.get("part", ""), command), instead)
+        downloads.offer("Every figure", "skew.json", lambda: to_json(skew_json(skew)))
 
 
 def _mishap() -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
+from tokviz.base.findings import Finding
 from tokviz.features.corpus.lengths import Lengths, Waste, padding_waste
 from tokviz.text.visible import excerpt
 
@@ -37,14 +38,12 @@ class SplitWord(NamedTuple):
     segments: tuple[tuple[str, int], ...]
 
 
-class UnicodeKind(NamedTuple):
-    """The findings of one kind and severity. `message` describes the one in the example."""
+@dataclass(frozen=True, slots=True)
+class RecurringFinding(Finding):
+    """All the findings of one kind and severity. `message` describes the one in the example."""
 
-    kind: str
-    severity: str
     times: int
     documents: int
-    message: str
     example: Example
 
 
@@ -52,7 +51,7 @@ class UnicodeKind(NamedTuple):
 class UnicodeSummary:
     """`checked` of the `candidates`, the documents that are not plain ASCII, were audited."""
 
-    kinds: tuple[UnicodeKind, ...]
+    kinds: tuple[RecurringFinding, ...]
     checked: int
     candidates: int
 
@@ -80,7 +79,7 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class TokenizerReport:
+class TokenizerCounts:
     """All that one tokenizer does to a corpus. `groups` is empty unless it was grouped."""
 
     tokenizer: str
@@ -107,7 +106,7 @@ class TokenizerReport:
         return padding_waste(self.whole.lengths, self.batched[batch_size], maximum, batch_size)
 
     def relative(self, group: str, base: str) -> float | None:
-        """A group's tokens a document, over those of the base group."""
+        """A group's tokens per document, over those of the base group."""
         mean = self.groups[base].lengths.mean
         return self.groups[group].lengths.mean / mean if mean else None
 
@@ -120,13 +119,19 @@ class FileRead(NamedTuple):
 
 
 @dataclass(frozen=True)
-class CorpusReport:
+class CorpusCounts:
     """Several tokenizers on one corpus."""
 
     files: tuple[FileRead, ...]
-    results: tuple[TokenizerReport, ...]
+    results: tuple[TokenizerCounts, ...]
     unicode: UnicodeSummary
     words_estimated: bool
+
+    @property
+    def titled(self) -> list[tuple[str, TokenizerCounts]]:
+        """Each result with its tokenizer's short name."""
+        shorts = names.short_names([result.tokenizer for result in self.results])
+        return list(zip(shorts, self.results, strict=True))
 
     @property
     def groups(self) -> list[str]:
