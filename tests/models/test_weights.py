@@ -118,12 +118,13 @@ def test_a_missing_shard_is_named(tmp_path):
         scan(model)
 
 
-def test_an_index_may_only_name_files_beside_it(tmp_path):
+@pytest.mark.parametrize("file", ["../other/model", "..\\other\\model", "C:model"])
+def test_an_index_may_only_name_files_beside_it(tmp_path, file):
     write(tmp_path / "other")
     model = write(tmp_path / "model", shards=True)
-    index = {"weight_map": {INPUT: "../other/model.safetensors"}}
+    index = {"weight_map": {INPUT: f"{file}.safetensors"}}
     Path(model, "model.safetensors.index.json").write_text(json.dumps(index))
-    with pytest.raises(TokvizError, match="does not list the model's files"):
+    with pytest.raises(TokvizError, match="files that lie beside it"):
         scan(model)
 
 

@@ -6,7 +6,7 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from scripts.drive import settle
+from scripts.drive import download, settle
 from tests.features.glitch.planted import ENTRIES, INPUT, PLANTED, matrix, write
 from tests.pages import checked, components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, GPT2, PYTHIA
@@ -70,7 +70,7 @@ def test_odd_settings_from_a_link_give_no_traceback(tab):
 
 def test_a_threshold_of_one_leaves_nothing_to_verify():
     app = open_page("glitch", tab="verify", threshold=1.0)
-    assert "No row" in plain(app.info[0].value)
+    assert "No token of the chosen kinds" in plain(app.info[0].value)
 
 
 def test_a_model_that_cannot_be_run_is_still_scanned(tmp_path):
@@ -92,12 +92,12 @@ def test_missing_weights_get_one_message(tmp_path):
 
 def test_verification_waits_for_its_button():
     app = open_page("glitch", m=PYTHIA, tab="verify", top=3)
-    assert headlines(app) == []
+    assert len(headlines(app)) == 1
     press(app, "Verify 3 tokens and 100 controls")
-    assert "failed to repeat 3 of 3 suspects" in headlines(app)[0]
-    assert set(table(app)["Verdict"]) == {"glitch token"} and len(table(app, 1)) == 100
+    assert "failed to repeat 3 of 3 suspects" in headlines(app)[1]
+    assert set(table(app, 1)["Verdict"]) == {"glitch token"} and len(table(app, 2)) == 100
     app = press(open_page("glitch", m=PYTHIA, tab="token", token=" house"), "Verify 1 token")
-    assert headlines(app)[1].startswith("Repeated")
+    assert headlines(app)[1].startswith("The model can repeat it")
 
 
 def test_one_token_has_its_relatives():
@@ -128,9 +128,11 @@ def test_the_toy_trains_when_asked():
 
 
 @pytest.mark.browser
-def test_from_a_point_to_its_token_then_a_file_and_the_block_list(visit, tmp_path):
+def test_from_a_point_to_its_token_then_a_file_and_the_block_list(visit):
     page = visit("glitch", m=GPT2)
-    point = page.locator(".scatterlayer .trace").last.locator(".point").first.bounding_box()
+    marker = page.locator(".scatterlayer .trace").last.locator(".point").first
+    marker.scroll_into_view_if_needed()
+    point = marker.bounding_box()
     page.mouse.click(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2, delay=100)
     page.get_by_role("button", name="Look into").click()
     expect(settle(page).get_by_role("status").first).to_contain_text("is a suspect")
@@ -141,7 +143,4 @@ def test_from_a_point_to_its_token_then_a_file_and_the_block_list(visit, tmp_pat
     )
     page.get_by_text("log.txt holds 1 suspect").wait_for()
     expect(settle(page).locator(".flow").last.locator(".alert")).to_have_text("·practition")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Block list").click()
-    download.value.save_as(tmp_path / "list.json")
-    assert 17629 in json.loads((tmp_path / "list.json").read_text())["ids"]
+    assert 17629 in json.loads(download(page, "block-list.json").read_text())["ids"]

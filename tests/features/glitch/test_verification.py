@@ -15,7 +15,8 @@ from tokviz.base.paths import ASSETS
 from tokviz.features.glitch.repetition import PROMPTS
 from tokviz.features.glitch.suspects import draw_controls, worst
 from tokviz.features.glitch.toy import needles
-from tokviz.features.glitch.toy.record import NEVER, RARE, USED, train_toy
+from tokviz.features.glitch.toy.job import train_toy
+from tokviz.features.glitch.toy.recipe import NEVER, RARE, USED
 from tokviz.features.glitch.verification import verify
 from tokviz.models.loading import load_model
 from tokviz.models.weights.scan import scan

@@ -1,17 +1,17 @@
 """Charts of a scan, its verification, and two scans side by side."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from tokviz.features.glitch.attempt import FAILS_BELOW
 from tokviz.features.glitch.comparison import Comparison
-from tokviz.features.glitch.suspects import Row, spaced
-from tokviz.features.glitch.verification import FAILS_BELOW, Verification
+from tokviz.features.glitch.suspects import Row, shown, spaced
+from tokviz.features.glitch.verification import Verification
 from tokviz.models.weights.scan import Scan
 from tokviz.models.weights.tensors import Floats
-from tokviz.render.charts import chart_text, figure
+from tokviz.render.charts import Figure, chart_text, figure
 from tokviz.render.colours import ALERT, CONTROL, series
 
 _ROOMY = 60  # pixels above a plot, so that on a phone its legend clears its buttons
@@ -23,7 +23,7 @@ _PLAIN = {"color": CONTROL, "size": 4, "opacity": 0.55}
 _SUSPECT = {"color": ALERT, "size": 8, "symbol": "diamond"}
 
 
-def histogram(result: Scan, token: Row | None = None) -> go.Figure:
+def histogram(result: Scan, token: Row | None = None) -> Figure:
     """How many rows have each cosine, on a log scale so that a single row shows."""
     cosines, threshold = result.cosines, result.threshold
     width = max(float(np.ptp(cosines)), 0.01) / _BINS
@@ -69,7 +69,7 @@ def histogram(result: Scan, token: Row | None = None) -> go.Figure:
     return made
 
 
-def cosine_and_norm(result: Scan, labels: Sequence[str]) -> go.Figure:
+def cosine_and_norm(result: Scan) -> Figure:
     """Every row by its two indicators. A point's `customdata` is its id."""
     made = figure(_axis(result), "Norm of the input row", height=320, margin_t=_ROOMY)
     x, y = result.cosines, result.input_norms
@@ -78,31 +78,31 @@ def cosine_and_norm(result: Scan, labels: Sequence[str]) -> go.Figure:
     ring = {"color": series(0), "size": 12, "symbol": "circle-open", "line": {"width": 2}}
     made.add_traces(
         [
-            _points("Others", x, y, ids[~over], labels, _PLAIN),
-            _points("Reference", x, y, reference, labels, ring),
-            _points("Suspects", x, y, ids[over], labels, _SUSPECT),
+            _points("Others", x, y, ids[~over], result, _PLAIN),
+            _points("Reference", x, y, reference, result, ring),
+            _points("Suspects", x, y, ids[over], result, _SUSPECT),
         ]
     )
     return made.add_vline(result.threshold, **_LINE)
 
 
-def two_models(found: Comparison, labels: Sequence[str]) -> go.Figure:
+def two_models(found: Comparison) -> Figure:
     """Each id's cosine in one model against its cosine in the other."""
     first, second = map(chart_text, found.short_names)
     made = figure(f"Cosine in {first}", f"Cosine in {second}", height=400, margin_t=_ROOMY)
     x, y = found.first.cosines[: found.rows], found.second.cosines[: found.rows]
     rest = np.setdiff1d(np.arange(found.rows), [*found.both, *found.only_first, *found.only_second])
-    made.add_trace(_points("Others", x, y, rest, labels, _PLAIN))
+    made.add_trace(_points("Others", x, y, rest, found.first, _PLAIN))
     for name, ids, marker in (
         ("Both", found.both, _SUSPECT),
         (f"{first} only", found.only_first, {"color": series(0), "symbol": "square"}),
         (f"{second} only", found.only_second, {"color": series(2), "symbol": "triangle-up"}),
     ):
-        made.add_trace(_points(name, x, y, np.array(ids, int), labels, {"size": 10} | marker))
+        made.add_trace(_points(name, x, y, np.array(ids, int), found.first, {"size": 10} | marker))
     return made.add_vline(found.first.threshold, **_LINE).add_hline(found.second.threshold, **_LINE)
 
 
-def failure_rates(checked: Verification) -> go.Figure:
+def failure_rates(checked: Verification) -> Figure:
     """The share that failed, among suspects and among controls, with 95% intervals."""
     made = figure("", "Failed to repeat", height=300, showlegend=False)
     for name, group, colour in (
@@ -121,7 +121,7 @@ def failure_rates(checked: Verification) -> go.Figure:
     return made.update_yaxes(tickformat=".0%", range=[-0.05, 1.05]).update_xaxes(range=[-0.6, 1.6])
 
 
-def probabilities(result: Scan, checked: Verification) -> go.Figure:
+def probabilities(result: Scan, checked: Verification) -> Figure:
     """Each tested token's probability of being repeated, against its cosine."""
     made = figure(_axis(result), "Probability of repeating", height=300)
     for name, group, marker in (
@@ -141,15 +141,15 @@ def probabilities(result: Scan, checked: Verification) -> go.Figure:
 
 
 def _points(
-    name: str, x: Floats, y: Floats, ids: NDArray[np.intp], labels: Sequence[str], marker: dict
-) -> go.Scatter:
+    name: str, x: Floats, y: Floats, ids: NDArray[np.intp], result: Scan, marker: dict
+) -> dict[str, Any]:
     """Of ids that would hide each other only the first is drawn, which keeps a plot light."""
     across, up = (np.round(_GRID * v[ids] / (np.ptp(v) or 1)).astype(int) for v in (x, y))
     drawn = ids[np.unique(np.stack([across, up]), axis=1, return_index=True)[1]].tolist()
-    return go.Scatter(
+    return dict(  # noqa: C408
         x=x[drawn],
         y=y[drawn],
-        text=[_label(labels[i]) for i in drawn],
+        text=[chart_text(shown(result, i, 30)) for i in drawn],
         customdata=drawn,
         name=name,
         mode="markers",

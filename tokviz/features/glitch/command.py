@@ -1,36 +1,28 @@
 """`tokviz glitch`: scan a model for untrained tokens, and verify them."""
 
 import argparse
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
 
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
-from tokviz.cli.arguments import add_json, add_model, at_least, write_file
+from tokviz.cli.arguments import add_model, add_output, at_least, write_file
 from tokviz.cli.file_arguments import add_reading, reading_from, say_detected, source_from
-from tokviz.cli.output import print_json, print_table, progress_line, say
-from tokviz.features.glitch import comparison, relatives, suspects, usage
-from tokviz.features.glitch import report as exports
-from tokviz.features.glitch.report import Fields
+from tokviz.cli.output import deliver, progress_line
+from tokviz.features.glitch import comparison, payloads, relatives, report, suspects, usage
+from tokviz.features.glitch.payloads import Fields
 from tokviz.features.glitch.suspects import Row
-from tokviz.features.glitch.toy.record import train_toy
+from tokviz.features.glitch.toy import report as toy_report
+from tokviz.features.glitch.toy.job import train_toy
 from tokviz.features.glitch.verification import CONTROLS, Verification, verify
 from tokviz.features.glitch.vocabulary import vocabulary
 from tokviz.files.tables import read_documents
 from tokviz.models.weights.categories import CATEGORIES, LISTED
-from tokviz.models.weights.reference import format_ids, parse_ids
+from tokviz.models.weights.reference import parse_ids
 from tokviz.models.weights.scan import Scan, scan
+from tokviz.render.report import Report, Sentence
 from tokviz.render.tables import to_csv, to_json
 
-_COLUMNS = ("id", "label", "category", "cosine", "rank", "norm_percentile")
-_EXTRA_COLUMNS = ("similarity", "start", "count", "line", "probability", "verified", "said")
-
-
-class Section(NamedTuple):
-    """A part of the answer: its JSON keys, and for people its sentences and tables."""
-
-    fields: Fields
-    shown: Sequence[str | Sequence[Fields]]
+Part = tuple[Fields, Report]  # of the answer: its JSON keys, and the same for people
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--block-list", metavar="OUT", help="save the ids of all listed suspects, as JSON")
     add("--toy", action="store_true", help="train the toy model, and scan nothing")
     add("--rare", type=at_least(0), metavar="N", help="toy batches in 100 that hold ids 48 to 55")
-    add_json(parser)
+    add_output(parser)
     add_reading(parser)
 
 
@@ -73,132 +65,73 @@ def run(args: argparse.Namespace) -> int:
     if args.absent and not args.file:
         raise TokvizError("--absent lists the entries that a file never gives. Add --file.")
     progress = progress_line()
-    sections = [_toy(args, progress)] if args.toy else _scan(args, progress)
-    if args.json:
-        print_json({key: value for section in sections for key, value in section.fields.items()})
-        return 0
-    for index, section in enumerate(sections):
-        if index:
-            say()
-        for item in section.shown:
-            if isinstance(item, str):
-                say(item)
-            else:
-                print_table(item)
+    if args.toy:
+        toy = train_toy(args.rare or 0, args.seed, progress)
+        parts = [({"toy": payloads.toy_fields(toy)}, toy_report.toy_report(toy))]
+    else:
+        parts = list(_scan(args, progress))
+    method = toy_report.METHOD if args.toy else report.METHOD
+    whole = Report(blocks=[section for _, section in parts], title="Glitch scan", method=method)
+    deliver(args, lambda: whole, lambda: {k: v for fields, _ in parts for k, v in fields.items()})
     return 0
 
 
-def _scan(args: argparse.Namespace, progress: Progress) -> list[Section]:
+def _scan(args: argparse.Namespace, progress: Progress) -> Iterator[Part]:
     chosen = None if args.reference is None else parse_ids(args.reference)
     wanted = args.category or LISTED
     categories = tuple(CATEGORIES) if "all" in wanted else wanted
     result = suspects.with_threshold(scan(args.model, chosen, progress), args.threshold)
     rows = suspects.worst(result, args.top, categories)
+    ids = [row.id for row in rows]
     token = None if args.token is None else suspects.look_up(result, args.token)
     # These are quick, so their faults are found before a model is loaded.
-    extras = [
-        make(result, args, progress)
-        for make, asked in (
-            (_vocabulary, args.vocabulary),
-            (_text, args.text is not None),
-            (_file, args.file),
-        )
-        if asked
-    ]
-    if args.compare:
-        extras.append(_compare(result, args.compare, categories, progress))
+    extras = list(_extras(result, args, categories, progress))
     checked = None
     if args.verify:
-        ids = [row.id for row in (*rows, *([token] if token else []))]
-        checked = verify(args.model, ids, args.controls, args.seed, progress)
+        tested = [*ids, token.id] if token else ids
+        checked = verify(args.model, tested, args.controls, args.seed, progress)
     if args.block_list:
-        write_file(args.block_list, to_json(exports.block_list(result, categories, checked)) + "\n")
-    listed = [exports.row_fields(row, checked) for row in rows]
-    return [
-        _summary(result),
-        Section({"suspects": listed}, [_table(listed)]),
-        *([_token(result, token, checked, progress)] if token else []),
-        *([_verification(checked)] if checked else []),
-        *extras,
-    ]
+        listed = payloads.block_list(result, categories, checked)
+        write_file(args.block_list, to_json(listed) + "\n")
+    yield payloads.scan_fields(result, rows, checked), report.scan_report(result, ids)
+    if token:
+        yield _token(result, token, checked, progress)
+    if checked:
+        fields = payloads.verification_fields(checked)
+        yield {"verification": fields}, report.verification_report(result, checked)
+    yield from extras
+    yield {}, report.scores_report(result)
 
 
-def _summary(result: Scan) -> Section:
-    counts = suspects.count_suspects(result)
-    said = [
-        suspects.headline(result, counts),
-        suspects.scale(result),
-        f"Over the threshold, by category: {_counted(counts)}.",
-        result.reference.summary,
-        f"Reference ids: {format_ids(result.reference.ids)}.",
-        suspects.tying(result),
-        *result.notes,
-    ]
-    return Section(exports.scan_fields(result) | {"counts": counts}, said)
+def _token(result: Scan, row: Row, checked: Verification | None, progress: Progress) -> Part:
+    near = relatives.neighbours(result, row.id, progress=progress)
+    longer = relatives.longer_tokens(result, row.id)[: relatives.LONGER_SHOWN]
+    fields = payloads.row_fields(row, checked) | {
+        "neighbours": payloads.neighbour_rows(near),
+        "longer": [payloads.row_fields(other) for other in suspects.rows_of(result, longer)],
+    }
+    blocks = [report.token_report(result, row, checked), report.relatives_report(result, row, near)]
+    return {"token": fields}, Report(blocks=blocks)
 
 
-def _verification(checked: Verification) -> Section:
-    fields = {"verification": exports.verification_fields(checked)}
-    return Section(fields, [checked.headline, checked.rates])
-
-
-def _token(result: Scan, row: Row, checked: Verification | None, progress: Progress) -> Section:
-    own = exports.row_fields(row, checked)
-    near = exports.neighbour_rows(relatives.neighbours(result, row.id, progress=progress))
-    ids = relatives.longer_tokens(result, row.id)
-    longer = [
-        exports.row_fields(r) for r in suspects.rows_of(result, ids[: relatives.LONGER_SHOWN])
-    ]
-    shown: list[str | Sequence[Fields]] = [suspects.standing(result, row), _table([own])]
-    shown += ["Nearest input rows:", _table(near)]
-    shown += [f"Longer tokens that contain it: {len(ids):,}.", _table(longer)]
-    return Section({"token": own | {"neighbours": near, "longer": longer}}, shown)
-
-
-def _vocabulary(result: Scan, args: argparse.Namespace, progress: Progress) -> Section:
-    counts = vocabulary(result, progress).counts
-    return Section({"vocabulary": counts}, [f"All rows, by category: {_counted(counts)}."])
-
-
-def _text(result: Scan, args: argparse.Namespace, progress: Progress) -> Section:
-    hits = usage.find_hits(result, args.text)
-    rows = exports.hit_rows(result, hits)
-    return Section({"hits": rows}, [hits.headline, _table(rows)])
-
-
-def _file(result: Scan, args: argparse.Namespace, progress: Progress) -> Section:
-    source, name = source_from(args.file)
-    found = usage.count_ids(result, read_documents(source, reading_from(args), name), progress)
-    say_detected(name, found.detected)
-    if args.absent:
-        write_file(args.absent, to_csv(exports.absent_rows(result, found)))
-    fields = exports.usage_fields(found)
-    return Section({"file": fields}, [found.headline, _table(fields["hits"]), found.absence])
-
-
-def _compare(result: Scan, other: str, categories: Sequence[str], progress: Progress) -> Section:
-    comparison.require_same_tokenizer(result.model, other)
-    found = comparison.compare(result, scan(other, progress=progress), categories)
-    said = [found.headline, f"Rank correlation over all rows: {found.correlation:.2f}."]
-    for name, ids in zip(found.short_names, (found.only_first, found.only_second), strict=True):
-        said += [f"Only in {name}: {format_ids(ids)}."] if ids else []
-    return Section({"comparison": exports.comparison_fields(found)}, said)
-
-
-def _toy(args: argparse.Namespace, progress: Progress) -> Section:
-    toy = train_toy(args.rare or 0, args.seed, progress)
-    fields = exports.toy_fields(toy)
-    return Section({"toy": fields}, [toy.headline, fields["groups"]])
-
-
-def _counted(counts: dict[str, int]) -> str:
-    return ", ".join(f"{number:,} {category}" for category, number in counts.items())
-
-
-def _table(rows: Sequence[Fields]) -> list[Fields]:
-    """Rows for a terminal, where a label's spaces must show and a long one must not wrap."""
-
-    def cell(value: Any) -> Any:
-        return suspects.spaced(value, 24) if isinstance(value, str) else value
-
-    return [{k: cell(row[k]) for k in (*_COLUMNS, *_EXTRA_COLUMNS) if k in row} for row in rows]
+def _extras(
+    result: Scan, args: argparse.Namespace, categories: Sequence[str], progress: Progress
+) -> Iterator[Part]:
+    if args.vocabulary:
+        counts = vocabulary(result, progress).counts
+        said = Sentence(f"All rows, by category: {report.counted(counts)}.")
+        yield {"vocabulary": counts}, Report(blocks=[said])
+    if args.text is not None:
+        hits = usage.find_hits(result, args.text)
+        yield {"hits": payloads.hit_rows(result, hits)}, report.hits_report(result, hits)
+    if args.file:
+        source, name = source_from(args.file)
+        used = usage.count_ids(result, read_documents(source, reading_from(args), name), progress)
+        say_detected(name, used.detected)
+        if args.absent:
+            write_file(args.absent, to_csv(payloads.absent_rows(result, used)))
+        yield {"file": payloads.usage_fields(used)}, report.file_report(result, used)
+    if args.compare:
+        comparison.require_same_tokenizer(result.model, args.compare)
+        both = comparison.compare(result, scan(args.compare, progress=progress), categories)
+        yield {"comparison": payloads.comparison_fields(both)}, report.comparison_report(both)

@@ -4,17 +4,16 @@ Prompts are joined from ids. Typed as text, a suspect could merge with its neigh
 and the model would never see it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 import torch
-from torch import Tensor
 
 from tokviz.base.progress import Progress
-from tokviz.features.glitch.verification import FAILS_BELOW, Attempt
+from tokviz.features.glitch.attempt import FAILS_BELOW, Attempt
+from tokviz.models.batches import predict
 from tokviz.models.loaded import LoadedModel
-from tokviz.models.rows import decoder_start, mask_id
+from tokviz.models.rows import Row, mask_id, row_after
 from tokviz.tokens import spelling
 from tokviz.tokens.tokenizer import Tokenizer
 
@@ -25,6 +24,8 @@ PROMPTS = {
     "run": "The same again:{}{}{}{}{}{}{}",
 }
 
+Parts = list[list[int]]
+
 _BATCH = 16
 _ANSWER_TOKENS = 4
 
@@ -32,66 +33,65 @@ _ANSWER_TOKENS = 4
 _asked: WeakKeyDictionary[torch.nn.Module, dict[int, Attempt]] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
-class _Prompt:
-    """The ids between the slots of one prompt."""
-
-    name: str
-    parts: list[list[int]]
-
-    def before_answer(self, token_id: int) -> list[int]:
-        ids = list(self.parts[0])
-        for between in self.parts[1:-1]:
-            ids += [token_id, *between]
-        return ids
-
-
 def ask_to_repeat(model: LoadedModel, ids: Sequence[int], progress: Progress) -> list[Attempt]:
     """Each token's attempt under the prompt that gives it the highest probability."""
     known = _asked.setdefault(model.network, {})
-    for attempt in _ask(model, [i for i in ids if i not in known], progress):
-        known[attempt.id] = attempt
+    prompts = {name: between_slots(model.tokenizer, text) for name, text in PROMPTS.items()}
+    new = [i for i in ids if i not in known]
+    for first in range(0, len(new), _BATCH):
+        progress(first / len(new), f"Asking for token {first + 1} of {len(new)}")
+        for attempt in _ask(model, prompts, new[first : first + _BATCH]):
+            known[attempt.id] = attempt
     return [known[token_id] for token_id in ids]
 
 
-def _ask(model: LoadedModel, ids: Sequence[int], progress: Progress) -> Iterator[Attempt]:
-    prompts = [
-        _Prompt(name, model.tokenizer.encode_batch(text.split("{}")))
-        for name, text in PROMPTS.items()
-    ]
-    for first in range(0, len(ids), _BATCH):
-        batch = list(ids[first : first + _BATCH])
+def between_slots(tokenizer: Tokenizer, prompt: str) -> Parts:
+    """The ids around a prompt's slots, as they are in running text.
 
-        def report(first: int = first) -> None:
-            progress(first / len(ids), f"Asking for token {first + 1} of {len(ids)}")
+    Some tokenizers put a space in front of any text. So a part that follows a slot is encoded after
+    a stand-in that it does not merge with, whose ids are then dropped.
+    """
+    first, *others = prompt.split("{}")
 
-        chances = []
-        for prompt in prompts:
-            report()
-            answer = _next(model, prompt, batch, [[] for _ in batch])
-            chances.append(answer[range(len(batch)), batch])
-        best, which = (values.tolist() for values in torch.stack(chances).max(dim=0))
-        said: dict[int, str] = {}
-        for index, prompt in enumerate(prompts):
-            outcomes = zip(batch, best, which, strict=True)
-            if failed := [i for i, p, chosen in outcomes if chosen == index and p < FAILS_BELOW]:
-                said |= _answers(model, prompt, failed, report)
-        yield from [
-            Attempt(i, model.tokenizer.label(i), p, prompts[chosen].name, said.get(i))
-            for i, p, chosen in zip(batch, best, which, strict=True)
-        ]
+    def after_a_token(part: str) -> list[int]:
+        for stand_in in "q0ж":
+            own, joined = tokenizer.encode_batch([stand_in, stand_in + part])
+            if joined[: len(own)] == own:
+                return joined[len(own) :]
+        return tokenizer.encode(part)
+
+    return [tokenizer.encode(first), *map(after_a_token, others)]
 
 
-def _answers(
-    model: LoadedModel, prompt: _Prompt, ids: list[int], report: Callable[[], None]
-) -> dict[int, str]:
-    """The first few tokens that the model gives in place of each id, decoded greedily."""
-    answers: list[list[int]] = [[] for _ in ids]
+def _ask(model: LoadedModel, prompts: dict[str, Parts], ids: Sequence[int]) -> Iterator[Attempt]:
+    chances: dict[int, dict[str, float]] = {i: {} for i in ids}
+    for name, parts in prompts.items():
+        rows = [_row(model, parts, i, []) for i in ids]
+        for i, scored in zip(ids, predict(model, rows), strict=True):
+            chances[i][name] = float(scored.log_probs[0, i].exp())
+    best = {i: max(prompts, key=chances[i].__getitem__) for i in ids}
+    # What the model writes in place of each token that failed, greedily.
+    said: dict[int, list[int]] = {i: [] for i in ids if chances[i][best[i]] < FAILS_BELOW}
     for _ in range(1 if model.kind == "masked" else _ANSWER_TOKENS):
-        report()
-        likeliest = _next(model, prompt, ids, answers).argmax(dim=-1).tolist()
-        answers = [[*answer, new] for answer, new in zip(answers, likeliest, strict=True)]
-    return {i: _label(model.tokenizer, answer) for i, answer in zip(ids, answers, strict=True)}
+        rows = [_row(model, prompts[best[i]], i, answer) for i, answer in said.items()]
+        for answer, scored in zip(said.values(), predict(model, rows), strict=True):
+            answer.append(int(scored.log_probs[0].argmax()))
+    for i in ids:
+        instead = _label(model.tokenizer, said[i]) if i in said else None
+        yield Attempt(i, model.tokenizer.label(i), chances[i][best[i]], best[i], instead)
+
+
+def _row(model: LoadedModel, parts: Parts, token_id: int, said: list[int]) -> Row:
+    """A row that predicts the answer's next token, after those `said` so far."""
+    begun = [*parts[0], *(i for between in parts[1:-1] for i in (token_id, *between))]
+    before, ending = [*model.start_ids, *begun], [*parts[-1], *model.end_ids]
+    if model.kind == "masked":
+        return Row((*before, mask_id(model), *ending), (len(before),))
+    if model.kind == "causal":
+        row = row_after(model, before, said)
+    else:  # an encoder-decoder reads the whole prompt, and has written it up to the answer
+        row = row_after(model, [*before, token_id, *ending], [*begun, *said])
+    return row._replace(wanted=row.wanted[-1:])
 
 
 def _label(tokenizer: Tokenizer, answer: list[int]) -> str:
@@ -102,33 +102,3 @@ def _label(tokenizer: Tokenizer, answer: list[int]) -> str:
         if i in tokenizer.special_ids:
             break
     return spelling.label(data)
-
-
-@torch.inference_mode()
-def _next(model: LoadedModel, prompt: _Prompt, ids: list[int], given: list[list[int]]) -> Tensor:
-    """For each id, the probabilities of the answer's next token, after those `given` so far."""
-    rows = [[*model.start_ids, *prompt.before_answer(token_id)] for token_id in ids]
-    if model.kind == "causal":
-        rows = [row + answer for row, answer in zip(rows, given, strict=True)]
-        logits = model.logits_at(rows, [[-1]] * len(rows))
-    elif model.kind == "masked":
-        ending = [mask_id(model), *prompt.parts[-1], *model.end_ids]
-        logits = model.logits_at([row + ending for row in rows], [[len(row)] for row in rows])
-    else:
-        logits = _decode(model, prompt, ids, given)
-    return logits.softmax(dim=-1).cpu()
-
-
-def _decode(model: LoadedModel, prompt: _Prompt, ids: list[int], given: list[list[int]]) -> Tensor:
-    """An encoder-decoder reads the whole prompt, and has already written it up to the answer."""
-    begun = [prompt.before_answer(token_id) for token_id in ids]
-    whole = [
-        [*model.start_ids, *row, token_id, *prompt.parts[-1], *model.end_ids]
-        for row, token_id in zip(begun, ids, strict=True)
-    ]
-    inputs, mask = model.pad(whole)
-    start = decoder_start(model)
-    written = model.tensor([start + row + answer for row, answer in zip(begun, given, strict=True)])
-    where = torch.zeros_like(written, dtype=torch.bool)
-    where[:, -1] = True
-    return model.run(where, input_ids=inputs, attention_mask=mask, decoder_input_ids=written).logits

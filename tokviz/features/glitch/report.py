@@ -1,154 +1,227 @@
-"""Results of the glitch scan as plain rows and JSON, for the page and the command alike."""
+"""The glitch scan's results, for people."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tokviz.features.glitch import charts, relatives, suspects
+from tokviz.features.glitch.attempt import FAILS_BELOW, Attempt
 from tokviz.features.glitch.comparison import Comparison
-from tokviz.features.glitch.relatives import Neighbours
-from tokviz.features.glitch.suspects import Row, rows_of, suspects
-from tokviz.features.glitch.toy.record import Toy
+from tokviz.features.glitch.suspects import Row, shown, spaced
 from tokviz.features.glitch.usage import Hits, Usage
-from tokviz.features.glitch.verification import Attempt, Group, Verification
-from tokviz.features.glitch.vocabulary import vocabulary
+from tokviz.features.glitch.verification import Verification
+from tokviz.models.weights.categories import CATEGORIES
+from tokviz.models.weights.reference import format_ids
 from tokviz.models.weights.scan import Scan
+from tokviz.render.report import (
+    Beside,
+    Block,
+    Chart,
+    Details,
+    Note,
+    Report,
+    Sentence,
+    Table,
+    Tokens,
+)
+from tokviz.render.tokenview.view import Mark, view_of
 
-Fields = dict[str, Any]
+METHOD = """
+A model has an **output row** for each token: a list of numbers that scores it as the next one. A
+token that is never the right answer is only ever pushed down, so the rows of all such tokens end up
+pointing the same way. The scan takes a **reference set** of tokens known to be unused, and gives
+every row its **cosine** to their direction: 1 for the same way, 0 for unrelated (`glitch_score`;
+Land and Bartolo, "Fishing for Magikarp", 2024). A token's **norm** is the length of its input row.
+In the plots, points that would hide each other are drawn once.
 
-
-def scan_fields(result: Scan) -> Fields:
-    """What holds for a whole scan."""
-    reference = result.reference
-    return {
-        "model": result.model,
-        "rows": len(result),
-        "tied": result.tied,
-        "threshold": result.threshold,
-        "median_cosine": _rounded(result.median),
-        "reference": {
-            "ids": reference.ids,
-            "kind": reference.kind,
-            "reason": reference.reason,
-            "sound": reference.sound,
-            "trimmed": reference.trimmed,
-        },
-        "notes": result.notes,
-    }
-
-
-def row_fields(row: Row, verification: Verification | None = None) -> Fields:
-    """One token's score, with its verification if it had one."""
-    fields = {
-        "id": row.id,
-        "label": row.label,
-        "piece": row.piece,
-        "category": row.category,
-        "cosine": _rounded(row.cosine),
-        "rank": row.rank,
-        "norm_percentile": round(row.norm_percentile, 2),
-        "over_threshold": row.suspect,
-    }
-    attempt = verification.attempt(row.id) if verification else None
-    return fields | attempt_fields(verification, attempt) if verification and attempt else fields
+A row over the threshold is a **suspect**. To verify it, three prompts call for the token again, and
+the best one counts. The token fails if its probability is under 1%. The same is asked of ordinary
+tokens drawn at random. If over 15% of those fail too, the test is inconclusive; otherwise a suspect
+that fails is a **glitch token**. Intervals are Wilson's, at 95%.
+"""
+_FORMATS = {"Cosine": "%.3f", "Norm percentile": "%.1f", "Probability": "%.2g"}
 
 
-def attempt_fields(verification: Verification, attempt: Attempt) -> Fields:
-    """What the model did when asked to repeat a token."""
-    return {
-        "verified": verification.verified(attempt),
-        "probability": attempt.probability,
-        "prompt": attempt.prompt,
-        "said": attempt.said,
-    }
-
-
-def verification_fields(verification: Verification) -> Fields:
-    """Both failure rates, with their 95% intervals."""
-
-    def rate(group: Group) -> Fields:
-        share = group.rate
-        counts = {"tested": len(group), "failed": group.failures}
-        return counts | {"rate": share.value, "low": share.low, "high": share.high}
-
-    return {
-        "conclusive": verification.conclusive,
-        "suspects": rate(verification.suspects),
-        "controls": rate(verification.controls),
-    }
-
-
-def neighbour_rows(found: Neighbours) -> list[Fields]:
-    """A token's neighbours, nearest first."""
-    pairs = zip(found.rows, found.similarities, strict=True)
-    return [row_fields(row) | {"similarity": _rounded(near)} for row, near in pairs]
-
-
-def hit_rows(result: Scan, hits: Hits) -> list[Fields]:
-    """The suspects in a text, in its order, with their places."""
-    rows = {row.id: row for row in rows_of(result, sorted({t.id for t in hits.tokens}))}
-    return [row_fields(rows[t.id]) | {"start": t.start, "end": t.end} for t in hits.tokens]
-
-
-def usage_fields(usage: Usage) -> Fields:
-    """The suspects in a file, and how many text entries it never gives."""
-    groups = {"suspects": usage.suspects, "others": usage.others}
-    return {
-        "documents": usage.documents,
-        "tokens": usage.tokens,
-        "hits": [row_fields(h.row) | {"count": h.count, "line": h.line} for h in usage.hits],
-        "absent": {k: {"absent": g.absent, "entries": g.entries} for k, g in groups.items()},
-    }
-
-
-def absent_rows(result: Scan, usage: Usage) -> list[Fields]:
-    """Every entry that a file never gives, worst first."""
-    known = vocabulary(result)
-    return [
+def token_table(
+    result: Scan, ids: Sequence[int], name: str, columns: Mapping[str, Sequence[Any]] | None = None
+) -> Table:
+    """A row for each id: the token, then `columns`, then its scores."""
+    rows = [
         {
-            "id": i,
-            "label": known.labels[i],
-            "category": known.categories[i],
-            "cosine": _rounded(float(result.cosines[i])),
+            "Token": shown(result, row.id),
+            "Id": row.id,
+            **{heading: values[index] for heading, values in (columns or {}).items()},
+            "Suspect": row.suspect,
+            "Category": row.category,
+            "Cosine": round(row.cosine, 6),
+            "Rank": row.rank,
+            "Norm percentile": round(row.norm_percentile, 2),
         }
-        for i in result.order[usage.counts[result.order] == 0].tolist()
-        if known.categories[i] != "padding"
+        for index, row in enumerate(suspects.rows_of(result, ids))
     ]
+    return Table(name, rows, _FORMATS)
 
 
-def comparison_fields(found: Comparison) -> Fields:
-    """The ids that two models suspect, together and apart."""
-    return {
-        "model": found.second.model,
-        "both": found.both,
-        "only_first": found.only_first,
-        "only_second": found.only_second,
-        "by_chance": found.by_chance,
-        "correlation": found.correlation,
-    }
+def scan_report(result: Scan, ids: Sequence[int]) -> Report:
+    """The scan, with these ids listed."""
+    counts = suspects.count_suspects(result)
+    notes = [Note(note, "info") for note in result.notes]
+    if not result.reference.sound:
+        weak = "There is no sound reference set, so these scores are a weaker indicator."
+        notes.append(Note(f"{weak} Verify them, or give the ids of unused tokens.", "warning"))
+    return Report(suspects.headline(result, counts), [*notes, token_table(result, ids, "rows")])
 
 
-def toy_fields(toy: Toy) -> Fields:
-    """Where each group of the toy model's ids ended."""
-    spreads = {name: toy.spread(ids) for name, ids in toy.groups.items()}
-    groups = [
-        {"name": name, "mean": s.mean, "low": s.low, "high": s.high, "input_moved": s.moved}
-        for name, s in spreads.items()
+def scores_report(result: Scan) -> Report:
+    """What makes a suspect in this scan, beside what is usual."""
+    labels = "  ".join(shown(result, i, 24) for i in result.reference.ids[:14])
+    pictures = [
+        Chart("histogram", lambda: charts.histogram(result), "How many rows have each cosine"),
+        Chart(
+            "cosine-and-norm",
+            lambda: charts.cosine_and_norm(result),
+            "Each row's cosine against the norm of its input row",
+        ),
     ]
-    return {"rare": toy.rare, "seed": toy.seed, "groups": groups}
+    blocks: list[Block] = [
+        Sentence(
+            "Tokens that are never used in training end up alike. A token's cosine says how like "
+            f"them it is, where 1 is identical. A typical token has {result.median:.3f}, and a "
+            f"suspect has {result.threshold:.3f} or more."
+        ),
+        Beside(pictures),
+        Note(f"Over the threshold, by category: {counted(suspects.count_suspects(result))}."),
+        Note(suspects.tying(result)),
+        Note(result.reference.summary),
+        Note(f"Reference ids: {format_ids(result.reference.ids)}. The first are {labels}"),
+    ]
+    return Report(blocks=blocks, title="How the suspects were found")
 
 
-def block_list(
-    result: Scan, categories: Collection[str], verification: Verification | None = None
-) -> Fields:
-    """Every suspect of these categories, and those of them that have been verified."""
-    ids = sorted(row.id for row in suspects(result, categories))
-    verified = set(verification.glitch_ids if verification else ())
-    return {
-        "model": result.model,
-        "threshold": result.threshold,
-        "ids": ids,
-        "verified_ids": [i for i in ids if i in verified],
+def verification_report(result: Scan, checked: Verification) -> Report:
+    """What the model wrote, and both failure rates."""
+
+    def table(name: str, attempts: Sequence[Attempt], verdicts: Sequence[str]) -> Table:
+        columns: dict[str, Sequence[object]] = {
+            "Verdict": verdicts,
+            "Said instead": [a.said and spaced(a.said) for a in attempts],
+            "Probability": [a.probability for a in attempts],
+            "Best prompt": [a.prompt for a in attempts],
+        }
+        return token_table(result, [a.id for a in attempts], name, columns)
+
+    tested = checked.suspects.attempts
+    controls = sorted(checked.controls.attempts, key=lambda attempt: attempt.probability)
+    outcomes = ["failed" if attempt.failed else "repeated" for attempt in controls]
+    pictures = [
+        Chart("failure-rates", lambda: charts.failure_rates(checked), checked.headline),
+        Chart(
+            "probabilities",
+            lambda: charts.probabilities(result, checked),
+            "Each token's chance of being repeated",
+        ),
+    ]
+    blocks: list[Block] = [
+        table("verified", tested, [checked.verdict(attempt) for attempt in tested]),
+        Beside(pictures),
+        Note(
+            f"{checked.rates} A token fails when the best of three prompts gives it under "
+            f"{FAILS_BELOW:.0%}."
+        ),
+        Details("The ordinary tokens", [table("controls", controls, outcomes)]),
+    ]
+    return Report(checked.headline, blocks)
+
+
+def token_report(result: Scan, row: Row, checked: Verification | None = None) -> Report:
+    """Where one token stands, and whether the model can repeat it."""
+    blocks: list[Block] = []
+    if checked and (attempt := checked.attempt(row.id)):
+        blocks.append(Sentence(checked.story(attempt)))
+    about = (
+        f"Id {row.id} is in the category “{row.category}” ({CATEGORIES[row.category]}). Its cosine "
+        f"is {row.cosine:.3f}, and suspects start at {result.threshold:.3f}."
+    )
+    if not result.tied:
+        about += (
+            " A token that is never read usually keeps a weak input signal; this one's is "
+            f"stronger than that of {row.norm_percentile:.0f} tokens in 100."
+        )
+    blocks += [
+        Note(about),
+        Chart(
+            "histogram", lambda: charts.histogram(result, row), "This token among all the others"
+        ),
+    ]
+    return Report(suspects.standing(result, row), blocks)
+
+
+def relatives_report(result: Scan, row: Row, near: relatives.Neighbours) -> Report:
+    """The tokens that swallow this one, and those that the model takes to be like it."""
+    ids = relatives.longer_tokens(result, row.id)
+    longer: list[Block] = [
+        Note(
+            f"Longer tokens that contain it: {len(ids):,}. Where text nearly always goes on to a "
+            "longer token, the shorter one is hardly ever trained."
+        ),
+        token_table(result, ids[: relatives.LONGER_SHOWN], "longer"),
+    ]
+    alike: list[Block] = [
+        Note(f"A similarity of 1 is identical, and a typical token has {near.typical:.2f}."),
+        token_table(
+            result, [r.id for r in near.rows], "neighbours", {"Similarity": near.similarities}
+        ),
+    ]
+    titled = {"Longer tokens": longer, "The tokens that the model reads most like it": alike}
+    return Report(blocks=[Report(blocks=blocks, title=title) for title, blocks in titled.items()])
+
+
+def marked(hits: Hits, name: str) -> Tokens:
+    """A text as tokens, with its suspects marked."""
+    marks = [Mark(token.start, token.end) for token in hits.tokens]
+    return Tokens(name, view_of(hits.tokenization, marks=marks))
+
+
+def hits_report(result: Scan, hits: Hits) -> Report:
+    """The suspects in a text."""
+    counts = Counter(token.id for token in hits.tokens)
+    table = token_table(result, list(counts), "hits", {"Count": list(counts.values())})
+    return Report(hits.headline, [marked(hits, "text"), table])
+
+
+def file_report(result: Scan, usage: Usage) -> Report:
+    """The suspects in a file, and the entries that it never gives."""
+    columns = {"Count": [h.count for h in usage.hits], "First line": [h.line for h in usage.hits]}
+    table = token_table(result, [hit.row.id for hit in usage.hits], "file-hits", columns)
+    absence = Sentence(f"{usage.absence} Absence means little unless the file is large.")
+    return Report(usage.headline, [table, absence])
+
+
+def comparison_report(both: Comparison) -> Report:
+    """The suspects of two models."""
+    first, second = both.short_names
+    groups = {first: both.only_first, second: both.only_second, "both": both.both}
+    ids = [i for group in groups.values() for i in group]
+    columns = {
+        "Suspect in": [name for name, group in groups.items() for _ in group],
+        f"Cosine in {second}": both.second.cosines[ids].tolist(),
     }
+    blocks: list[Block] = [
+        Chart(
+            "two-models",
+            lambda: charts.two_models(both),
+            "Each token's cosine in one model against the other",
+        ),
+        Note(
+            f"The two put all {both.rows:,} tokens in an order that agrees at "
+            f"{both.correlation:.2f}, where 1 is the same order and 0 is chance (rank correlation)."
+            " Each model has its own reference set and threshold."
+        ),
+        token_table(both.first, ids, "both-models", columns),
+    ]
+    return Report(both.headline, blocks)
 
 
-def _rounded(cosine: float) -> float:
-    return round(cosine, 6)  # the further digits of a float32 are noise
+def counted(counts: Mapping[str, int]) -> str:
+    """Numbers of rows by category, on one line."""
+    return ", ".join(f"{number:,} {category}" for category, number in counts.items())

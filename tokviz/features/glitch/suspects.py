@@ -15,7 +15,7 @@ from tokviz.base import names, phrases
 from tokviz.base.errors import TokvizError
 from tokviz.models.weights.categories import CATEGORIES, LISTED, categorize
 from tokviz.models.weights.scan import Scan, Score, scores
-from tokviz.text.visible import excerpt, visible
+from tokviz.text.visible import excerpt
 from tokviz.tokens.loading import load_tokenizer
 
 _STEP = 512
@@ -32,13 +32,20 @@ class Row(Score):
 
 
 def spaced(label: str, most: int = 300) -> str:
-    """A label with its spaces visible, less those inside a stand-in.
+    """A label with its spaces visible, except those inside a stand-in.
 
     >>> spaced(" ⟨F0 9F 98⟩"), spaced("a long one", 6)
     ('·⟨F0 9F 98⟩', 'a·long…')
     """
-    shown = visible(label[:most], spaces=True) + "…" * (len(label) > most)
-    return _STAND_IN.sub(lambda match: match[0].replace("·", " "), shown)
+    dotted = excerpt(label, most).replace(" ", "·")
+    return _STAND_IN.sub(lambda match: match[0].replace("·", " "), dotted)
+
+
+def shown(result: Scan, token_id: int, most: int = 48) -> str:
+    """An entry with its spaces visible. WordPiece tells "er" from "##er" only by its piece."""
+    tokenizer = load_tokenizer(result.model)
+    piece = tokenizer.piece(token_id) if tokenizer.spelling.continuation else None
+    return spaced(piece or tokenizer.label(token_id), most)
 
 
 def with_threshold(result: Scan, threshold: float | None) -> Scan:
@@ -118,9 +125,10 @@ def look_up(result: Scan, query: str) -> Row:
 def standing(result: Scan, row: Row) -> str:
     """Where one token stands, as a sentence."""
     verdict = "is a suspect" if row.suspect else "is not a suspect"
+    worse = f"{row.rank - 1:,}" if row.rank > 1 else "none"
     return (
-        f"“{spaced(row.label, 60)}” {verdict}: its cosine of {row.cosine:.3f} ranks "
-        f"{row.rank:,} of {len(result):,}, and the threshold is {result.threshold:.3f}."
+        f"“{spaced(row.label, 60)}” {verdict}: of the {len(result):,} tokens of "
+        f"{names.short(result.model)}, {worse} look less trained."
     )
 
 
@@ -133,14 +141,6 @@ def headline(result: Scan, counts: dict[str, int]) -> str:
     return (
         f"{names.short(result.model)} has {phrases.count(listed, 'suspect')}: tokens that "
         f"{like}{such_as}."
-    )
-
-
-def scale(result: Scan) -> str:
-    """What makes a suspect in this scan, beside what is usual."""
-    return (
-        f"A suspect has a cosine of {result.threshold:.3f} or more. The median of all "
-        f"{len(result):,} rows is {result.median:.3f}."
     )
 
 

@@ -7,30 +7,16 @@ from tokviz.base import limits, phrases
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, part, silent
 from tokviz.base.stats import Estimate, proportion
+from tokviz.features.glitch.attempt import FAILS_BELOW as FAILS_BELOW
+from tokviz.features.glitch.attempt import Attempt
 from tokviz.features.glitch.suspects import draw_controls, spaced
 from tokviz.models.info import LANGUAGE_MODELS, describe
 from tokviz.models.weights.scan import scan
 from tokviz.models.weights.tensors import require_rows
 
-FAILS_BELOW = 0.01  # the probability under which a token counts as not repeated
 MOST_CONTROL_FAILURES = 0.15
 FEWEST_CONTROLS = 20
 CONTROLS = 100
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """One token under its best prompt. `said` is the model's own answer, if the token failed."""
-
-    id: int
-    label: str
-    probability: float
-    prompt: str
-    said: str | None
-
-    @property
-    def failed(self) -> bool:
-        return self.probability < FAILS_BELOW
 
 
 @dataclass(frozen=True)
@@ -54,8 +40,8 @@ class Group:
     @property
     def summary(self) -> str:
         """The failures, with the 95% interval of their share."""
-        rate = self.rate
-        return f"{self.failures} of {len(self)} failed ({rate.low:.0%} to {rate.high:.0%})"
+        rate, failed = self.rate, f"{self.failures} of {len(self)} failed"
+        return f"{failed} ({rate.low:.0%} to {rate.high:.0%})" if rate.has_interval else failed
 
 
 @dataclass(frozen=True)
@@ -93,13 +79,16 @@ class Verification:
 
     def story(self, attempt: Attempt) -> str:
         """The outcome for one token, in sentences."""
-        tiny = attempt.probability < 1e-6
-        chance = "under one in a million" if tiny else f"{100 * attempt.probability:.2g}%"
-        chance = chance if attempt.failed else f"{attempt.probability:.0%}"
-        said = f"{self.verdict(attempt).capitalize()}: the chance of repeating it is {chance}"
-        if attempt.said is not None:
-            said += f", and the model says “{spaced(attempt.said, 60)}” instead"
-        return f"{said}. Of ordinary tokens, {self.controls.summary}."
+        if not attempt.failed:
+            said = (
+                "The model can repeat it: asked to, it gives the right token a chance of "
+                f"{attempt.probability:.0%}, and failing means under {FAILS_BELOW:.0%}."
+            )
+        else:
+            lead = "It is a glitch token" if self.conclusive else "The test is inconclusive"
+            wrote = spaced(attempt.said or "", 60)
+            said = f"{lead}: asked to repeat it, the model writes “{wrote}” instead."
+        return f"{said} Of ordinary tokens, {self.controls.failures} of {len(self.controls)} fail."
 
     @property
     def rates(self) -> str:

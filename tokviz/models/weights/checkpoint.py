@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable
-from pathlib import Path, PurePosixPath
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.hub import open_repo
-from tokviz.base.model_config import read_model_config, read_object
+from tokviz.base.model_config import read_model_config
 from tokviz.models.weights.remote import RemoteFile
+from tokviz.models.weights.shards import read_shard_index
 from tokviz.models.weights.tensors import STORED_AS, Matrix, Tensor, local_header
 
 _SINGLE, _INDEX = "model.safetensors", "model.safetensors.index.json"
@@ -74,7 +74,8 @@ class Checkpoint:
         if not repo.cached(_INDEX) and _SINGLE in repo.listing:
             return [_SINGLE]
         if index := repo.fetch(_INDEX):
-            return _shards(index, self.name)
+            places = read_shard_index(index, self.name)
+            return sorted({file for name, file in places.items() if not _IN_A_LAYER.search(name)})
         files = sorted(f for f in repo.listing if f.endswith(".safetensors") and "/" not in f)
         if any(file.startswith("adapter_") for file in files):
             raise TokvizError(
@@ -159,20 +160,3 @@ def _module(tensor: Tensor) -> str:
 
 def _named(tensors: list[Tensor], modules: Iterable[str]) -> list[Tensor]:
     return [tensor for module in modules for tensor in tensors if _module(tensor) == module]
-
-
-def _shards(index: Path, model: str) -> list[str]:
-    places = read_object(index, model).get("weight_map")
-    if not isinstance(places, dict) or not all(map(_is_plain_name, places.values())):
-        raise TokvizError(f"{index.name} does not list the model's files. Download it again.")
-    return sorted({file for name, file in places.items() if not _IN_A_LAYER.search(name)})
-
-
-def _is_plain_name(file: object) -> bool:
-    """Whether an index names a file beside itself, and not one elsewhere on the machine."""
-    return (
-        isinstance(file, str)
-        and file.endswith(".safetensors")
-        and PurePosixPath(file).name == file
-        and not re.search(r"[\\:\0]", file)
-    )

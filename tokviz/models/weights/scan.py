@@ -118,7 +118,17 @@ def score_row(result: Scan, row: ArrayLike) -> float:
             f"The row has shape {values.shape}, and those of {result.model} have "
             f"{len(direction)} values. Pass one output row of the same model."
         )
-    return float(geometry.cosines(values, direction))
+    return float(glitch_score(values, direction))
+
+
+def glitch_score(rows: ArrayLike, unused_direction: Floats) -> Floats:
+    """The cosine of each output row to the direction in which unused rows point.
+
+    >>> unused_direction = geometry.shared_direction([[5, 5], [1, -1]])
+    >>> glitch_score([[3, 0], [0, 2]], unused_direction).round(3).tolist()
+    [1.0, 0.0]
+    """
+    return np.clip(geometry.unit(rows) @ unused_direction, -1, 1)
 
 
 def _scan(
@@ -128,20 +138,21 @@ def _scan(
     progress(0.8, "Finding unused tokens")
     reference = find_reference(embeddings) if chosen is None else chosen_reference(outputs, chosen)
     cosines, norms = np.empty((2, len(outputs)), np.float32)
-    tied = inputs.width == outputs.width
     for where, rows in outputs.chunks():
-        progress(0.8 + 0.1 * where.start / len(outputs), "Scoring output rows")
-        cosines[where] = geometry.cosines(rows, reference.direction)
+        progress(0.8 + 0.2 * where.start / len(outputs), "Scoring output rows")
+        cosines[where] = glitch_score(rows, reference.direction)
         norms[where] = geometry.norms(rows)
     if inputs is not outputs:
-        # Some files store a tied matrix twice, whatever the config says, so the values decide.
-        twins = outputs.chunks()
-        for where, rows in inputs.chunks():
-            progress(0.9 + 0.1 * where.start / len(inputs), "Measuring input rows")
-            norms[where] = geometry.norms(rows)
-            tied = tied and np.array_equal(rows, next(twins)[1])
+        norms = np.concatenate([geometry.norms(rows) for _, rows in inputs.chunks()])
     threshold = _threshold(cosines, reference)
-    return Scan(model, tied, reference, threshold, cosines, norms, embeddings.notes)
+    return Scan(model, _tied(embeddings), reference, threshold, cosines, norms, embeddings.notes)
+
+
+def _tied(embeddings: Embeddings) -> bool:
+    """Some files store a tied matrix twice, whatever the config says, so the values decide."""
+    inputs, outputs = embeddings.input, embeddings.output
+    pairs = zip(inputs.chunks(), outputs.chunks(), strict=False)
+    return inputs is outputs or all(np.array_equal(a, b) for (_, a), (_, b) in pairs)
 
 
 def _threshold(cosines: Floats, reference: Reference) -> float:

@@ -1,6 +1,5 @@
 """The scan that every section stands on, with the visitor's reference set and threshold."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -29,11 +28,6 @@ class Scanned:
     vocabulary: Vocabulary
     own_threshold: float
     flags: tuple[str, ...]
-
-    @property
-    def counts(self) -> Counter[str]:
-        """How many rows of each category are at or over the threshold."""
-        return Counter(self.vocabulary.categories[i] for i in self.result.suspect_ids)
 
     @property
     def categories(self) -> list[str]:

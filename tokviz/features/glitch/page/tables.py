@@ -1,44 +1,26 @@
-"""Rows of a scan in a table, where a click leads to that token."""
-
-from collections.abc import Mapping, Sequence
-from typing import Any
+"""A report whose tables lead to their tokens."""
 
 import streamlit as st
 
-from tokviz.features.glitch.suspects import spaced
+from tokviz.features.glitch.suspects import shown
 from tokviz.models.weights.scan import Scan
-from tokviz.tokens.loading import load_tokenizer
+from tokviz.render.report import Report, Table, walk
 from tokviz.ui import frame, say, state
-
-_FORMATS = {"Norm percentile": "%.1f", "Probability": "%.2g"}
-
-
-def shown(result: Scan, token_id: int, most: int = 300) -> str:
-    """An entry with its spaces visible. WordPiece tells "er" from "##er" only by its piece."""
-    tokenizer = load_tokenizer(result.model)
-    piece = tokenizer.piece(token_id) if tokenizer.spelling.continuation else None
-    return spaced(piece or tokenizer.label(token_id), most)
+from tokviz.ui import report as reports
 
 
-def token_table(
-    result: Scan, ids: Sequence[int], name: str, columns: Mapping[str, Sequence[Any]]
-) -> None:
-    """A row for each id: the token, then `columns`, then its scores."""
-    rows = [
-        {
-            "Token": shown(result, i),
-            "Id": i,
-            **{heading: values[index] for heading, values in columns.items()},
-            "Cosine": round(float(result.cosines[i]), 6),
-            "Rank": int(result.ranks[i]),
-            "Norm percentile": round(float(result.norm_percentiles[i]), 2),
-            "Suspect": result.is_suspect(i),
-        }
-        for index, i in enumerate(ids)
-    ]
-    chosen = frame.pick_row(rows, name, _FORMATS)
+def draw(result: Scan, report: Report, instead: reports.Instead | None = None) -> None:
+    """Draw a report, in which ticking a row offers that token."""
+    tables = [block.name for block in walk(report) if isinstance(block, Table)]
+    pickable = {name: lambda table: pick_token(result, table) for name in tables}
+    reports.draw(report, {**pickable, **(instead or {})})
+
+
+def pick_token(result: Scan, table: Table) -> None:
+    """A table of tokens, with a button for the ticked one."""
+    chosen = frame.pick_row(table.rows, table.name, table.formats)
     if chosen is not None:
-        open_button(result, ids[chosen], name)
+        open_button(result, table.rows[chosen]["Id"], table.name)
 
 
 def open_button(result: Scan, token_id: int, name: str) -> None:
@@ -48,5 +30,5 @@ def open_button(result: Scan, token_id: int, name: str) -> None:
         state.put("tab", "token")
         state.put("token", token_id)
 
-    label = say.literal(f"Look into “{shown(result, token_id, 40)}”")
+    label = say.literal(f"Look into “{shown(result, token_id)}”")
     st.button(label, state.key(f"open-{name}"), on_click=go, icon=":material/search:")

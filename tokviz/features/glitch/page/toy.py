@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from tokviz.features.glitch.toy import charts as charts
-from tokviz.features.glitch.toy import needles
-from tokviz.features.glitch.toy.record import BATCHES, IDS, NEVER, USED, Frame, Toy, train_toy
+from tokviz.features.glitch.toy import charts, needles
+from tokviz.features.glitch.toy.job import train_toy
+from tokviz.features.glitch.toy.recipe import BATCHES, IDS, NEVER, USED, Frame, Toy
+from tokviz.features.glitch.toy.report import toy_report
 from tokviz.ui import frame, jobs, say, state
+from tokviz.ui.report import draw
 
 _MOST_RARE = 20
 
@@ -41,21 +43,10 @@ def section() -> list[str]:
     )
     if toy:
         st.session_state[trained] = True
-        say.headline(toy.headline)
+        draw(toy_report(toy))
         _replay(toy)
-        _history(toy)
         _predictions(toy)
-        _groups(toy)
     return ["--toy", "--rare", str(rare)]
-
-
-def _history(toy: Toy) -> None:
-    """The whole run: unused output rows converge, and their input rows stay."""
-    left, right = st.columns(2)
-    with left:
-        frame.chart(charts.output_rows(toy), "toy-output-rows", toy.headline)
-    with right:
-        frame.chart(charts.input_rows(toy), "toy-input-rows", "How far input rows have moved")
 
 
 def _rows(toy: Toy, frames: Sequence[Frame]) -> None:
@@ -90,18 +81,3 @@ def _predictions(toy: Toy) -> None:
             said = f"After {after}, it expects {chances.argmax()}, at {chances.max():.0%}."
             say.line(said)
             frame.chart(charts.prediction(toy, after), f"toy-after-{name}", said)
-
-
-def _groups(toy: Toy) -> None:
-    rows = [
-        {
-            "Ids": f"{name} ({ids[0]}–{ids[-1]})",
-            "Mean cosine": spread.mean,
-            "Lowest": spread.low,
-            "Highest": spread.high,
-            "Input rows moved (%)": 100 * spread.moved,
-        }
-        for name, ids in toy.groups.items()
-        for spread in [toy.spread(ids)]
-    ]
-    frame.table(rows, "toy", {"Input rows moved (%)": "%.1f"})

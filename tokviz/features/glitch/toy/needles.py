@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tokviz.features.glitch.toy.charts import STYLES
-from tokviz.features.glitch.toy.record import IDS, Frame, Toy
+from tokviz.features.glitch.toy.recipe import IDS, Frame, Toy
 from tokviz.render.colours import CONTROL
 
 _DASHES = {"dot": "2 3", "dash": "8 4", "solid": "none"}

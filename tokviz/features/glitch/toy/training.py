@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from tokviz.base.progress import Progress
-from tokviz.features.glitch.toy import record
-from tokviz.features.glitch.toy.record import IDS, NEVER, RARE, USED, WIDTH, Frame, Toy
+from tokviz.features.glitch.toy import recipe
+from tokviz.features.glitch.toy.recipe import IDS, NEVER, RARE, USED, WIDTH, Frame, Toy
 from tokviz.models.weights import geometry
 
 _FRAME_EVERY = 10
@@ -35,9 +35,9 @@ def train(rare: int, seed: int, progress: Progress) -> Toy:
     generator = torch.Generator().manual_seed(seed)
     model = Counter(generator)
     at_start = model.inputs.weight.detach().clone()
-    optimizer = torch.optim.AdamW(model.parameters(), record.LEARNING_RATE)
+    optimizer = torch.optim.AdamW(model.parameters(), recipe.LEARNING_RATE)
     frames = [_frame(model, at_start, 0)]
-    for done in range(1, record.BATCHES + 1):
+    for done in range(1, recipe.BATCHES + 1):
         ids = _batch(RARE.stop if done * rare % 100 < rare else USED.stop, generator)
         loss = nn.functional.cross_entropy(model(ids[:, :-1]).flatten(0, 1), ids[:, 1:].flatten())
         optimizer.zero_grad()
@@ -46,13 +46,13 @@ def train(rare: int, seed: int, progress: Progress) -> Toy:
         if done % _FRAME_EVERY == 0:
             frames.append(_frame(model, at_start, done))
             toy = Toy(rare, seed, tuple(frames), _predictions(model).numpy())
-            progress(done / record.BATCHES, f"Batch {done} of {record.BATCHES}", toy)
+            progress(done / recipe.BATCHES, f"Batch {done} of {recipe.BATCHES}", toy)
     return toy
 
 
 def _batch(modulus: int, generator: torch.Generator) -> Tensor:
-    starts = torch.randint(modulus, (record.BATCH_ROWS, 1), generator=generator)
-    return (starts + torch.arange(record.BATCH_LENGTH + 1)) % modulus
+    starts = torch.randint(modulus, (recipe.BATCH_ROWS, 1), generator=generator)
+    return (starts + torch.arange(recipe.BATCH_LENGTH + 1)) % modulus
 
 
 @torch.no_grad()

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tokviz.base import phrases
-from tokviz.base.errors import TokvizError
-from tokviz.base.progress import Progress, silent
 from tokviz.models.weights.tensors import Floats
 
 IDS, WIDTH = 64, 32
@@ -78,13 +76,3 @@ class Toy:
         if not self.rare:
             return said
         return f"{said} Ids seen in {self.rare} of 100 batches have {means['rare']:.2f}."
-
-
-def train_toy(rare: int = 0, seed: int = 0, progress: Progress = silent) -> Toy:
-    """Teach a GRU to count from 0 to 47. Progress carries the run so far."""
-    if not 0 <= rare <= 100:
-        raise TokvizError(f"Rare ids cannot be in {rare} of 100 batches. Give 0 to 100.")
-    progress(0.0, "Starting torch")
-    from tokviz.features.glitch.toy.training import train
-
-    return train(rare, seed, progress)
