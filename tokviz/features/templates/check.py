@@ -176,6 +176,3 @@ def _readable(template: Template, toks: Sequence[Tokenizer], rows: Sequence[Row]
         return all(filled(template, tok, rows[:1]) for tok in toks)
     except TokvizError:
         return False
-
-
-Report, report = Check, run_check

@@ -12,7 +12,7 @@ from tokviz.features.templates.filling import Row
 from tokviz.features.templates.findings import Finding
 from tokviz.features.templates.search.classify import Scores
 from tokviz.features.templates.search.cost import Cost, Side
-from tokviz.features.templates.search.record import Search, Trial
+from tokviz.features.templates.search.standings import Search, Trial
 from tokviz.features.templates.template import Template
 from tokviz.features.templates.token_diff import TokenDiff
 

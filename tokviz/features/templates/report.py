@@ -211,13 +211,3 @@ def _named(checks: Sequence[Check]) -> list[tuple[str, Check]]:
 
 def _ids(spelled: Spelled) -> str:
     return " ".join(map(str, spelled.ids))
-
-
-# Until `command/check.py` draws the Report.
-budget_rows, answer_rows = _budget_rows, _answer_rows
-
-
-def drift_rows(diffs: Sequence[TokenDiff], headings: Sequence[str]) -> Rows:
-    """A row for each variant."""
-    table = diff_report(diffs, headings).blocks[-1] if diffs else None
-    return table.rows if isinstance(table, Table) else []

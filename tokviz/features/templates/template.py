@@ -78,9 +78,6 @@ class Template:
         marked = [_mark_slots(passage, self.syntax, slots) for passage in self.passages]
         return [Skeleton(text, tuple(slots), sources) for text, sources in marked]
 
-    layouts = property(lambda self: self.skeletons)
-    parts = property(lambda self: self.passages)
-
     @property
     def slots(self) -> tuple[Slot, ...]:
         """Every slot, in the order written."""

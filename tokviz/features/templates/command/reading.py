@@ -5,7 +5,7 @@ import argparse
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.limits import Limit
-from tokviz.cli.file_arguments import source_from
+from tokviz.cli.file_arguments import say_detected, source_from
 from tokviz.features.templates.slots import SYNTAXES
 from tokviz.features.templates.template import Template, strip_newline
 from tokviz.files.reader import read_whole
@@ -53,4 +53,6 @@ def template_text(path: str, args: argparse.Namespace) -> str:
 
 def _read(path: str, limit: Limit) -> str:
     source, name = source_from(path)
-    return read_whole(source, limit, name).text
+    whole = read_whole(source, limit, name)
+    say_detected(name, [whole.encoding])
+    return whole.text

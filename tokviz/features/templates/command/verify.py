@@ -3,16 +3,16 @@
 import argparse
 
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import count
 from tokviz.cli import arguments
 from tokviz.cli.file_arguments import source_from
-from tokviz.cli.output import print_json, say
+from tokviz.cli.output import deliver
 from tokviz.features.templates.command.reading import add_strip_newline, template_text
 from tokviz.features.templates.examples import parse_labels
 from tokviz.features.templates.lock import CHANGES, read_lock, verify
+from tokviz.features.templates.report import verify_report
 from tokviz.tokens.loading import load_tokenizer
 
-HELP = "check that nothing has drifted since a template was locked; exit 1 if it has"
+HELP = "check that nothing has changed since a template was locked; exit 1 if it has"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--labels", metavar="L", help="the answers in use, to compare too")
     add_strip_newline(parser)
     arguments.add_ignore(parser, CHANGES)
-    arguments.add_json(parser)
+    arguments.add_output(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -40,13 +40,6 @@ def run(args: argparse.Namespace) -> int:
     text = template_text(args.template, args) if args.template else None
     answers = parse_labels(args.labels) if args.labels else None
     changes = [c for c in verify(lock, tok, text, answers) if c.kind not in args.ignore]
-    if args.json:
-        found = [{"kind": c.kind, "severity": c.severity, "message": c.message} for c in changes]
-        print_json({"findings": found})
-    elif changes:
-        say(f"{count(len(changes), 'change')} since the lock was made:")
-        for change in changes:
-            say(f"  {change.kind}: {change.message}")
-    else:
-        say("Nothing has drifted since the lock was made.")
+    listed = [{"kind": c.kind, "severity": c.severity, "message": c.message} for c in changes]
+    deliver(args, lambda: verify_report(changes), lambda: {"findings": listed})
     return int(bool(changes))
