@@ -54,16 +54,16 @@ def test_identical_requests_are_computed_once(scheduler, tmp_path):
 
 def test_equal_arguments_have_one_key_and_others_do_not():
     one, other = "same text", "".join(["same", " text"])
-    assert Work("m:f", one, one).key == Work("m:f", one, other).key
-    assert Work("m:f", one).key != Work("m:f", one + " ").key
+    assert Work(errands.logged, one, one).key == Work(errands.logged, one, other).key
+    assert Work(errands.logged, one).key != Work(errands.logged, one + " ").key
 
 
 def test_a_local_model_saved_again_is_a_new_request(tmp_path):
     (tmp_path / "config.json").write_text("{}")
-    before = Work("m:f", str(tmp_path)).key
+    before = Work(errands.logged, str(tmp_path)).key
     time.sleep(0.02)
     (tmp_path / "model.safetensors").touch()
-    assert Work("m:f", str(tmp_path)).key != before
+    assert Work(errands.logged, str(tmp_path)).key != before
 
 
 def test_work_shows_its_place_and_partial_result_and_stops_when_left(scheduler, tmp_path):

@@ -9,11 +9,6 @@ from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
 
 
-def add_json(parser: argparse.ArgumentParser) -> None:
-    """`--json`."""
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-
-
 def add_output(parser: argparse.ArgumentParser, endings: Sequence[str] = (".html",)) -> None:
     """`--json` and `--export`, for `output.deliver`. With no `endings`, any name will do."""
     listed = ", ".join(endings or [".html"])
@@ -26,7 +21,7 @@ def add_output(parser: argparse.ArgumentParser, endings: Sequence[str] = (".html
     parser.add_argument(
         "--export", type=file_name, metavar="FILE", help=f"also save the result as {listed}"
     )
-    add_json(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def add_tokenizers(parser: argparse.ArgumentParser, required: bool = False) -> None:

@@ -3,14 +3,14 @@
 import argparse
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from tokviz.base.progress import Progress
 from tokviz.cli.arguments import write_file
 from tokviz.render import terminal
-from tokviz.render.report import Report, Table
+from tokviz.render.report import Report
 from tokviz.render.tables import to_json
 from tokviz.text.visible import visible
 
@@ -53,12 +53,6 @@ def print_json(payload: Mapping[str, Any]) -> None:
 def say(line: str = "") -> None:
     """Print a line for people. Control characters in it cannot act on the terminal."""
     print(visible(line))
-
-
-def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
-    """Print rows under their keys, with numbers to the right."""
-    for line in terminal.table_lines(Table("", rows)):
-        print(line)
 
 
 def progress_line() -> Progress:

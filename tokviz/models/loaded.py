@@ -92,18 +92,6 @@ class LoadedModel:
         output.logits = output.logits[0] if narrowed else output.logits[where]
         return output
 
-    def logits_at(self, rows: Sequence[Sequence[int]], wanted: Sequence[Sequence[int]]) -> Tensor:
-        """Run rows of ids as one batch, and give the logits at each row's wanted positions.
-
-        Positions are in rising order; -1 is a row's last. This is for models with no decoder of
-        their own; give an encoder-decoder's `decoder_input_ids` to `run`.
-        """
-        ids, mask = self.pad(rows)
-        where = torch.zeros_like(ids, dtype=torch.bool)
-        for index, (row, positions) in enumerate(zip(rows, wanted, strict=True)):
-            where[index, [position % len(row) for position in positions]] = True
-        return self.run(where, input_ids=ids, attention_mask=mask).logits
-
     def require_known(self, ids: Sequence[int]) -> None:
         """Refuse an id that the tokenizer has and the model's embedding table lacks."""
         rows = self.network.get_input_embeddings().weight.shape[0]

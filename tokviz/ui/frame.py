@@ -1,6 +1,6 @@
 """The furniture of every page: sections, tables, charts, downloads, links and the method."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import streamlit as st
@@ -35,24 +35,6 @@ def tabs(sections: Mapping[str, str], name: str = "tab") -> str:
 def buttons(width: Literal["stretch", "content"] = "stretch") -> DeltaGenerator:
     """A row of small controls that wraps on a phone."""
     return st.container(horizontal=True, vertical_alignment="center", gap="small", width=width)
-
-
-def download(label: str, filename: str, make: Callable[[], str | bytes]) -> None:
-    """A download that is made only when asked for. The filename must be unique on the page."""
-
-    def content() -> bytes:
-        made = make()
-        return made if isinstance(made, bytes) else made.encode(errors="backslashreplace")
-
-    st.download_button(
-        label,
-        content,
-        f"tokviz-{filename}",
-        key=state.key(f"download-{filename}"),
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
 
 
 def table(rows: Rows, name: str, formats: Mapping[str, str] | None = None) -> None:

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from tokviz.render.document import html_document
 from tokviz.render.tokenview import View, markup
 from tokviz.render.tokenview.svg import to_svg
 from tokviz.render.tokenview.view import WINDOW
 from tokviz.text.visible import visible
 from tokviz.ui import downloads as menu
-from tokviz.ui import frame, preview, state
+from tokviz.ui import preview, state
 from tokviz.ui.component import mount, source
 from tokviz.ui.editor import edited_at
 
@@ -65,11 +64,6 @@ def draw(
             view.windows,
             **state.bind(f"{name}_part", 1, within=(1, view.windows)),
         )
-
-
-def downloads(view: View, name: str) -> None:
-    """For a row of `frame.buttons()`: the view as one HTML file."""
-    frame.download("HTML", f"{name}.html", lambda: html_document("Tokens", markup.to_html(view)))
 
 
 def _parts(headline: str, view: View, window: int) -> dict[str, Any]:

@@ -18,12 +18,11 @@ T = TypeVar("T")
 class Work(Generic[T]):
     """A top-level function with picklable arguments. Equal calls have equal keys.
 
-    Name a function as "package.module:function" when importing it would load torch.
+    The server never imports torch, so a job's function imports it, or what uses it, in its body.
     """
 
-    def __init__(self, function: Callable[..., T] | str, /, *args: Any, **options: Any) -> None:
-        if not isinstance(function, str):
-            function = f"{function.__module__}:{function.__qualname__}"
+    def __init__(self, call: Callable[..., T], /, *args: Any, **options: Any) -> None:
+        function = f"{call.__module__}:{call.__qualname__}"
         self.function = function
         self.payload = pickle.dumps((function, args, options, settings.current()))
         digest = hashlib.sha256()
