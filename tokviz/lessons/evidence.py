@@ -1,6 +1,5 @@
 """A measurement beside its control as a Report, laid out alike in every lesson and section."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -71,18 +70,6 @@ def evidence_json(report: Report) -> dict[str, Any]:
         "rows": next((b.rows for b in blocks if isinstance(b, Table) and b.name == "rows"), []),
         "notes": [block.text for block in blocks if isinstance(block, Note)],
     }
-
-
-def likelihood(nats: float) -> str:
-    """A rise in surprise, as people say it.
-
-    >>> likelihood(1.4), likelihood(-7), likelihood(0.01)
-    ('4.1 times less likely', '1,097 times more likely', 'about as likely')
-    """
-    times = math.exp(abs(nats))
-    if times < 1.05:
-        return "about as likely"
-    return f"{times:,.{1 if times < 10 else 0}f} times {'less' if nats > 0 else 'more'} likely"
 
 
 def link_to(route: str, **settings: object) -> Link:

@@ -4,8 +4,9 @@ from tokviz.base.progress import Progress
 from tokviz.features.finetuning.record import BRIEF, Schedule
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import NAT, evidence, likelihood, link_to
+from tokviz.lessons.evidence import NAT, evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
+from tokviz.models.odds import how_likely
 from tokviz.text.visible import visible
 from tokviz.tokens.tokenization import tokenize
 
@@ -26,8 +27,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     pieces = list(zip(labels, result.pieces, strict=True))
     report = evidence(
         f"After training on “{word}”, the model finds what follows its pieces elsewhere "
-        f"{likelihood(result.uses.change.value)}. It finds unrelated text "
-        f"{likelihood(result.control.change.value)}.",
+        f"{how_likely(result.uses.change.value)}. It finds unrelated text "
+        f"{how_likely(result.control.change.value)}.",
         Bars(
             "Rise in surprise (nats)",
             [

@@ -8,10 +8,11 @@ from tokviz.base.phrases import count
 from tokviz.base.progress import Progress
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import NAT, evidence, likelihood, link_to
+from tokviz.lessons.evidence import NAT, evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.passes import score_sequences
 from tokviz.lessons.sentences import sentences
+from tokviz.models.odds import how_likely
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
 
@@ -39,8 +40,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     left_out = f"{count(beyond, 'id')} that the model lacks, and would crash on, were left out."
     report = evidence(
         f"Compared with its own ids, the model finds each id from {other_name} "
-        f"{likelihood(mismatched.value - matched.value)}, and each random id "
-        f"{likelihood(noise.value - matched.value)}.",
+        f"{how_likely(mismatched.value - matched.value)}, and each random id "
+        f"{how_likely(noise.value - matched.value)}.",
         Bars(
             "Surprise (nats per token)",
             [
