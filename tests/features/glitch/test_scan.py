@@ -51,7 +51,7 @@ def test_each_model_gets_a_sound_reference_and_few_suspects(model, kind, ids, ti
     result = scan(model)
     found = result.reference
     assert (found.kind, format_ids(found.ids), found.sound, result.tied) == (kind, ids, True, tied)
-    listed = suspects.suspects(result)
+    listed = [row for row in suspects.worst(result, 1000) if row.suspect]
     assert suspect in [row.label for row in listed] and len(listed) < len(result) / 25
     prose = load_tokenizer(model).encode("The people of the town went to work in the morning.")
     assert not any(map(result.is_suspect, prose))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tokviz.features.glitch.attempt import FAILS_BELOW
 from tokviz.features.glitch.comparison import Comparison
-from tokviz.features.glitch.suspects import Row, shown, spaced
+from tokviz.features.glitch.suspects import Row, shown
 from tokviz.features.glitch.verification import Verification
 from tokviz.models.weights.scan import Scan
 from tokviz.models.weights.tensors import Floats
@@ -60,7 +60,7 @@ def histogram(result: Scan, token: Row | None = None) -> Figure:
             x=token.cosine,
             y=1,
             yref="paper",
-            text=_label(token.label),
+            text=_label(result, token.id),
             showarrow=False,
             font={"color": "white"},
             bgcolor="#1f66a0",
@@ -131,7 +131,7 @@ def probabilities(result: Scan, checked: Verification) -> Figure:
         made.add_scatter(
             x=result.cosines[[attempt.id for attempt in group.attempts]],
             y=[max(attempt.probability, LOWEST_DRAWN) for attempt in group.attempts],
-            text=[f"{_label(a.label)}<br>{a.probability:.2g}" for a in group.attempts],
+            text=[f"{_label(result, a.id)}<br>{a.probability:.2g}" for a in group.attempts],
             name=name,
             mode="markers",
             marker=marker,
@@ -149,7 +149,7 @@ def _points(
     return dict(  # noqa: C408
         x=x[drawn],
         y=y[drawn],
-        text=[chart_text(shown(result, i, 30)) for i in drawn],
+        text=[_label(result, i) for i in drawn],
         customdata=drawn,
         name=name,
         mode="markers",
@@ -158,8 +158,8 @@ def _points(
     )
 
 
-def _label(label: str) -> str:
-    return chart_text(spaced(label, 30))
+def _label(result: Scan, token_id: int) -> str:
+    return chart_text(shown(result, token_id, 30))
 
 
 def _axis(result: Scan) -> str:

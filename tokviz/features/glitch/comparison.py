@@ -48,7 +48,7 @@ class Comparison:
 
 def compare(first: Scan, second: Scan, categories: Collection[str] = LISTED) -> Comparison:
     """Set two scans side by side, each with its own reference and threshold."""
-    rows = _shared_rows(first, second)
+    rows = min(require_same_tokenizer(first.model, second.model), len(first), len(second))
     counted = set(np.flatnonzero(vocabulary(first).among(categories)[:rows]).tolist())
     ours, theirs = ([i for i in scan.suspect_ids if i in counted] for scan in (first, second))
     ranks = [np.argsort(np.argsort(scan.cosines[:rows], kind="stable")) for scan in (first, second)]
@@ -81,7 +81,3 @@ def require_same_tokenizer(first: str, second: str) -> int:
                 "and distilgpt2."
             )
     return shared
-
-
-def _shared_rows(first: Scan, second: Scan) -> int:
-    return min(require_same_tokenizer(first.model, second.model), len(first), len(second))

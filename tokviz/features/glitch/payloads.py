@@ -3,10 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from tokviz.features.glitch.attempt import Attempt
 from tokviz.features.glitch.comparison import Comparison
 from tokviz.features.glitch.relatives import Neighbours
-from tokviz.features.glitch.suspects import Row, count_suspects, rows_of, suspects
+from tokviz.features.glitch.suspects import Row, count_suspects, rows_of
 from tokviz.features.glitch.toy.recipe import Toy
 from tokviz.features.glitch.usage import Hits, Usage
 from tokviz.features.glitch.verification import Group, Verification
@@ -50,13 +49,9 @@ def row_fields(row: Row, verification: Verification | None = None) -> Fields:
         "norm_percentile": round(row.norm_percentile, 2),
         "over_threshold": row.suspect,
     }
-    attempt = verification.attempt(row.id) if verification else None
-    return fields | attempt_fields(verification, attempt) if verification and attempt else fields
-
-
-def attempt_fields(verification: Verification, attempt: Attempt) -> Fields:
-    """What the model did when asked to repeat a token."""
-    return {
+    if not verification or not (attempt := verification.attempt(row.id)):
+        return fields
+    return fields | {
         "verified": verification.verified(attempt),
         "probability": attempt.probability,
         "prompt": attempt.prompt,
@@ -143,7 +138,7 @@ def block_list(
     result: Scan, categories: Collection[str], verification: Verification | None = None
 ) -> Fields:
     """Every suspect of these categories, and those of them that have been verified."""
-    ids = sorted(row.id for row in suspects(result, categories))
+    ids = sorted(r.id for r in rows_of(result, result.suspect_ids) if r.category in categories)
     verified = set(verification.glitch_ids if verification else ())
     return {
         "model": result.model,

@@ -78,11 +78,6 @@ def worst(result: Scan, count: int, categories: Collection[str] = LISTED) -> lis
     return rows_of(result, _first(result, result.order, count, categories))
 
 
-def suspects(result: Scan, categories: Collection[str] = LISTED) -> list[Row]:
-    """Every row of the given categories that is at or over the threshold, worst first."""
-    return [row for row in rows_of(result, result.suspect_ids) if row.category in categories]
-
-
 def count_suspects(result: Scan) -> dict[str, int]:
     """How many rows of each category are at or over the threshold."""
     counts = Counter(categorize(load_tokenizer(result.model), result.suspect_ids).values())

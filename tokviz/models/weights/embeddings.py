@@ -25,11 +25,10 @@ class Embeddings:
     notes: tuple[str, ...]
 
 
-def bytes_to_fetch(model: str, side: Side | None = None) -> int:
-    """What reading one side, or both, would download: 0 for a local or cached model."""
+def bytes_to_fetch(model: str) -> int:
+    """What a scan would download: 0 for a local or cached model."""
     checkpoint = Checkpoint(model)
-    tensors = (_side(checkpoint, side),) if side else checkpoint.tensors
-    return sum(map(checkpoint.missing, tensors))
+    return sum(map(checkpoint.missing, checkpoint.tensors))
 
 
 def open_embeddings(model: str, progress: Progress = silent) -> Embeddings:
@@ -53,12 +52,8 @@ def read_rows(
 ) -> Floats:
     """The rows of the given ids, in that order, as a float32 array."""
     checkpoint = Checkpoint(model)
-    [matrix] = _fetch(checkpoint, [_side(checkpoint, side)], progress)
+    [matrix] = _fetch(checkpoint, [checkpoint.tensors[0 if side == "input" else -1]], progress)
     return matrix.rows(ids)
-
-
-def _side(checkpoint: Checkpoint, side: Side) -> Tensor:
-    return checkpoint.tensors[0 if side == "input" else -1]
 
 
 def _fetch(checkpoint: Checkpoint, tensors: Sequence[Tensor], progress: Progress) -> list[Matrix]:

@@ -19,7 +19,8 @@ def unit(rows: ArrayLike) -> Floats:
     [[0.0, 1.0], [0.0, 0.0]]
     """
     values = np.asarray(rows, np.float32)
-    return values / _nonzero(norms(values))[..., None]
+    lengths = norms(values)[..., None]
+    return values / np.where(lengths > 0, lengths, np.float32(1))
 
 
 def shared_direction(rows: ArrayLike) -> Floats:
@@ -37,8 +38,7 @@ def cosines(rows: ArrayLike, direction: Floats) -> Floats:
     >>> cosines([[2, 0], [0, 3], [-1, 0]], unit([1, 0])).tolist()
     [1.0, 0.0, -1.0]
     """
-    values = np.asarray(rows, np.float32)
-    return np.clip(values @ direction / _nonzero(norms(values)), -1, 1)
+    return np.clip(unit(rows) @ direction, -1, 1)
 
 
 def cosines_to_others(rows: ArrayLike) -> Floats:
@@ -58,7 +58,3 @@ def percentiles(values: Floats) -> Floats:
     [75.0, 0.0, 0.0, 50.0]
     """
     return (100 * np.searchsorted(np.sort(values), values) / len(values)).astype(np.float32)
-
-
-def _nonzero(lengths: Floats) -> Floats:
-    return np.where(lengths > 0, lengths, np.float32(1))

@@ -128,7 +128,7 @@ def glitch_score(rows: ArrayLike, unused_direction: Floats) -> Floats:
     >>> glitch_score([[3, 0], [0, 2]], unused_direction).round(3).tolist()
     [1.0, 0.0]
     """
-    return np.clip(geometry.unit(rows) @ unused_direction, -1, 1)
+    return geometry.cosines(rows, unused_direction)
 
 
 def _scan(
