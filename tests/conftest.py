@@ -15,6 +15,7 @@ from tests.networks import plain, tiny, tiny_name  # noqa: F401 (fixtures)
 from tokviz.cli.main import main
 
 os.environ.setdefault("TOKVIZ_NICE", "0")  # on a busy machine, a polite worker would starve
+os.environ.setdefault("TOKVIZ_WARM", "0")  # most servers here never run a model
 expect.set_options(timeout=60_000)
 
 settings.register_profile(

@@ -80,7 +80,7 @@ def test_a_shared_server_keeps_files_uploads_and_text_to_their_owners(browser, t
     assert "secret" not in (tmp_path / "log").read_text()
 
 
-def test_a_waiting_visitor_sees_their_place_and_moves_up_when_the_other_leaves(visit):
+def test_a_short_request_is_answered_while_another_visitor_trains(visit):
     first, second = (
         visit("finetuning", steps=200),
         visit("attention", text="Next in line, COVID-19."),
@@ -88,10 +88,9 @@ def test_a_waiting_visitor_sees_their_place_and_moves_up_when_the_other_leaves(v
     first.locator("[class*=st-key-job-] button").click()
     expect(first.get_by_role("progressbar")).to_be_visible()
     second.get_by_role("textbox").fill("Still next in line, COVID-19.")
-    expect(second.get_by_text("place 2 in the queue")).to_be_visible()
-    first.close()
-    expect(second.get_by_text("in the queue")).to_be_hidden()
+    expect(second.get_by_text("Still", exact=True).first).to_be_visible(timeout=180_000)
     assert drive.settle(second).locator(".tokviz-headline").first.inner_text()
+    expect(first.get_by_text("Training as pieces")).to_be_visible(timeout=180_000)
 
 
 def test_two_replicas_behind_nginx_under_a_prefix(browser, tmp_path):

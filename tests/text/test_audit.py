@@ -122,7 +122,40 @@ def test_a_word_of_doubles_is_reported_among_spoofed_words_only():
     assert warnings("The Russian word а means but") == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I bought \u0430 new car.",
+        "\u0410 new car",
+        "Call the \u0441\u043e\u0440 now",
+        "Plan \u0412 is off",
+    ],
+    ids=ascii,
+)
+def test_a_whole_word_of_doubles_among_latin_words_is_a_warning(text):
+    [finding] = tokviz.audit(text)
+    assert (finding.kind, finding.severity) == ("confusable", "warning")
+    assert (text[: finding.start] + finding.replacement + text[finding.end :]).isascii()
+
+
+def test_a_lone_double_that_may_be_meant_is_a_note():
+    for text in ("\u0441 Windows", "Я иду c другом"):
+        assert [(f.kind, f.severity) for f in tokviz.audit(text)] == [("confusable", "note")]
+
+
+@pytest.mark.parametrize("space", ["\u202f", "\xa0", "\u2009"], ids=ascii)
+@pytest.mark.parametrize(
+    "code",
+    ["x~=~1", "total~= price~+ 2", "let n~=~a~? b~: c;", "if a~&& b {", "print(a~+~b)", "a~== b"],
+)
+def test_an_odd_space_beside_an_operator_in_code_is_a_warning(code, space):
+    assert len(warnings(code.replace("~", space))) == code.count("~")
+
+
 ORDINARY = [
+    "The groups (n\u2009=\u200930) were alike.",
+    "Le total est de 3\u202f+\u202f4\u202f=\u202f7 pour les deux.",
+    "The Cyrillic letter \u0430 comes first.",
     # Science and mathematics
     "α-helix TNFα IFNγ NF-κB IκBα Aβ42 5αreductase",
     "5 μg, 10 kΩ, Δx, πr², σmax, hν, sinα, γrays, x ∈ ℝ³, 𝑑𝑥, x√π ≈ 2√π",

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from tokviz.base import names
-from tokviz.base.errors import TokvizError
+from tokviz.base.errors import MemoryLimitError, TokvizError
 
 
 def logged(path, value, seconds=0.0):
@@ -23,6 +23,28 @@ def until_cancelled(marker, progress):
             time.sleep(0.02)
     finally:
         Path(marker).touch()
+
+
+def until(marker):
+    while not marker.exists():
+        time.sleep(0.02)
+
+
+def draw_twice(seed, marker, progress):
+    import torch
+
+    torch.manual_seed(seed)
+    first = torch.rand(1).item()
+    while not marker.exists():
+        progress(0.5, "Between draws", partial=first)
+        time.sleep(0.02)
+    return first, torch.rand(1).item()
+
+
+def needs_room(marker):
+    if not marker.exists():
+        raise MemoryLimitError("No room.")
+    return "fitted"
 
 
 def deaf():

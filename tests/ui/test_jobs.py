@@ -9,6 +9,7 @@ from tests.ui import errands
 from tokviz.base import limits
 from tokviz.base.errors import LimitError, TokvizError
 from tokviz.ui.runner import scheduler as scheduling
+from tokviz.ui.runner import turns
 from tokviz.ui.runner.work import Work
 
 
@@ -31,8 +32,8 @@ def result(scheduler, work, visitor="someone"):
     return watch(scheduler, work, lambda job: job.outcome.done(), visitor).outcome.result()
 
 
-def serves(scheduler, tmp_path):
-    return result(scheduler, Work(errands.logged, str(tmp_path / "after"), "ok"))[0] == "ok"
+def serves(scheduler, tmp_path, word="ok"):
+    return result(scheduler, Work(errands.logged, tmp_path / "after", word))[0] == word
 
 
 def test_identical_requests_are_computed_once(scheduler, tmp_path):
@@ -66,18 +67,62 @@ def test_a_local_model_saved_again_is_a_new_request(tmp_path):
     assert Work(errands.logged, str(tmp_path)).key != before
 
 
-def test_work_shows_its_place_and_partial_result_and_stops_when_left(scheduler, tmp_path):
-    marker, log = tmp_path / "stopped", tmp_path / "log"
-    endless = Work(errands.until_cancelled, marker)
-    first = watch(scheduler, endless, lambda job: job.partial == "so far", "first")
+def test_work_shows_its_place_and_never_starts_if_left(scheduler, tmp_path):
+    log = tmp_path / "log"
+    first = watch(scheduler, Work(errands.until, tmp_path / "go"), lambda job: job.begun, "first")
     second = scheduler.ask(Work(errands.logged, log, "never"), "second")
     third = scheduler.ask(Work(errands.logged, log, "third"), "third")
     assert [scheduler.ahead_of(job) for job in (first, second, third)] == [0, 1, 2]
     scheduler.leave("second")
-    scheduler.leave("first")
+    (tmp_path / "go").touch()
     assert result(scheduler, Work(errands.logged, log, "third"), "third")[0] == "third"
-    assert marker.exists()
     assert log.read_text() == "third\n"
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """Visitors stay until they say that they leave."""
+    monkeypatch.setattr(turns, "ABSENCE", 600)
+
+
+def test_short_work_goes_ahead_of_long_work_which_stops_when_left(scheduler, tmp_path, patient):
+    markers = [tmp_path / "one", tmp_path / "two"]
+    for marker in markers:
+        long = watch(scheduler, Work(errands.until_cancelled, marker), lambda j: j.partial, "long")
+    assert serves(scheduler, tmp_path)
+    assert long.partial == "so far"
+    assert not any(marker.exists() for marker in markers)
+    scheduler.leave("long")
+    wait([long.outcome], 60)
+    assert serves(scheduler, tmp_path, "again")
+    assert all(marker.exists() for marker in markers)
+
+
+def test_a_paused_job_keeps_its_own_random_numbers(scheduler, tmp_path, patient):
+    slow = Work(errands.draw_twice, 1, tmp_path / "go")
+    watch(scheduler, slow, lambda job: job.partial, "slow")
+    result(scheduler, Work(errands.draw_twice, 2, tmp_path))
+    (tmp_path / "go").touch()
+    assert result(scheduler, slow, "slow") == result(
+        scheduler, Work(errands.draw_twice, 1, tmp_path)
+    )
+
+
+def test_a_job_that_lacks_memory_beside_another_waits_for_it(scheduler, tmp_path, patient):
+    marker = tmp_path / "freed"
+    watch(scheduler, Work(errands.until_cancelled, marker), lambda job: job.partial, "big")
+    watch(scheduler, Work(errands.needs_room, marker), lambda job: job.alone)
+    scheduler.leave("big")
+    assert result(scheduler, Work(errands.needs_room, marker)) == "fitted"
+
+
+def test_long_work_gets_a_turn_in_a_stream_of_short_work():
+    now = {"someone": time.monotonic()}
+    long, short = turns.Job("l", b"", used=60, watchers=now), turns.Job("s", b"", watchers=now)
+    assert turns.choose([long, short], long_is_due=False) is short
+    assert turns.choose([long, short], long_is_due=True) is long
+    assert turns.must_give_way(long, [short], 0.1, whole_turn=False)
+    assert not turns.must_give_way(long, [short], 0.1, whole_turn=True)
 
 
 def test_work_that_ignores_its_cancellation_is_killed(scheduler, tmp_path, monkeypatch):

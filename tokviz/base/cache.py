@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
+from tokviz.base.progress import unbroken
+
 T = TypeVar("T")
 
 
@@ -27,7 +29,8 @@ class OnceCache(Generic[T]):
                 self._entries.popitem(last=False)
         if entry is mine:
             try:
-                mine.set_result(make())
+                with unbroken():  # other jobs may wait for this value
+                    mine.set_result(make())
             except BaseException as error:
                 with self._lock:
                     self._entries.pop(key, None)

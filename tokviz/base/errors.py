@@ -13,6 +13,10 @@ class LimitError(TokvizError):
     """Input is past a stated limit."""
 
 
+class MemoryLimitError(LimitError):
+    """Work needs more memory than is free. It may fit once other work has ended."""
+
+
 class HubError(TokvizError):
     """A download failed; `trouble` says how."""
 

@@ -1,6 +1,11 @@
 """How long work reports on itself, and learns that nobody is waiting."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Protocol
+
+_pausable = ContextVar("pausable", default=True)
 
 
 class Cancelled(BaseException):
@@ -24,3 +29,21 @@ def part(progress: Progress, start: float, end: float) -> Progress:
         progress(start + done * (end - start), message)
 
     return report
+
+
+@contextmanager
+def unbroken() -> Iterator[None]:
+    """Keep other jobs out of this block, which holds a lock or has changed a shared model.
+
+    Elsewhere, a job that reports progress may be paused there while others run.
+    """
+    before = _pausable.set(False)
+    try:
+        yield
+    finally:
+        _pausable.reset(before)
+
+
+def may_pause() -> bool:
+    """Whether the job in this thread is outside every `unbroken` block."""
+    return _pausable.get()

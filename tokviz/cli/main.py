@@ -5,6 +5,7 @@ Each module has `add_arguments(parser)` and `run(args)`, which returns the exit 
 """
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -78,7 +79,18 @@ def main(argv: list[str] | None = None) -> int:
         print(f"tokviz: {visible(str(error))}", file=sys.stderr)
         return 2
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 0
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _drop_output()
+        print(f"tokviz: Cannot write ({error.strerror}). Free some disk space.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _drop_output() -> None:
+    """Python flushes standard output again at exit, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -54,7 +54,9 @@ def written(value: Any, style: str | None = None) -> str:
     if not isinstance(value, int | float):
         return visible(str(value))
     if style == "percent":
-        return f"{value:.1%}"
+        return "<0.1%" if 0 < value < 0.0005 else f"{value:.1%}"
+    if style == "localized":
+        return f"{value:,}"
     if style and "%" in style:
         return style % value
     if isinstance(value, int):

@@ -173,5 +173,6 @@ def test_from_typing_to_a_cleaned_copy(visit):
     assert copied == '=<img src=x onerror="window.hit=1"> **pay**'
 
     tab.get_by_text("Variants", exact=True).click()
-    rows = list(csv.DictReader(io.StringIO(download(settle(tab), "variants.csv"))))
+    saved = download(settle(tab), "variants.csv").read_text(encoding="utf-8")
+    rows = list(csv.DictReader(io.StringIO(saved)))
     assert rows[0]["Text"].startswith("'=<img")

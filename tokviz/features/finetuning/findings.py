@@ -24,7 +24,7 @@ def of_reading(result: Gradients) -> str:
     """The same comparison, for the part of the gradient that the input side gets."""
     pieces, [added] = fmean(row.as_input for row in result.pieces.rows), result.added.rows
     return (
-        f"The average's interval is {result.ratio.low:.0%} to {result.ratio.high:.0%}. Counting "
+        f"The average is {result.ratio.written('.0%')}. Counting "
         "only what comes from reading a token, not from predicting it, a piece gets "
         f"{pieces:.1f} on average, and the added token {added.as_input:.1f}."
     )
@@ -42,12 +42,13 @@ def of_drift(result: Drift) -> str:
     """The worst piece, if its loss rose clearly and by more than its control's; else all pieces."""
     opening = f"After {count(result.schedule.steps, 'step')} on “{result.term}”"
     worst = result.worst
+    piece = f"the loss after “{worst.label.strip() or worst.label}” in other text"
+    moved = f"went {_moved(worst.curve)}. On unrelated text it went {_moved(worst.control)}."
     if worst.curve.change.low > max(worst.control.change.high, 0):
-        return (
-            f"{opening}, the loss after “{worst.label.strip() or worst.label}” in other text went "
-            f"{_moved(worst.curve)}. On unrelated text it went {_moved(worst.control)}."
-        )
-    harmed = min(result.excess.low, result.uses.change.low) > 0
+        return f"{opening}, {piece} {moved}"
+    if not worst.curve.change.has_interval:
+        return f"{opening}, {piece} {moved} That is one use, too few to tell harm from chance."
+    harmed = result.excess.low > 0 and result.uses.change.low > 0
     return (
         f"{opening}, other uses of its pieces show {'some' if harmed else 'no clear'} harm: their "
         f"loss went {_moved(result.uses)}, and that of unrelated text {_moved(result.control)}."
@@ -56,11 +57,9 @@ def of_drift(result: Drift) -> str:
 
 def of_all_uses(result: Drift) -> str:
     """All pieces together, and proof that the training took."""
-    excess = result.excess
     return (
-        f"Over all pieces, the loss of other uses changed by {excess.value:+.2f} more than the "
-        f"control's ({excess.low:+.2f} to {excess.high:+.2f}). The loss of the term itself went "
-        f"{_moved(result.learned)}."
+        f"Over all pieces, the loss of other uses changed by {result.excess.written('+.2f')} more "
+        f"than the control's. The loss of the term itself went {_moved(result.learned)}."
     )
 
 

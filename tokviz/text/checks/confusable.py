@@ -1,7 +1,7 @@
 """Letters of one alphabet that pass for another's, inside a word of that other alphabet.
 
 A word in one alphabet is ordinary writing, even when each letter has a double ("сор" is Russian
-for litter). It is reported only on further evidence; see `_is_disguised`.
+for litter). It is reported only on further evidence; see `_is_disguised` and `_alone`.
 """
 
 from bisect import bisect_left
@@ -42,6 +42,13 @@ _FORMULA = regex.compile(
     regex.V1,
 )
 _PHONETIC = regex.compile(rf"[\p{{Latin}}{_BETWEEN}βθχ]+", regex.V1)
+_LATIN_WORD = regex.compile(r"\p{Latin}+")
+_ABOUT_A_SCRIPT = regex.compile(
+    r"cyrill|kyrill|russi|russe|ukrain|bulgar|serb|gree[kc]|griech|grec|armen|letter|word|mean",
+    regex.IGNORECASE,
+)
+# The Russian words а, о, с, у and со, typed on the Latin layout.
+_LATIN_AMONG_CYRILLIC = regex.compile(r"(?<=\p{Cyrillic},? )(?:[acoy]|co)(?= \p{Cyrillic}{2})")
 _LONGEST_FORMULA = 16
 _NEARBY = 40
 
@@ -61,6 +68,10 @@ def find(text: str) -> Iterator[Finding]:
     for word in (match for match in matches if match[0] in doubles):
         if _is_disguised(text, *word.span(), spoofed):
             yield from report(word[0], word.start(), word[0], "Latin")
+        elif severity := _alone(text, *word.span()):
+            yield from report(word[0], word.start(), "", "Latin", severity)
+    for word in _LATIN_AMONG_CYRILLIC.finditer(text):  # a note, as it may be a variable
+        yield from report(word[0], word.start(), "", "Cyrillic", "note")
 
 
 def report(
@@ -90,6 +101,22 @@ def _is_disguised(text: str, start: int, end: int, spoofed: list[int]) -> bool:
     letters = [c for c in around(text, start, end, _NEARBY) if alphabet(c)]
     is_symbol = len(word) == 1 and _FORMULA.fullmatch(word)
     return not is_symbol and all(alphabet(c) == "Latin" or lookalike(c, "Latin") for c in letters)
+
+
+def _alone(text: str, start: int, end: int) -> Severity | None:
+    """How suspect a word of doubles is when nothing else near it is in its alphabet.
+
+    Quoted, or in a sentence about another script, it is meant. Beside names alone it may be Russian.
+    """
+    nearby = text[max(start - _NEARBY, 0) : start] + " " + text[end : end + _NEARBY]
+    if any(alphabet(c) not in ("Latin", None) and not lookalike(c, "Latin") for c in nearby):
+        return None
+    quoted = text[start - 1 : start] in tuple("\"'“‘«„([")
+    is_symbol = alphabet(text[start]) == "Greek" and _FORMULA.fullmatch(text[start:end])
+    latin = _LATIN_WORD.findall(nearby)
+    if not latin or quoted or is_symbol or _ABOUT_A_SCRIPT.search(nearby):
+        return None
+    return "warning" if any(word.islower() and len(word) > 1 for word in latin) else "note"
 
 
 def _in_mixed_word(text: str, word: str, start: int) -> Iterator[Finding]:

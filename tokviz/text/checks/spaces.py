@@ -25,6 +25,18 @@ _TYPOGRAPHY = regex.compile(
         ]
     )
 )
+# In code, a no-break space beside an operator is a syntax error, whatever typography says.
+_CODE = regex.compile(
+    "|".join(
+        [
+            r"[=!<>+*/|&-]=|&&|\|\||=>|[{}]|;\s*$",
+            r"[a-z]_[a-z]|[A-Za-z]{2}\((?![a-zé]{1,4}\)[^.;:])",  # snake_case, call(), not ami(e)s
+            r"^\s*(?:[a-z]+\s+){0,2}[A-Za-z_$][\w.\[\]\"']*\s*:?=[^²³×−±]*(?<!\.)$",  # an assignment
+            r"^\s*(?:if|for|while|return|def|import|SELECT|WHERE|SET)\s.*[=+<>:]",
+        ]
+    )
+)
+_LINE = 200  # characters looked at on each side
 _WIDE_NEARBY = regex.compile(_WIDE)
 # French editors put no-break spaces in by themselves, and editing moves them anywhere.
 _FRENCH = regex.compile(
@@ -46,11 +58,18 @@ def find(text: str) -> Iterator[Finding]:
             usual = bool(_WIDE_NEARBY.search(text, max(start - 40, 0), end + 40))
         else:
             usual = len(span) == 1 and bool(_TYPOGRAPHY.match(text, start) or _french(text, start))
+        usual = usual and (span[0] == "\u3000" or not _in_code(text, start))
         remark = "is usual in such writing, but is not" if usual else "only looks like"
         message = f"{names(span)} {remark} a plain space."
         yield Finding(
             "odd_space", "note" if usual else "warning", message, start, end, " " * len(span)
         )
+
+
+def _in_code(text: str, index: int) -> bool:
+    before = text[max(index - _LINE, 0) : index].rpartition("\n")[2]
+    line = before + text[index : index + _LINE].partition("\n")[0]
+    return bool(_CODE.search(line)) and not _french(text, index)
 
 
 def _french(text: str, index: int) -> bool:

@@ -39,15 +39,15 @@ class WorkerProcess:
 
     @property
     def memory(self) -> int:
-        """The bytes that it holds, less those of mapped files, which the system can take back."""
+        """The bytes that it holds, except those of mapped files, which the system can take back."""
         try:
             info = self._process.memory_info()
         except psutil.Error:
             return 0
         return int(info.rss - getattr(info, "shared", 0))
 
-    def send(self, order: bytes | None) -> None:
-        """Start a job, or cancel the one in hand with None. `receive` tells of a dead worker."""
+    def send(self, order: tuple[str, str, bytes | None]) -> None:
+        """Give an order; `worker` lists them. `receive` tells of a dead worker."""
         with contextlib.suppress(OSError):
             pickle.dump(order, self._process.stdin)
             self._process.stdin.flush()

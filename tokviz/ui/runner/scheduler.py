@@ -4,48 +4,29 @@ import pickle
 import threading
 import time
 from collections import OrderedDict
-from concurrent.futures import Future
-from dataclasses import dataclass, field
 from typing import Any
 
 from tokviz.base import limits, phrases, settings
-from tokviz.base.errors import LimitError, TokvizError
+from tokviz.base.errors import LimitError, MemoryLimitError, TokvizError
+from tokviz.ui.runner import turns
+from tokviz.ui.runner.turns import Job
 from tokviz.ui.runner.process import WorkerProcess
 from tokviz.ui.runner.work import Work
 
-_ABSENCE = 4.0  # seconds without a look, after which a visitor has left
 _TIME_TO_STOP = 15.0  # seconds that cancelled work gets before its process is killed
-_RESULTS_SHARE = 0.15  # of the memory budget
+_RESULTS_SHARE = 0.15  # results are kept in the server, in up to this share of the memory budget
 _MOST_RESULTS = 500
 
 
-@dataclass(eq=False)
-class Job:
-    """One piece of work, shared by all who asked for it."""
-
-    key: str
-    payload: bytes
-    outcome: Future[Any] = field(default_factory=Future)
-    done: float = 0.0
-    message: str = "Starting"
-    partial: Any = None
-    size: int = 0
-    watchers: dict[object, float] = field(default_factory=dict)
-
-    @property
-    def wanted(self) -> bool:
-        """Whether anyone has looked at it lately."""
-        return any(time.monotonic() - seen < _ABSENCE for seen in list(self.watchers.values()))
-
-
 class Scheduler:
-    """Runs jobs in turn, and keeps their results while there is room."""
+    """Gives each job its turns in the worker, and keeps results while there is room."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._line: dict[str, Job] = {}  # in order; the first is running
+        self._line: dict[str, Job] = {}  # in order of arrival
         self._results: OrderedDict[str, Job] = OrderedDict()
         self._worker: WorkerProcess | None = None
+        self._long_ran_at = 0.0
         threading.Thread(target=self._serve, daemon=True, name="tokviz-jobs").start()
 
     def has_result(self, work: Work[Any]) -> bool:
@@ -74,49 +55,96 @@ class Scheduler:
                     job.watchers.pop(visitor, None)
 
     def ahead_of(self, job: Job) -> int:
-        """How many jobs will run before this one."""
+        """How many jobs will get a turn before this one begins."""
         with self._changed:
             line = [other for other in self._line.values() if other.wanted or other is job]
-        return line.index(job) if job in line else 0
+        if job.begun or job not in line:
+            return 0
+        return sum(not other.long for other in line[: line.index(job)])
 
     def _serve(self) -> None:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._line)
-                job = next(iter(self._line.values()))
+                long_is_due = time.monotonic() - self._long_ran_at > turns.LONGEST_WAIT
+                job = turns.choose(turns.runnable(list(self._line.values())), long_is_due)
             content: Any
             try:
-                kind, content = self._run(job) if job.wanted else ("cancelled", None)
+                kind, content = self._turn(job, long_is_due)
                 if kind == "done":
                     job.size, content = len(content), pickle.loads(content)
             except Exception as fault:
                 kind, content = "refused", fault
+            job.waiting_since = time.monotonic()
+            if job.long:
+                self._long_ran_at = job.waiting_since
             with self._changed:
-                if kind != "cancelled" or not job.wanted:  # else someone came back for it
-                    self._finish(job, kind, content)
+                self._after_turn(job, kind, content)
 
-    def _run(self, job: Job) -> tuple[str, Any]:
-        budget = settings.memory_budget() * (1 - _RESULTS_SHARE)
+    def _turn(self, job: Job, whole_turn: bool) -> tuple[str, Any]:
+        """Run a job until it ends or pauses."""
+        if not job.wanted and not job.begun:
+            return "cancelled", None
         if self._worker is None or not self._worker.alive:
+            self._drop_worker()
             self._worker = WorkerProcess()
-        worker, started, cancelled = self._worker, time.monotonic(), None
-        worker.send(job.payload)
+        worker, started, used = self._worker, time.monotonic(), job.used
+        worker.send(("resume", job.key, None) if job.begun else ("start", job.key, job.payload))
+        job.begun, cancelled, pausing = True, None, False
         while True:
-            kind, content = worker.receive(0.1)
+            if cancelled is None and not job.wanted:
+                cancelled = time.monotonic()
+                worker.send(("cancel", job.key, None))
+            kind, content = worker.receive(0.05)
+            seconds = time.monotonic() - started
+            job.used = used + seconds
             if kind == "progress":
                 job.done, job.message, partial = content
                 job.partial = job.partial if partial is None else partial
             elif kind not in ("quiet", "died"):
                 return kind, content
-            if cancelled is None and not job.wanted:
-                cancelled = time.monotonic()
-                worker.send(None)
+            if not pausing and turns.must_give_way(job, self._others(job), seconds, whole_turn):
+                pausing = True
+                worker.send(("pause", job.key, None))
             if cancelled is not None and time.monotonic() - cancelled > _TIME_TO_STOP:
-                worker.kill()
+                self._drop_worker()
                 return "cancelled", None
-            if problem := _problem(kind, worker.memory > budget, time.monotonic() - started):
-                worker.kill()
+            if problem := _problem(kind, worker.memory, job.used):
+                crowded = self._crowded(job)
+                self._drop_worker()
+                if crowded and isinstance(problem, MemoryLimitError):
+                    return "crowded", None
                 return "refused", problem
+
+    def _after_turn(self, job: Job, kind: str, content: Any) -> None:
+        if kind == "paused":
+            return
+        job.begun = False
+        if kind == "crowded" or (isinstance(content, MemoryLimitError) and self._crowded(job)):
+            job.alone, job.used, job.message = True, 0.0, "Waiting for memory that others are using"
+        elif kind == "cancelled" and job.wanted:  # someone came back for it
+            job.used = 0.0
+        else:
+            self._finish(job, kind, content)
+
+    def _others(self, job: Job) -> list[Job]:
+        with self._changed:
+            return [
+                other for other in turns.runnable(list(self._line.values())) if other is not job
+            ]
+
+    def _crowded(self, job: Job) -> bool:
+        """Whether other jobs hold memory in the worker."""
+        with self._changed:
+            return any(other.begun for other in self._line.values() if other is not job)
+
+    def _drop_worker(self) -> None:
+        """Jobs that were paused in it will start again."""
+        if self._worker:
+            self._worker.kill()
+        with self._changed:
+            for job in self._line.values():
+                job.begun, job.used = False, 0.0
 
     def _finish(self, job: Job, kind: str, content: Any) -> None:
         del self._line[job.key]
@@ -136,15 +164,15 @@ class Scheduler:
             job.outcome.set_exception(content if kind == "refused" else RuntimeError(content))
 
 
-def _problem(kind: str, over_budget: bool, seconds: float) -> TokvizError | None:
+def _problem(kind: str, memory: int, seconds: float) -> TokvizError | None:
     """Why the worker must be given up, if it must."""
     if kind == "died":
-        return TokvizError(
+        return MemoryLimitError(
             "The process that runs models stopped, most likely for lack of memory. "
             "Try again with a shorter text or a smaller model."
         )
-    if over_budget:
-        return LimitError(
+    if memory > settings.memory_budget():
+        return MemoryLimitError(
             f"The work went over the memory budget of {phrases.size(settings.memory_budget())}. "
             "Use a shorter text or a smaller model, or raise TOKVIZ_MEMORY_MB."
         )

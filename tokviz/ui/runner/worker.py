@@ -1,15 +1,15 @@
-"""The worker process: it owns the models, and does one job at a time.
+"""The worker process: it owns the models, and runs one job at a time.
 
-It reads pickled orders on standard input: a job's payload, or None to cancel the job in hand.
-It answers with ("progress", …), then one of ("done", pickle), ("refused", error),
-("fault", trace) and ("cancelled", None). It ends when the server does.
+It reads pickled orders on standard input, as (order, job's key, payload): "start", "pause",
+"resume" or "cancel". Each job has a thread, in which it waits while it is paused. The running job
+answers with ("progress", …), then one of ("paused", None), ("done", pickle), ("refused", error),
+("fault", trace) and ("cancelled", None). The worker ends when the server does.
 """
 
 import contextlib
 import ctypes
 import os
 import pickle
-import queue
 import signal
 import sys
 import threading
@@ -19,8 +19,8 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from tokviz.base import settings
-from tokviz.base.errors import LimitError, TokvizError
-from tokviz.base.progress import Cancelled
+from tokviz.base.errors import MemoryLimitError, TokvizError
+from tokviz.base.progress import Cancelled, Progress, may_pause
 from tokviz.ui.runner.work import perform
 
 OUT_OF_MEMORY = "The work ran out of memory. Use a shorter text or a smaller model."
@@ -39,8 +39,6 @@ def main() -> None:
     orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    jobs: queue.SimpleQueue[tuple[bytes, threading.Event]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(orders, jobs.put), daemon=True).start()
     lock = threading.Lock()
 
     def send(kind: str, content: Any) -> None:
@@ -49,34 +47,65 @@ def main() -> None:
             answers.write(message)
             answers.flush()
 
-    while True:
-        send(*_outcome(*jobs.get(), send))
+    _obey(orders, send)
+
+
+class _Errand:
+    """One job in its thread, which looks at its orders each time it reports progress."""
+
+    def __init__(self, send: Send) -> None:
+        self.send = send
+        self.cancelled = False
+        self.its_turn = threading.Event()
+        self.its_turn.set()
+        self._said, self._said_at = "", 0.0
+
+    def progress(self, done: float, message: str, partial: Any = None) -> None:
+        """Tell the server, then give way or stop if it has asked."""
+        now = time.monotonic()
+        if partial is not None or message != self._said or now - self._said_at > _REPORT_EVERY:
+            self._said, self._said_at = message, now
+            self.send("progress", (done, message, partial))
+        if not self.cancelled and not self.its_turn.is_set() and may_pause():
+            with _own_seed():
+                self.send("paused", None)
+                self.its_turn.wait()
+        if self.cancelled:
+            raise Cancelled
+
+
+def _obey(orders: BinaryIO, send: Send) -> None:
+    errands: dict[str, _Errand] = {}
+
+    def run(key: str, payload: bytes) -> None:
+        answer = _outcome(payload, errands[key].progress)
+        del errands[key]
+        send(*answer)
         _return_memory()
 
-
-def _listen(orders: BinaryIO, accept: Callable[[tuple[bytes, threading.Event]], None]) -> None:
-    cancel = threading.Event()
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
-            if (payload := pickle.load(orders)) is None:
-                cancel.set()
+            order, key, payload = pickle.load(orders)
+            if order == "start":
+                errands[key] = _Errand(send)
+                threading.Thread(target=run, args=(key, payload), daemon=True).start()
+            elif (errand := errands.get(key)) is None:
+                continue  # it ended before the order came
+            elif order == "pause":
+                errand.its_turn.clear()
             else:
-                cancel = threading.Event()
-                accept((payload, cancel))
+                errand.cancelled |= order == "cancel"
+                errand.its_turn.set()
     os._exit(0)
 
 
-def _outcome(payload: bytes, cancel: threading.Event, send: Send) -> tuple[str, Any]:
-    last, said = 0.0, ""
+def _own_seed() -> contextlib.AbstractContextManager[Any]:
+    """torch has one generator for all threads; a paused job gets it back as it left it."""
+    torch = sys.modules.get("torch")
+    return torch.random.fork_rng() if torch else contextlib.nullcontext()
 
-    def progress(done: float, message: str, partial: Any = None) -> None:
-        nonlocal last, said
-        if cancel.is_set():
-            raise Cancelled
-        if partial is not None or message != said or time.monotonic() - last > _REPORT_EVERY:
-            last, said = time.monotonic(), message
-            send("progress", (done, message, partial))
 
+def _outcome(payload: bytes, progress: Progress) -> tuple[str, Any]:
     try:
         return "done", pickle.dumps(perform(payload, progress))
     except Cancelled:
@@ -85,7 +114,7 @@ def _outcome(payload: bytes, cancel: threading.Event, send: Send) -> tuple[str, 
         return "refused", error
     except BaseException as fault:
         if isinstance(fault, MemoryError) or "allocate memory" in str(fault):
-            return "refused", LimitError(OUT_OF_MEMORY)
+            return "refused", MemoryLimitError(OUT_OF_MEMORY)
         # An exception's own message can quote a visitor's text.
         words = "" if settings.shared() else f": {fault}"
         place = "".join(traceback.format_tb(fault.__traceback__))

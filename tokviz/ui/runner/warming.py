@@ -1,0 +1,49 @@
+"""Load what the first model page needs, while the first visitor reads another."""
+
+import contextlib
+import os
+import threading
+import time
+from concurrent.futures import wait
+from functools import cache
+from importlib import import_module
+
+from tokviz.base import catalog
+from tokviz.base.errors import TokvizError
+from tokviz.ui.runner.scheduler import SCHEDULER
+from tokviz.ui.runner.work import Work
+
+_AFTER = 1.0  # seconds, in which the browser finishes drawing the first page
+
+
+@cache
+def start() -> None:
+    """Begin in the background, once. Call it when a page has been drawn."""
+    if os.environ.get("TOKVIZ_WARM") != "0":
+        threading.Thread(target=_warm, daemon=True, name="tokviz-warming").start()
+
+
+def warm_worker() -> None:
+    """Import torch, and run the default model once if it is on disk. Nothing is downloaded."""
+    from tokviz.models.batches import predict
+    from tokviz.models.info import cached_kind, describe
+    from tokviz.models.loading import load_model
+    from tokviz.models.rows import row_after
+
+    with contextlib.suppress(TokvizError):
+        if cached_kind(catalog.DEFAULT_MODEL) and not describe(catalog.DEFAULT_MODEL).missing:
+            model = load_model(catalog.DEFAULT_MODEL)
+            list(predict(model, [row_after(model, [0, 1])]))
+
+
+def _warm() -> None:
+    time.sleep(_AFTER)
+    work = Work(warm_worker)
+    with contextlib.suppress(TokvizError):
+        while not wait([SCHEDULER.ask(work, "warming").outcome], 0.5).done:
+            pass
+    for library in ("pandas", "pyarrow"):  # what Streamlit draws a table with
+        import_module(library)
+    from tokviz.render.charts import figure
+
+    figure().add_scatter().add_bar().add_heatmap().to_json()
