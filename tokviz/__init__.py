@@ -9,6 +9,12 @@ from typing import TYPE_CHECKING, Any
 from tokviz.base.errors import TokvizError
 
 if TYPE_CHECKING:
+    from tokviz.features.ask.api import ask
+    from tokviz.features.attention.api import attention
+    from tokviz.features.compare.api import compare
+    from tokviz.features.glitch.api import glitch_scan
+    from tokviz.features.position.api import position
+    from tokviz.features.scorecard.api import scorecard
     from tokviz.features.templates.check import check_template
     from tokviz.render.notebook import show
     from tokviz.text.audit import audit
@@ -16,12 +22,31 @@ if TYPE_CHECKING:
     from tokviz.tokens.tokenization import tokenize
 
 __version__ = "0.1.0"
-__all__ = ["TokvizError", "audit", "check_template", "load_tokenizer", "show", "tokenize"]
+__all__ = [
+    "TokvizError",
+    "ask",
+    "attention",
+    "audit",
+    "check_template",
+    "compare",
+    "glitch_scan",
+    "load_tokenizer",
+    "position",
+    "scorecard",
+    "show",
+    "tokenize",
+]
 
 _HOMES = {
+    "ask": "features.ask.api",
+    "attention": "features.attention.api",
     "audit": "text.audit",
     "check_template": "features.templates.check",
+    "compare": "features.compare.api",
+    "glitch_scan": "features.glitch.api",
     "load_tokenizer": "tokens.loading",
+    "position": "features.position.api",
+    "scorecard": "features.scorecard.api",
     "show": "render.notebook",
     "tokenize": "tokens.tokenization",
 }

@@ -18,6 +18,11 @@ from tokviz.base.errors import TokvizError
 COMMANDS = {  # each with its module and its summary
     "app": ("cli.app", "start the app (the default)"),
     "compare": ("features.compare.command", "tokenize a text with several tokenizers"),
+    "ask": ("features.ask.command", "let a model answer, and change how the prompt is cut"),
+    "scorecard": (
+        "features.scorecard.command",
+        "compare tokenizers on languages, code and numbers",
+    ),
     "unicode": ("features.unicode.command", "find invisible, look-alike and broken characters"),
     "twins": (
         "features.unicode.twins_command",
@@ -27,6 +32,7 @@ COMMANDS = {  # each with its module and its summary
     "align": ("features.inputs.command", "turn word labels into token labels"),
     "position": ("features.position.command", "measure what position does to a model"),
     "attention": ("features.attention.command", "show attention over words, and rank the heads"),
+    "assemble": ("features.attention.assemble_command", "watch a model rebuild a split word"),
     "glitch": ("features.glitch.command", "scan a model for untrained tokens"),
     "template": ("features.templates.command", "check, search and verify prompt templates"),
     "corpus": ("features.corpus.command", "measure tokenizers on a whole file"),

@@ -15,35 +15,45 @@ class Route(NamedTuple):
     purpose: str
 
 
+START, CLOSER, ENGINEERS = "Start here", "Look closer", "For engineers"
+
 ROUTES = {
     "compare": Route(
-        "Tokens", "Compare", "view_week", "See where tokenizers cut your text, and what it costs."
+        START, "Compare", "view_week", "See where tokenizers cut your text, and what it costs."
     ),
-    "unicode": Route(
-        "Tokens", "Unicode", "translate", "Find characters that are not what they seem."
+    "ask": Route(
+        START, "Ask a model", "chat", "Change how a prompt is cut, and watch the answer change."
     ),
-    "inside": Route(
-        "Tokens", "Inside the tokenizer", "account_tree", "Follow a word through every step."
-    ),
-    "inputs": Route("Tokens", "Model inputs", "grid_on", "See the tensors that a model receives."),
-    "position": Route(
-        "Model", "Position and length", "straighten", "Measure what moving a text does to a model."
-    ),
-    "attention": Route("Model", "Attention", "hub", "Watch heads put split words back together."),
-    "glitch": Route("Model", "Glitch scan", "radar", "Find the tokens that a model never learned."),
-    "finetuning": Route(
-        "Model", "Fine-tuning", "tune", "Train a private copy briefly, and measure what moves."
+    "scorecard": Route(
+        START, "Choose a model", "leaderboard", "Find which model suits your languages and code."
     ),
     "template_check": Route(
-        "Prompts", "Template check", "rule", "Find what goes wrong when a prompt is tokenized."
+        START, "Template check", "rule", "See what a prompt costs, and what goes wrong in it."
     ),
+    "lessons": Route(START, "Lessons", "school", "Predict, run the experiment, and see."),
+    "unicode": Route(
+        CLOSER, "Unicode", "translate", "Find characters that are not what they seem."
+    ),
+    "inside": Route(
+        CLOSER, "Inside the tokenizer", "account_tree", "Follow a word through every step."
+    ),
+    "position": Route(
+        CLOSER, "Position and length", "straighten", "Measure what moving a text does to a model."
+    ),
+    "attention": Route(CLOSER, "Attention", "hub", "Watch a model put split words back together."),
+    "glitch": Route(CLOSER, "Glitch scan", "radar", "Find the tokens that a model never learned."),
+    "term": Route(CLOSER, "Term report", "description", "All that happens to one term."),
+    "corpus": Route(ENGINEERS, "Corpus", "dataset", "Pick a tokenizer for a whole file of text."),
     "template_search": Route(
-        "Prompts", "Template search", "manage_search", "Score formats on your labelled data."
+        ENGINEERS, "Template search", "manage_search", "Score formats on your labelled data."
     ),
-    "corpus": Route("Data", "Corpus", "dataset", "Pick a tokenizer for a whole file of text."),
-    "versions": Route("Data", "Versions", "difference", "See what changed between two tokenizers."),
-    "lessons": Route("Learn", "Lessons", "school", "Predict, run the experiment, and see."),
-    "term": Route("Learn", "Term report", "description", "All that happens to one term."),
+    "inputs": Route(ENGINEERS, "Model inputs", "grid_on", "See the tensors that a model receives."),
+    "versions": Route(
+        ENGINEERS, "Versions", "difference", "See what changed between two tokenizers."
+    ),
+    "finetuning": Route(
+        ENGINEERS, "Fine-tuning", "tune", "Train a private copy briefly, and measure what moves."
+    ),
 }
 
 

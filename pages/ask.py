@@ -1,0 +1,1 @@
+"""Ask a model: change how a prompt is cut, and watch the answer change."""

@@ -1,0 +1,1 @@
+"""Choose a model: languages, code and numbers under several tokenizers."""
