@@ -1,1 +1,13 @@
-"""Choose a model: languages, code and numbers under several tokenizers."""
+"""Choose a model: languages, code and numbers under several tokenizers and models."""
+
+from tokviz.features.scorecard.page.knowing import knowledge_section
+from tokviz.features.scorecard.page.tokens import tokens_section
+from tokviz.ui import frame
+
+SECTIONS = {
+    "tokens": ("Who needs fewest tokens?", tokens_section),
+    "knowledge": ("Does it know the language?", knowledge_section),
+}
+
+_, section = SECTIONS[frame.tabs({key: label for key, (label, _) in SECTIONS.items()})]
+section()

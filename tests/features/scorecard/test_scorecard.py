@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import tokviz
-from tests.support import CHAT, DISTILBERT, GPT2, XLMR
+from tests.support import DISTILBERT, GPT2, SMOLLM2, XLMR
 from tokviz.features.scorecard.counting import count_samples
 from tokviz.features.scorecard.digits import number_rule
 from tokviz.features.scorecard.knowledge import measure_knowledge
@@ -67,7 +67,7 @@ def test_only_languages_are_divided_by_english_and_numbers_have_no_winner(cli):
 
 @pytest.mark.parametrize(
     ("name", "rule"),
-    [(GPT2, "in uneven"), (CHAT, "one digit"), (SMOLLM3, "in threes, from the left")],
+    [(GPT2, "in uneven"), (SMOLLM2, "one digit"), (SMOLLM3, "in threes, from the left")],
 )
 def test_the_rule_for_numbers_is_found(name, rule):
     assert number_rule(tokviz.load_tokenizer(name)).rule.startswith(rule)
@@ -83,7 +83,7 @@ def test_bits_per_byte_equal_a_plain_forward_pass(plain):
     model, (sample,) = "distilbert/distilgpt2", choose(["German"])
     ids = torch.tensor([[50256, *tokviz.tokenize(sample.text, model).ids]])
     with torch.no_grad():
-        nats = float(plain(model)(ids, labels=ids).loss) * (ids.shape[1] - 1)
+        nats = float(plain(model)[0](ids, labels=ids).loss) * (ids.shape[1] - 1)
     [[bits]] = [row.results for row in measure_knowledge([model], [sample])]
     assert bits.bits_per_byte == pytest.approx(nats / math.log(2) / len(sample.text.encode()), 1e-4)
     assert bits.relative > 1.5

@@ -139,8 +139,8 @@ def _numbers(card: Scorecard) -> Report:
         for heading, cut in zip(card.headings, card.numbers, strict=True)
     ]
     advice = Sentence(
-        "For numbers, fewer tokens is not better: what matters is whether digits are always "
-        "grouped the same way, so that the same place value falls in the same kind of token."
+        "For numbers, fewer tokens is not better: a count says nothing of whether the model can "
+        "work with them. The lesson on numbers measures what the cut does."
     )
     return Report(title="How numbers are cut", blocks=[advice, Table("numbers", rows)])
 
