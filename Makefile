@@ -1,16 +1,20 @@
 # Each target does its own set-up, in a virtual environment.
 PYTHON ?= python3
 VENV ?= .venv
+JOBS ?= 2
 BIN := $(VENV)/bin
 
-.PHONY: run test check
+.PHONY: run quick test check
 
 run: $(VENV)/.app
 	$(BIN)/tokviz app $(ARGS)
 
+quick: $(VENV)/.tools
+	HF_HUB_OFFLINE=1 $(BIN)/pytest -m quick $(ARGS)
+
 test: $(VENV)/.tools
 	TIKTOKEN_CACHE_DIR=$(VENV)/tiktoken $(BIN)/tokviz prefetch
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
 
 check: $(VENV)/.tools
 	$(BIN)/ruff check .

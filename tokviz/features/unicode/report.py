@@ -147,7 +147,7 @@ def finding_rows(audit: Audit) -> list[Row]:
 
 
 def _ask(label: str, text: str, variant: str) -> Link:
-    return Link(label, "position", {"text": text, "variant": variant, "tab": "variant"})
+    return Link(label, "ask", {"text": text, "versus": variant, "chat": False})
 
 
 def change_rows(changes: Iterable[Change]) -> list[Row]:
