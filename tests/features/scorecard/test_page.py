@@ -17,8 +17,8 @@ def test_with_nothing_ticked_it_says_what_to_do():
     assert "Pick a language" in errors(open_page("scorecard", rows="", t=GPT2))[0]
 
 
-def test_models_are_run_on_the_ticked_rows(tiny):
-    app = open_page("scorecard", tab="knowledge", m=tiny, against=tiny, rows="fra_Latn")
+def test_models_are_run_on_the_ticked_rows(tiny_name):
+    app = open_page("scorecard", tab="knowledge", m=tiny_name, against=tiny_name, rows="fra_Latn")
     assert "as surprised by the passage in French as in English" in headlines(app)[0]
 
 

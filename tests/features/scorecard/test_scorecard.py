@@ -89,9 +89,9 @@ def test_bits_per_byte_equal_a_plain_forward_pass(plain):
     assert bits.relative > 1.5
 
 
-def test_a_text_past_the_window_is_read_in_parts_and_says_so(cli, tiny, tmp_path):
+def test_a_text_past_the_window_is_read_in_parts_and_says_so(cli, tiny_name, tmp_path):
     file = tmp_path / "card.html"
-    outcome = cli("scorecard", "<b>mine", "-m", tiny, "--row", "Burmese", "--export", file)
+    outcome = cli("scorecard", "<b>mine", "-m", tiny_name, "--row", "Burmese", "--export", file)
     assert "Read in parts, which adds a little surprise: Burmese." in outcome.out
     assert "bits per byte" in file.read_text("utf-8")
     assert "<b>mine" not in file.read_text("utf-8")
