@@ -93,7 +93,7 @@ def test_a_control_token_is_found_in_a_value_that_the_chat_template_rewrites():
         ("{{ 'a' * 10**9 }}", "512 MiB"),
         (
             "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
-            "5 seconds",
+            "2 seconds",
         ),
     ],
 )

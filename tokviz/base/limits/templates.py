@@ -11,10 +11,16 @@ FILLED_PROMPTS = Limit(
 ANSWERS = Limit("Answers", 100, "answers", "Merge some labels.", shared=20)
 ANSWER_LENGTH = Limit("Answer", 200, "characters", "Use a word or a short phrase.")
 CHAT_TEMPLATE = Limit("Chat template", 200_000, "characters", "Check that it is a chat template.")
+JINJA_STEP = Limit("Jinja for one prompt", 2, "seconds", "Look for a loop that does not end.")
 CHAT_TIME = Limit(
-    "Rendering a chat template", 10, "seconds", "Look for a loop that does not end.", shared=5
+    "Jinja for a batch of prompts", 10, "seconds", "Look for a loop that does not end.", shared=5
 )
 CHAT_MEMORY = Limit(
-    "Rendering a chat template", 512 * MIB, "bytes", "Look for a text that grows without bound."
+    "Running Jinja", 512 * MIB, "bytes", "Look for a text that grows without bound."
 )
+REQUEST_DEPTH = Limit("Messages in JSON or YAML", 100, "levels", "Nest them less deeply.")
+YAML_SIZE = Limit(
+    "YAML with its aliases written out", 1_000_000, "characters", "Repeat less with aliases."
+)
+TEMPLATE_FILES = Limit("Checking templates", 2_000, "files", "Name a smaller folder.")
 LOCK_FILE = Limit("Lock", 20_000_000, "characters", "Check that it is a lock.", shared=2_000_000)

@@ -1,23 +1,37 @@
-"""The program that renders a chat template, in a process of its own.
+"""The program that runs Jinja, in a process of its own.
 
-It reads one JSON request and writes one JSON reply, and imports nothing of tokviz. The settings,
-filters and globals are those that `apply_chat_template` gives a template.
+It answers one JSON request a line until its input ends, and imports nothing of tokviz. A chat
+template gets the settings, filters and globals that `apply_chat_template` gives it. A prompt gets
+Jinja's own defaults, except that its final newline is kept.
 """
 
 import contextlib
 import json
+import re
+import signal
 import sys
+import time
+import traceback
+from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, NoReturn
 
 import jinja2
+from jinja2 import meta, nodes
 from jinja2.ext import Extension, loopcontrols
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 _CUT = "TOKVIZ_PROMPT_ENDS_HERE "
 _REASONING = ("reasoning_content", "thinking", "reasoning")
+PLAIN_START, PLAIN_END = "\U000f0000", "\U000f0001"  # around a control token that is to stay text
 
 undefined: set[str] = set()
+generated: list[str] = []
+
+
+class TooSlow(BaseException):
+    """Not an Exception, which Jinja would catch while it works out a constant."""
 
 
 class Noted(jinja2.Undefined):
@@ -29,6 +43,51 @@ class Noted(jinja2.Undefined):
         return ""
 
 
+class NotedInLoops(Noted):
+    """For prompts, where a loop over a missing list is a mistake too."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(str(self))
+
+
+class StandIn(str):
+    """A value that nobody gave. It passes for a text, a list, an object or the number 1."""
+
+    def __getattr__(self, name: str) -> "StandIn":
+        if name.startswith(("_", "jinja_")) or name in ("unsafe_callable", "alters_data"):
+            raise AttributeError(name)
+        return self
+
+    def __iter__(self) -> Iterator["StandIn"]:
+        yield self
+
+    def items(self) -> list[tuple["StandIn", "StandIn"]]:
+        return [(self, self)]
+
+    def __call__(self, *_: Any) -> "StandIn":
+        return self
+
+    def __getitem__(self, _: Any) -> "StandIn":
+        return self
+
+    def __float__(self) -> float:
+        return 1.0
+
+    def __index__(self) -> int:
+        return 1
+
+    def __round__(self, _: Any = None) -> int:
+        return 1
+
+    def __add__(self, other: Any) -> Any:
+        return str(self) + other if isinstance(other, str) else 1
+
+    def _one(self, _: Any) -> Any:
+        return 1
+
+    __sub__ = __mul__ = __truediv__ = __lt__ = __le__ = __gt__ = __ge__ = _one
+
+
 class Generation(Extension):
     """`{% generation %}` marks the assistant's text for training, and changes no output."""
 
@@ -37,7 +96,20 @@ class Generation(Extension):
     def parse(self, parser: Any) -> Any:
         line = next(parser.stream).lineno
         body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
-        return jinja2.nodes.Scope(body, lineno=line)
+        return nodes.CallBlock(self.call_method("_note"), [], [], body).set_lineno(line)
+
+    def _note(self, caller: Any) -> str:
+        generated.append(caller())
+        return generated[-1]
+
+
+class Sandbox(ImmutableSandboxedEnvironment):
+    """Jinja's sandbox, with a short cut for `message.role`, where most of its time goes."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if type(obj) is dict and not hasattr(dict, attribute):
+            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        return super().getattr(obj, attribute)
 
 
 def refuse(message: str) -> NoReturn:
@@ -58,8 +130,51 @@ def to_json(
     )
 
 
+FOR_CHAT = Sandbox(
+    trim_blocks=True, lstrip_blocks=True, extensions=[Generation, loopcontrols], undefined=Noted
+)
+FOR_CHAT.filters["tojson"] = to_json
+FOR_CHAT.globals["raise_exception"] = refuse
+FOR_PROMPTS = Sandbox(keep_trailing_newline=True, extensions=[loopcontrols], undefined=NotedInLoops)
+
+
+@lru_cache(maxsize=16)
+def compiled(environment: Sandbox, source: str) -> jinja2.Template:
+    """A template, compiled once."""
+    return environment.from_string(source)
+
+
+@lru_cache(maxsize=16)
+def names_in(environment: Sandbox, source: str) -> list[str]:
+    """The variables that a template reads and does not set, in the order written."""
+    tree = environment.parse(source)
+    unset = meta.find_undeclared_variables(tree)
+    return list(dict.fromkeys(n.name for n in tree.find_all(nodes.Name) if n.name in unset))
+
+
+@lru_cache(maxsize=16)
+def control_pattern(source: str, always: tuple[str, ...], if_written: tuple[str, ...]) -> Any:
+    """The control tokens: some always are, and others only if the template writes them."""
+    tree = FOR_CHAT.parse(source)
+    written = [node.data for node in tree.find_all(nodes.TemplateData)]
+    written += [node.value for node in tree.find_all(nodes.Const) if isinstance(node.value, str)]
+    text = "\0".join(written)
+    tokens = [*always, *(token for token in if_written if token in text)]
+    return re.compile("|".join(map(re.escape, sorted(tokens, key=len, reverse=True))) or "(?!)")
+
+
+def defused(value: Any, control: re.Pattern[str]) -> Any:
+    """A value with every control token in its strings marked as plain text."""
+    if isinstance(value, str):
+        text = value.replace(PLAIN_START, "").replace(PLAIN_END, "")
+        return control.sub(rf"{PLAIN_START}\g<0>{PLAIN_END}", text)
+    if isinstance(value, dict):
+        return {key: defused(inner, control) for key, inner in value.items()}
+    return [defused(inner, control) for inner in value] if isinstance(value, list) else value
+
+
 def prepared(message: dict[str, Any]) -> dict[str, Any]:
-    """A message less its null fields, with any reasoning under the names that templates read."""
+    """A message without its null fields, with any reasoning under the names that templates read."""
     kept = {key: value for key, value in message.items() if value is not None}
     for name in _REASONING:
         if name in kept:
@@ -67,15 +182,20 @@ def prepared(message: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def render(template: jinja2.Template, conversation: str, request: dict[str, Any]) -> str:
-    """One prompt."""
-    data = json.loads(conversation)
-    fields = data if isinstance(data, dict) else {"messages": data}
-    messages = [prepared(message) for message in fields["messages"]]
-    if request["continue"]:
-        messages[-1]["content"] += _CUT
-    text = template.render(messages=messages, tools=fields.get("tools"), **request["variables"])
-    if not request["continue"]:
+def render_chat(template: jinja2.Template, item: dict[str, Any], request: dict[str, Any]) -> str:
+    """One conversation's prompt."""
+    if item["sanitize"]:
+        item = defused(item, control_pattern(request["source"], *map(tuple, request["control"])))
+    messages = [prepared(message) for message in item["messages"]]
+    if item["continue"]:
+        content = messages[-1].get("content")
+        if isinstance(content, str):
+            messages[-1]["content"] += _CUT
+        elif texts := [part for part in content or () if "text" in part]:
+            texts[-1]["text"] += _CUT
+    given = {**request["variables"], **item["variables"], "tools": item["tools"]}
+    text = template.render(given, messages=messages, add_generation_prompt=item["open"])
+    if not item["continue"]:
         return text
     kept, cut, rest = text.rpartition(_CUT.strip())
     if not cut:
@@ -83,28 +203,66 @@ def render(template: jinja2.Template, conversation: str, request: dict[str, Any]
     return kept if rest.startswith(" ") else kept.rstrip()  # as the template trims, so must we
 
 
+def render_prompt(template: jinja2.Template, item: dict[str, Any], _: dict[str, Any]) -> str:
+    """One row's prompt."""
+    stand_ins = {name: StandIn(item["values"][name]) for name in item["stand_ins"]}
+    return template.render(item["values"] | stand_ins)
+
+
+def failure(error: Exception) -> dict[str, Any]:
+    """What went wrong, and on which line of the template."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == "<template>"]
+    line = getattr(error, "lineno", None) or (lines[-1] if lines else None)
+    return {"error": str(error)[:300] or type(error).__name__, "line": line}
+
+
 def answer(request: dict[str, Any]) -> dict[str, Any]:
-    """The reply to a request."""
-    environment = ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=[Generation, loopcontrols], undefined=Noted
+    """A result for each item. An item that fails does not stop the others."""
+    environment, render = (
+        (FOR_CHAT, render_chat) if request["chat"] else (FOR_PROMPTS, render_prompt)
     )
-    environment.filters["tojson"] = to_json
-    now = datetime.fromisoformat(request["now"]) if request["now"] else datetime.now()
-    environment.globals.update(raise_exception=refuse, strftime_now=lambda form: now.strftime(form))
-    texts, size = [], 0
+    now = datetime.fromisoformat(request["now"]) if request.get("now") else datetime.now()
+    if request["chat"]:
+        request["variables"]["strftime_now"] = lambda form: now.strftime(form)
+    allow(request["seconds"])
     try:
-        template = environment.from_string(request["source"])
-        for conversation in request["conversations"]:
-            texts.append(render(template, conversation, request))
-            size += len(texts[-1])
-            if size > request["most"]:
-                return {"size": size}
+        template = compiled(environment, request["source"])
+        if not request["items"]:
+            return {"names": names_in(environment, request["source"])}
     except MemoryError:
-        return {"memory": True}
+        raise
     except Exception as error:
-        line = f" on line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        return {"error": str(error)[:300] or type(error).__name__, "line": line}
-    return {"texts": texts, "undefined": sorted(undefined)[:10]}
+        return failure(error)
+    results: list[dict[str, Any]] = []
+    size = 0
+    for item in request["items"]:
+        undefined.clear()
+        generated.clear()
+        allow(request["seconds"])
+        try:
+            text = render(template, item, request)
+        except MemoryError:
+            raise
+        except Exception as error:
+            results.append(failure(error))
+            continue
+        size += len(text)
+        if size > request["most"]:
+            return {"size": size}
+        results.append({"text": text, "undefined": sorted(undefined), "generated": [*generated]})
+    return {"results": results}
+
+
+def allow(seconds: float) -> None:
+    """Give the next step this much processor time. Windows has only the parent's deadline."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def too_slow(*_: Any) -> NoReturn:
+    """The time that `allow` gave is up."""
+    raise TooSlow
 
 
 def restrict(memory: int, seconds: int) -> None:
@@ -112,15 +270,26 @@ def restrict(memory: int, seconds: int) -> None:
     with contextlib.suppress(ImportError, ValueError, OSError):
         import resource
 
+        signal.signal(signal.SIGPROF, too_slow)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds + 1, seconds + 1))
+        most = resource.getrlimit(resource.RLIMIT_CPU)[1]
+        resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time()) + seconds + 2, most))
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
 
 
+def main() -> None:
+    """Serve requests."""
+    for line in sys.stdin.buffer:
+        restrict(*map(int, sys.argv[1:]))
+        try:
+            reply = json.dumps(answer(json.loads(line)))
+        except MemoryError:
+            reply = json.dumps({"memory": True})
+        except TooSlow:
+            reply = json.dumps({"slow": True})
+        allow(0)
+        print(reply, flush=True)
+
+
 if __name__ == "__main__":
-    restrict(*map(int, sys.argv[1:]))
-    try:
-        reply = json.dumps(answer(json.loads(sys.stdin.buffer.read())))
-    except MemoryError:
-        reply = json.dumps({"memory": True})
-    sys.stdout.write(reply)
+    main()
