@@ -7,7 +7,7 @@ from tokviz.features.templates.examples import SAMPLE_TEMPLATE
 from tokviz.features.templates.page import editing, search_result, search_setup
 from tokviz.features.templates.search.classify import KINDS
 from tokviz.features.templates.search.report import METHOD
-from tokviz.features.templates.search.search import require_searchable, search
+from tokviz.features.templates.search.search import search
 from tokviz.ui import frame, jobs
 from tokviz.ui.model_picker import pick_model
 
@@ -20,12 +20,12 @@ with right:
 plan, plan_words = search_setup.pick_plan(template, examples)
 
 if model and template and examples:
-    label = search_setup.button_label(model, template, require_searchable(examples, plan), plan)
+    label = search_setup.button_label(model, template, examples, plan)
     work = jobs.Work(search, model, template, examples, plan)
     words = [*editing.command_words(template), "-m", model, *data_words, *plan_words]
     command = ["template", "search", *words]
     with st.container():
-        result = jobs.run_when_asked(work, label, search_result.standings)
+        result = search_result.run(work, label) if label else None
         if result is None:
             search_result.preview(model, template, plan)
             frame.method(METHOD, command)

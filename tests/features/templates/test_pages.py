@@ -132,7 +132,7 @@ def test_search_shows_its_formats_and_then_its_verdict():
     app = open_page("template_search", template="{review} It was", m=DISTILGPT2, formats=3, rows=12)
     assert "model-written" in words(app)
     assert len(app.dataframe[-1].value) == 3
-    assert "6 held-out rows" in headlines(press(app, "Score up to 3 formats on 12 rows"))[0]
+    assert "6 test rows" in headlines(press(app, "Score up to 3 formats on 12 rows"))[0]
     assert "--formats 3 --rows 12" in app.code[-1].value
 
 
@@ -164,5 +164,5 @@ def test_a_pasted_template_is_fixed_with_one_click(visit):
 def test_a_search_ends_in_a_lock_that_verifies(visit, cli):
     page = visit("template_search", m=DISTILGPT2, formats=3, rows=12)
     page.get_by_role("button", name="Score up to").click()
-    page.get_by_text("On 6 held-out rows").wait_for()
+    page.get_by_text("On 6 test rows").wait_for()
     assert cli("template", "verify", download(settle(page), "prompt.lock")).status == 0

@@ -117,6 +117,37 @@ def test_an_own_format_needs_the_same_slots():
         generate(SOUND, own=[Template("{body}")])
 
 
+@pytest.mark.quick
+def test_a_format_with_no_slot_is_refused_before_a_model_loads():
+    with pytest.raises(TokvizError, match="Your format 1 has no slot"):
+        search("no/such-model", SOUND, sample_examples(), Plan(own=(Template("Sentiment:"),)))
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("odd", ["Positive", "POSITIVE ", "positive"])
+def test_labels_that_differ_only_in_case_are_one_class(odd):
+    examples = read(f"text,label\na,positive\nb,negative\nc,{odd}\nd,positive\n", "")
+    assert (examples.answers, examples.truth) == (("negative", "positive"), (1, 0, 1, 1))
+    assert bool(examples.notes) == (odd != "positive")
+
+
+def test_labels_that_are_both_listed_stay_apart():
+    assert read("text,label\nx,A\ny,a\n", "A,a").truth == (0, 1)
+
+
+@pytest.mark.quick
+def test_ctrl_c_leaves_the_standings(cli, tiny, tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tokviz.features.templates.search.search._held_out", interrupted)
+    (saved := tmp_path / "prompt.txt").write_text("Q: {text}\nA:")
+    (rows := tmp_path / "rows.csv").write_text("text,label\n" + "fine,a\npoor,b\n" * 4)
+    done = cli("template", "search", saved, "-m", tiny(), "--data", rows, "--formats", 2)
+    assert done.status == 130
+    assert "The search did not finish. After 4 of 4 rows" in done.err
+
+
 def test_the_winner_is_chosen_on_one_half_and_reported_on_the_other():
     examples, partials = sample_examples().sample(56), []
     misleading = Template('Say the opposite of the truth. "{text}" The word that does not fit is')

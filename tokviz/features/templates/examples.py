@@ -1,6 +1,8 @@
 """Labelled rows to score a template on, and how a table's columns become slots and labels."""
 
 import random
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -21,7 +23,6 @@ SAMPLE_FILE = ASSETS / "samples" / "reviews.csv"
 SAMPLE_NAME = "the model-written example reviews"
 SAMPLE_TEMPLATE = "Review: {text}\nSentiment:"
 
-_LONGEST_LABEL = 40
 _LABEL_NAMES = ("label", "labels", "class", "category", "target", "answer", "sentiment")
 
 
@@ -35,6 +36,7 @@ class Examples:
     answers: tuple[str, ...]  # the word that the model should say for each
     lines: tuple[int, ...]  # each row's line in its file
     aliases: tuple[tuple[str, str], ...] = ()  # further labels, each with an answer that it shares
+    notes: tuple[str, ...] = ()  # what was assumed in reading the labels
 
     def take(self, indexes: Sequence[int]) -> "Examples":
         """Some of the rows."""
@@ -100,13 +102,14 @@ def examples_from(
         raise TokvizError(f"The template has no slot, so every row would be the same. {remedy}")
     column = table.column(label_column) if label_column else _label_column(table, template, answers)
     cells = [row.get(column, "").strip() for row in table.rows]
-    answers = answers or {label: label for label in sorted(set(cells) - {""})}
+    answers = answers or {label: label for label in _distinct_labels(cells)}
     limits.ANSWERS.check(len(answers), f"Column {excerpt(column)!r}")
     require_answers(list(answers.values()))
     # Labels that share an answer are one class, which goes by the first of them.
     words = list(dict.fromkeys(answers.values()))
     labels = tuple(next(label for label in answers if answers[label] == word) for word in words)
-    cells = [_as_listed(cell, answers) for cell in cells]
+    spellings = {cell: _as_listed(cell, answers) for cell in dict.fromkeys(cells)}
+    cells = [spellings[cell] for cell in cells]
     for number, (cell, line) in enumerate(zip(cells, table.lines, strict=True), 1):
         if cell not in answers:
             has = f"the unknown label {excerpt(cell)!r}" if cell else "no label"
@@ -124,7 +127,12 @@ def examples_from(
             )
     truth = tuple(words.index(answers[cell]) for cell in cells)
     aliases = tuple(item for item in answers.items() if item[0] not in labels)
-    examples = Examples(tuple(rows), truth, labels, tuple(words), table.lines, aliases)
+    notes = tuple(
+        f"The label “{excerpt(cell)}” is counted as “{excerpt(label)}”."
+        for cell, label in spellings.items()
+        if cell != label
+    )
+    examples = Examples(tuple(rows), truth, labels, tuple(words), table.lines, aliases, notes)
     examples.require_classes()
     return examples
 
@@ -167,13 +175,25 @@ def _label_column(table: Table, template: Template, answers: Mapping[str, str] |
     )
 
 
+def _distinct_labels(cells: Sequence[str]) -> list[str]:
+    """Each label once, in its commonest spelling.
+
+    >>> _distinct_labels(["Good", "good", "good", "1", "1.0", ""])
+    ['1', 'good']
+    """
+    commonest: dict[float | str, str] = {}
+    for cell, _ in Counter(filter(None, cells)).most_common():
+        commonest.setdefault(_meaning(cell), cell)
+    return sorted(commonest.values())
+
+
 def _as_listed(cell: str, labels: Collection[str]) -> str:
     """The label that a cell stands for, however a spreadsheet wrote its number or its case.
 
     >>> _as_listed("1.0", ["0", "1"]), _as_listed("TRUE", ["true"]), _as_listed("2", ["0"])
     ('1', 'true', '2')
     """
-    if cell in labels or len(cell) > _LONGEST_LABEL:
+    if cell in labels or len(cell) > limits.ANSWER_LENGTH.value:
         return cell
     alike = [label for label in labels if _meaning(label) == _meaning(cell)]
     return alike[0] if len(alike) == 1 else cell
@@ -181,13 +201,14 @@ def _as_listed(cell: str, labels: Collection[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _meaning(label: str) -> float | str:
+    words = " ".join(unicodedata.normalize("NFC", label).casefold().split())
     try:
-        return float(label)
+        return float(label) if any(map(str.isdigit, label)) else words  # "NaN" is a word
     except ValueError:
-        return label.casefold()
+        return words
 
 
 def _like_labels(cells: Sequence[str]) -> bool:
     """Whether cells are a few short words that come again and again."""
-    distinct = set(cells)
+    distinct = {cell.casefold() for cell in cells}
     return len(distinct) <= max(2, len(cells) // 2) and all(c.count(" ") < 2 for c in distinct)

@@ -135,12 +135,8 @@ def generate(
     """
     limits.SEARCH_FORMATS.check(max(count, 1 + len(own)))
     found = {template.text: Format(template, ())}
+    require_same_slots(template, own)
     for number, other in enumerate(own, 1):
-        if extra := [name for name in other.names if name not in template.names]:
-            raise TokvizError(
-                f"Your format {number} has the slot {extra[0]!r}, which the template lacks. "
-                "Use the same slots in both."
-            )
         found.setdefault(other.text, Format(other, (f"your format {number}",)))
     for changes, text in _variants(template, chat, random.Random(seed)):
         if len(found) >= count:
@@ -150,6 +146,21 @@ def generate(
             if variant.names == template.names:
                 found[text] = Format(variant, changes)
     return list(found.values())
+
+
+def require_same_slots(template: Template, own: Sequence[Template]) -> None:
+    """Refuse a format of the user's that the rows cannot fill, or that would never show them."""
+    for number, other in enumerate(own, 1):
+        if extra := [name for name in other.names if name not in template.names]:
+            raise TokvizError(
+                f"Your format {number} has the slot {extra[0]!r}, which the template lacks. "
+                "Use the same slots in both."
+            )
+        if template.names and not other.names:
+            remedy = other.syntax_note or f"Add the slot {template.names[0]!r} to it."
+            raise TokvizError(
+                f"Your format {number} has no slot, so the model would never see a row. {remedy}"
+            )
 
 
 def _variants(

@@ -12,6 +12,7 @@ from tokviz.cli.output import deliver, progress_line
 from tokviz.features.templates.command.reading import add_template, read_template
 from tokviz.features.templates.examples import (
     SAMPLE_NAME,
+    Examples,
     examples_from,
     parse_labels,
     sample_table,
@@ -21,8 +22,10 @@ from tokviz.features.templates.lock import make_lock
 from tokviz.features.templates.payloads import search_payload
 from tokviz.features.templates.search.report import search_report
 from tokviz.features.templates.search.search import Plan, search
+from tokviz.features.templates.search.standings import Search
 from tokviz.features.templates.template import Template
 from tokviz.files.tables import Table, read_table
+from tokviz.render.terminal import to_text
 from tokviz.tokens.loading import load_tokenizer
 
 HELP = "score formats of a template on labelled rows, and report the winner on held-out rows"
@@ -69,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
     for note in template.notes:
         print(note, file=sys.stderr)
     plan = Plan(args.formats, own, args.rows, args.seed, not args.keep_all)
-    result = search(args.model, template, examples, plan, progress_line())
+    result = _search(args.model, template, examples, plan)
     deliver(args, lambda: search_report(result), lambda: search_payload(result))
     best = result.best.format.template
     if args.save:
@@ -78,6 +81,23 @@ def run(args: argparse.Namespace) -> int:
         lock = make_lock(best, result.answers, load_tokenizer(args.model))
         arguments.write_file(args.lock, lock.to_text())
     return 0
+
+
+def _search(model: str, template: Template, examples: Examples, plan: Plan) -> Search:
+    """Search. On Ctrl+C, the standings so far go to standard error."""
+    show, latest = progress_line(), None
+
+    def progress(done: float, message: str, partial: Search | None = None) -> None:
+        nonlocal latest
+        latest = partial or latest
+        show(done, message)
+
+    try:
+        return search(model, template, examples, plan, progress)
+    except KeyboardInterrupt:
+        if latest:
+            print(to_text(search_report(latest)), file=sys.stderr)
+        raise
 
 
 def _table(template: Template, args: argparse.Namespace) -> Table:

@@ -16,7 +16,23 @@ from tokviz.features.templates.template import Template
 from tokviz.render.tables import to_json
 from tokviz.tokens.chat.sandbox import own_chat_template
 from tokviz.tokens.loading import load_tokenizer
-from tokviz.ui import downloads, frame, report, say
+from tokviz.ui import downloads, frame, jobs, report, say
+
+_STANDINGS = "tokviz.search_standings"
+
+
+def run(work: jobs.Work[Search], label: str) -> Search | None:
+    """The finished search, or else its standings when it was stopped, or None before it starts."""
+
+    def keep(so_far: Search) -> None:
+        st.session_state[_STANDINGS] = (work.key, so_far)
+        _standings(so_far)
+
+    with say.errors():
+        if finished := jobs.run_when_asked(work, label, keep):
+            return finished
+    key, so_far = st.session_state.get(_STANDINGS, ("", None))
+    return so_far if key == work.key else None
 
 
 def preview(model: str, template: Template, plan: Plan) -> None:
@@ -27,7 +43,7 @@ def preview(model: str, template: Template, plan: Plan) -> None:
     frame.table([{"format": one.name, "template": one.template.text} for one in formats], "planned")
 
 
-def standings(search: Search) -> None:
+def _standings(search: Search) -> None:
     """The result so far. It makes no widget."""
     say.line(search.verdict)
     keys = ("format", "accuracy", "rows")
@@ -37,7 +53,10 @@ def standings(search: Search) -> None:
 
 
 def draw(search: Search, command: list[str]) -> None:
-    """A finished search, with the winner's lock among its downloads."""
+    """A search. Only a finished one has a winner to lock."""
+    report.draw(replace(search_report(search), command=command))
+    if search.held_out is None:
+        return
     best = search.best.format.template
 
     def lock() -> str:
@@ -46,4 +65,3 @@ def draw(search: Search, command: list[str]) -> None:
     editing.offer(best, "The winner")
     downloads.offer("Its lock, for tokviz template verify", "prompt.lock", lock)
     downloads.offer("Whole result", "search.json", lambda: to_json(search_payload(search)))
-    report.draw(replace(search_report(search), command=command))

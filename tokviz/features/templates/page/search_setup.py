@@ -8,18 +8,18 @@ from tokviz.base import limits
 from tokviz.base.phrases import count
 from tokviz.features.templates.examples import Examples, examples_from, parse_labels, sample_table
 from tokviz.features.templates.page import editing
-from tokviz.features.templates.search.search import LEAST_ROWS, Plan
+from tokviz.features.templates.search.duration import duration
+from tokviz.features.templates.search.search import LEAST_ROWS, Plan, require_searchable
 from tokviz.features.templates.template import Template
 from tokviz.files.columns import is_number
 from tokviz.files.tables import Table
-from tokviz.models.info import describe
 from tokviz.render import commands
 from tokviz.ui import files, frame, say, state
 from tokviz.ui.editor import text_box
 
 _FORMATS, _ROWS = 12, 200
 _MOST_OWN = 8
-_OPERATIONS_A_SECOND = 8e10  # of two cores; it only sets the rough time on the button
+_MARGIN = 0.8  # of the time limit, as the estimate is rough
 
 
 def pick_examples(template: Template | None) -> tuple[Examples | None, list[str]]:
@@ -73,16 +73,24 @@ def pick_plan(template: Template | None, examples: Examples | None) -> tuple[Pla
     return Plan(formats, own, rows, seed, drop), words if drop else [*words, "--keep-all"]
 
 
-def button_label(model: str, template: Template, examples: Examples, plan: Plan) -> str:
-    """The size of a search and a rough time: two operations for each parameter and token."""
-    characters = sum(len(str(value)) for row in examples.rows for value in row.values())
-    tokens = (characters + len(template.text) * len(examples.rows)) / 3.5
-    work = 2 * describe(model).parameters * tokens * (plan.formats + 2) / 2
-    seconds = 10 + work / _OPERATIONS_A_SECOND
-    time = f"{round(seconds, -1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
-    return (
-        f"Score up to {plan.formats} formats on {count(len(examples.rows), 'row')} (about {time})"
+def button_label(model: str, template: Template, examples: Examples, plan: Plan) -> str | None:
+    """The size of a search and a rough time, or None once it is said that it cannot finish."""
+    rows = len(require_searchable(template, examples, plan).rows)
+    needed = duration(model, template, examples, max(plan.formats, 1 + len(plan.own)))
+    time, allowed = _time(needed.seconds(rows)), limits.JOB_TIME.value
+    if needed.seconds(rows) <= allowed:
+        return f"Score up to {plan.formats} formats on {count(rows, 'row')} (about {time})"
+    say.error(
+        f"This search would take about {time}, and work here is stopped after {_time(allowed)}. "
+        "Use fewer rows or formats, a smaller model, or the command line, which has no time limit."
     )
+    if (fewer := needed.rows_within(allowed * _MARGIN)) >= LEAST_ROWS:
+        st.button(f"Use {fewer:,} rows", on_click=state.put, args=("rows", fewer), type="primary")
+    return None
+
+
+def _time(seconds: float) -> str:
+    return f"{round(seconds, -1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 
 def _label_column(table: Table) -> str:
@@ -100,7 +108,7 @@ def _describe(examples: Examples, uploaded: bool) -> None:
     counts = Counter(examples.answers[right] for right in examples.truth)
     shares = ", ".join(f"{rows:,} “{answer}”" for answer, rows in sorted(counts.items())[:6])
     what = "rows" if uploaded else "model-written, model-labelled example reviews"
-    say.caption(f"Using {len(examples.rows):,} {what}: {shares}.")
+    say.caption(" ".join([f"Using {len(examples.rows):,} {what}: {shares}.", *examples.notes[:6]]))
     if all(map(is_number, examples.answers)):
         say.warning(
             "The model would have to answer with these numbers. Give a word for each above."

@@ -19,7 +19,7 @@ tiny, the model would rather say something else.
 
 Formats are **chosen on half** of the rows, in rounds; one that is clearly behind the leader stops
 early. The winner's score there is flattered by the choosing, so it is **reported on the other
-half**, the held-out rows, beside your template and the commonest label. A lead is paired row by
+half**, the test rows, beside your template and the commonest label. A lead is paired row by
 row, and counts as noise when its 95% interval includes zero. **Token overlap** divides the distinct
 ids in both a format's prompts and yours by those in either.
 """
@@ -32,22 +32,28 @@ _FORMATS = {
 
 
 def search_report(search: Search) -> Report:
-    """The verdict, every format's accuracy, the winner, and its figures on held-out rows."""
-    held = search.held_out
-    assert held
+    """The verdict, every format's accuracy, the winner, and its figures on held-out rows.
+
+    A search that was stopped has only its standings.
+    """
     chart = Chart("formats", partial(charts.formats, search), "Each format's accuracy")
+    notes = [Note(note) for note in search.skipped]
+    table = Table("formats", format_rows(search), _FORMATS)
+    if (held := search.held_out) is None:
+        return Report(
+            f"The search did not finish. {search.verdict}", [chart, table, *notes], method=METHOD
+        )
     overlap = Chart("overlap", partial(charts.overlap, search), search.overlap_verdict)
     tested = Report(
-        title=f"On {count(len(held.best.truth), 'held-out row')}",
+        title=f"On {count(len(held.best.truth), 'test row')}, held out while choosing",
         blocks=[Table("held-out", _held_out_rows(search, held), _FORMATS)],
     )
     every = Details(
         f"Every format, on the {count(search.choosing_rows, 'row')} used for choosing",
-        [Table("formats", format_rows(search), _FORMATS), overlap, Note(search.overlap_verdict)],
+        [table, overlap, Note(search.overlap_verdict)],
         printed=True,
     )
-    skipped = [Note(reason) for reason in search.skipped]
-    return Report(search.verdict, [chart, _winner(search), tested, every, *skipped], method=METHOD)
+    return Report(search.verdict, [chart, _winner(search), tested, every, *notes], method=METHOD)
 
 
 def _winner(search: Search) -> Report:
@@ -88,7 +94,7 @@ def _held_out_rows(search: Search, held: HeldOut) -> Rows:
         del sides[1]
     return [
         {
-            "on held-out rows": name,
+            "on test rows": name,
             "accuracy": accuracy.value,
             "95% interval": _interval(accuracy),
             "winner's lead": lead and f"{100 * lead.value:+.0f} ({_interval(lead, signed=True)})",

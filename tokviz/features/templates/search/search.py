@@ -16,7 +16,7 @@ from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, part, silent
 from tokviz.features.templates.examples import Examples
 from tokviz.features.templates.filling import fill
-from tokviz.features.templates.formats import DEFAULT_COUNT, Format, generate
+from tokviz.features.templates.formats import DEFAULT_COUNT, Format, generate, require_same_slots
 from tokviz.features.templates.search.classify import Questions, Scores, load_answerer, questions
 from tokviz.features.templates.search.standings import (
     HeldOut,
@@ -60,11 +60,11 @@ def search(
     model_name: str, template: Template, examples: Examples, plan: Plan, progress: Progress = silent
 ) -> Search:
     """Score formats of a template. Each round's standings go to `progress` as a partial result."""
-    examples = require_searchable(examples, plan)
+    examples = require_searchable(template, examples, plan)
     choosing, held = examples.halves(plan.seed)
     model = load_answerer(model_name, part(progress, 0, 0.04))
-    progress(0.04, "Filling the formats")
-    runners, skipped = _runners(model, template, choosing, held, plan)
+    runners, skipped = _runners(model, template, choosing, held, plan, part(progress, 0.04, 0.05))
+    notes = (*examples.notes, *_slots_left_out(template, plan), *skipped)
     rows, alive, done = len(choosing.rows), list(runners), 0
 
     def standings() -> Search:
@@ -72,13 +72,12 @@ def search(
         answers = dict(
             zip(examples.labels, examples.answers, strict=True), **dict(examples.aliases)
         )
-        return Search(model_name, answers, rows, tuple(sorted(trials, key=_rank)), tuple(skipped))
+        return Search(model_name, answers, rows, tuple(sorted(trials, key=_rank)), notes)
 
     while done < rows:
         end = min(rows, max(_FIRST_ROUND, done + max(_ROUND, done // 4)))
-        shares = [
-            0.05 + 0.85 * (at / rows) ** 0.7 for at in (done, end)
-        ]  # later rounds are lighter
+        # Later rounds are lighter.
+        shares = [0.05 + 0.85 * (at / rows) ** 0.7 for at in (done, end)]
         said = f"{count(len(alive), 'format')} on rows {done + 1} to {end} of {rows}"
         _run(model, alive, done, end, _saying(said, part(progress, *shares)))
         done = end
@@ -99,7 +98,7 @@ def search(
     return replace(result, held_out=_held_out(best, runners[0], choosing, held))
 
 
-def require_searchable(examples: Examples, plan: Plan) -> Examples:
+def require_searchable(template: Template, examples: Examples, plan: Plan) -> Examples:
     """The rows that a search would use. What cannot be searched is refused before a model loads."""
     examples = examples.sample(plan.rows, plan.seed)
     limits.SEARCH_ROWS.check(len(examples.rows))
@@ -110,11 +109,26 @@ def require_searchable(examples: Examples, plan: Plan) -> Examples:
             "Give more; a hundred or more tell formats apart."
         )
     examples.require_classes()
+    require_same_slots(template, plan.own)
     return examples
 
 
+def _slots_left_out(template: Template, plan: Plan) -> list[str]:
+    return [
+        f"Your format {number} leaves out the slot {name!r}, so it asks a different question."
+        for number, own in enumerate(plan.own, 1)
+        for name in template.names
+        if name not in own.names
+    ]
+
+
 def _runners(
-    model: "LoadedModel", template: Template, choosing: Examples, held: Examples, plan: Plan
+    model: "LoadedModel",
+    template: Template,
+    choosing: Examples,
+    held: Examples,
+    plan: Plan,
+    progress: Progress,
 ) -> tuple[list[_Runner], list[str]]:
     """The formats that this model can run and tell apart, the original first."""
     tok = model.tokenizer
@@ -125,6 +139,7 @@ def _runners(
     runners: list[_Runner] = []
     skipped = []
     for one in generate(template, most, plan.own, chat, plan.seed):
+        progress(min(len(runners) / plan.formats, 1), "Filling the formats")
         asked_for = one.template in (template, *plan.own)
         if len(runners) >= plan.formats and not asked_for:
             break

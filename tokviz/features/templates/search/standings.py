@@ -44,7 +44,7 @@ class Search:
     answers: dict[str, str]
     choosing_rows: int
     trials: tuple[Trial, ...]
-    skipped: tuple[str, ...]  # why some generated formats could not be run
+    skipped: tuple[str, ...]  # what was assumed, and why some formats could not be run
     held_out: HeldOut | None = None
 
     @property
@@ -82,9 +82,14 @@ class Search:
     def verdict(self) -> str:
         """The outcome in a sentence or two."""
         if (held := self.held_out) is None:
-            return f"So far “{self.best.format.name}” leads."
+            scores = self.best.scores
+            return (
+                f"After {len(scores.truth):,} of {count(self.choosing_rows, 'row')}, "
+                f"“{self.best.format.name}” leads with {scores.accuracy.value:.0%} right. "
+                "It has not been tested on fresh rows, so its lead may be luck."
+            )
         best, original = held.best.accuracy.value, held.baseline.accuracy.value
-        rows = count(len(held.best.truth), "held-out row")
+        rows = count(len(held.best.truth), "test row")
         if self.best is self.baseline:
             said = f"No format beat your template, which gets {original:.0%} of {rows} right."
         else:
@@ -102,7 +107,7 @@ class Search:
 
     @property
     def overlap_verdict(self) -> str:
-        """Whether drift from the original predicts harm here."""
+        """Whether formats that differ more from the original do worse here."""
         link = self.overlap_link
         if link is None:
             return "There are too few different results to relate accuracy to token overlap."
