@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from tokviz.ui import preview
+from tokviz.ui import browser, preview
 from tokviz.ui.navigation import run_page
 
 
@@ -12,4 +12,4 @@ def main() -> None:
 
 # Given a function, Streamlit ignores its older rule for a folder named pages, under which a deep
 # link that is a new server's first request would skip this file.
-app = st.App(main, routes=[preview.ROUTE])
+app = st.App(main, routes=[browser.ROUTE, preview.ROUTE])

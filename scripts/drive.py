@@ -21,7 +21,8 @@ PATIENCE = 180  # seconds
 _IDLE = """() => {
   const app = document.querySelector('[data-testid="stApp"]');
   const idle = app?.dataset.testScriptState === "notRunning" && document.querySelector("h1")
-    && !document.querySelector('[data-testid="stSkeleton"]');
+    && !document.querySelector('[data-testid="stSkeleton"]')
+    && !(window.tokviz && (tokviz.held || tokviz.drawn < tokviz.sent));
   window.idleSince = idle ? window.idleSince ?? performance.now() : undefined;
   return idle && performance.now() - window.idleSince > 900;
 }"""

@@ -28,7 +28,7 @@ def test_a_private_tokenizer_never_enters_a_link():
 
 @pytest.mark.parametrize(
     ("query", "message"),
-    [({"text.z": ["eJzLSM3J"]}, "cut short"), ({"v": ["2"]}, "Upgrade"), ({"v": ["x"]}, "version")],
+    [({"text.z": ["eJzLSM3J"]}, "cut short"), ({"v": ["3"]}, "Upgrade"), ({"v": ["x"]}, "version")],
 )
 def test_a_link_that_cannot_be_read_says_why(query, message):
     with pytest.raises(TokvizError, match=message):

@@ -1,9 +1,13 @@
 """The share link format: a page's settings as URL parameters.
 
-A value is written as it is, or, when long or unprintable, deflated under the key `NAME.z`.
+A value is written as it is, or, when long or unprintable, deflated under the key `NAME.z`. One
+that is too long or private leaves only its digest, under `NAME.kept`. A setting at its default is
+left out; version 2 differs from 1 in those defaults.
 """
 
 import base64
+import hashlib
+import json
 import zlib
 from collections.abc import Mapping, Sequence
 from urllib.parse import urlencode
@@ -14,6 +18,7 @@ from tokviz.base.formats import LINK_VERSION, check_version
 
 Parameters = dict[str, list[str]]
 
+KEPT = ".kept"
 _PACKED = ".z"
 _LONGEST_PLAIN = 200
 
@@ -36,11 +41,32 @@ def encode(values: Mapping[str, Sequence[str]]) -> tuple[Parameters, list[str]]:
     return query, left_out
 
 
-def decode(query: Mapping[str, Sequence[str]]) -> Parameters:
-    """The values in a link's parameters. A link with no `v` is version 1."""
-    version = query.get("v", [str(LINK_VERSION)])[-1]
+def marked(values: Mapping[str, Sequence[str]]) -> tuple[Parameters, list[str]]:
+    """As `encode`, with the version, and a marker for each value that was left out."""
+    query, left_out = encode(values)
+    return versioned(query | {name + KEPT: [digest(values[name])] for name in left_out}), left_out
+
+
+def markers(values: Parameters) -> dict[str, str]:
+    """The digest of each value that a link had to leave out, by its name."""
+    return {key.removesuffix(KEPT): v[-1] for key, v in values.items() if key.endswith(KEPT) and v}
+
+
+def digest(value: object) -> str:
+    """A short mark that tells a value or a query from others."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def version_of(query: Mapping[str, Sequence[str]]) -> int:
+    """A link with no `v` is version 1."""
+    version = query.get("v", ["1"])[-1]
     known = version.isdecimal() and len(version) < 9
-    check_version(int(version) if known else None, LINK_VERSION, "link")
+    return check_version(int(version) if known else None, LINK_VERSION, "link")
+
+
+def decode(query: Mapping[str, Sequence[str]]) -> Parameters:
+    """The values in a link's parameters."""
+    version_of(query)
     return {
         key.removesuffix(_PACKED): list(map(_unpack, items) if key.endswith(_PACKED) else items)
         for key, items in query.items()
@@ -50,7 +76,7 @@ def decode(query: Mapping[str, Sequence[str]]) -> Parameters:
 
 def versioned(query: Parameters) -> Parameters:
     """The parameters with the format's version in front."""
-    return {"v": [str(LINK_VERSION)], **query} if query else {}
+    return {"v": [str(LINK_VERSION)], **query}
 
 
 def _pack(text: str) -> str:

@@ -6,12 +6,12 @@ from typing import Any, Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tokviz.base import links
 from tokviz.render.commands import command_line
 from tokviz.render.tables import Rows, heading, headings_of, to_csv, to_json
 from tokviz.text.visible import visible
 from tokviz.ui import downloads, say, state
 from tokviz.ui.routes import page_file
+from tokviz.ui.session import Halt, session
 
 _MOST_ROWS = 5_000  # drawn; a download has them all
 _LONGEST_CELL = 300
@@ -72,19 +72,34 @@ def chart(figure: Any, name: str, alt: str, selectable: bool = False) -> list[di
     return list(event.selection.points) if selectable else []
 
 
-def link(label: str, route: str, **settings: object) -> None:
-    """A link that opens another page with these settings, such as `text=…, t=[…]`."""
-    query, left_out = links.encode({key: state.as_items(v) for key, v in settings.items()})
-    too_long = [key for key in left_out if key not in ("t", "m")]
-    # The page's own text needs no room in a link, as it follows the visitor anyway.
-    lost = any(key != "text" or settings[key] != state.get("text", "") for key in too_long)
+def link(label: str, route: str, /, **settings: object) -> None:
+    """A link that opens another page with these settings, of any length: `text=…, t=[…]`."""
     st.page_link(
         page_file(route),
-        label=say.literal(f"{label} (too long for a link)" if lost else label),
+        label=say.literal(label),
         icon=":material/arrow_forward:",
-        query_params=query,
-        disabled=lost,
+        query_params=state.link_to(settings),
     )
+
+
+def require_files(name: str, file_names: Sequence[str]) -> None:
+    """Under an uploader that holds these files: end the page if the server has lost its earlier ones.
+
+    Otherwise the page would go on with its sample, which could pass for the visitor's file.
+    """
+    mine, key = session(), state.key(name)
+    if file_names:
+        mine.file_names[key] = list(file_names)
+        mine.lost_files.pop(key, None)
+        return
+    mine.file_names.pop(key, None)
+    if lost := mine.lost_files.get(key):
+        say.warning(
+            f"Your upload is gone: {', '.join(lost)}. The server keeps a file only until it "
+            "restarts, or you have been away for a while. Upload it again."
+        )
+        st.button("Go on without it", f"{key}-lost", on_click=mine.lost_files.pop, args=(key, None))
+        raise Halt
 
 
 def method(markdown: str, command: Sequence[str] = ()) -> None:

@@ -4,6 +4,7 @@ import copy
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -12,13 +13,22 @@ from tokviz.base.phrases import count
 from tokviz.ui import say
 from tokviz.ui.runner.scheduler import SCHEDULER, Job
 from tokviz.ui.runner.work import Work
+from tokviz.ui.session import session
 
 __all__ = ["Work", "ready", "run", "run_when_asked"]
 
 T = TypeVar("T")
 
 _LOOK_EVERY = 0.25  # seconds
-_REDRAW_EVERY = 1.0
+
+
+@dataclass
+class _Asked:
+    """The keys of the work whose button was pressed, and of all that this run has offered."""
+
+    pressed: set[str] = field(default_factory=set)
+    offered: set[str] = field(default_factory=set)
+    route: str = ""
 
 
 def ready(work: Work[Any]) -> bool:
@@ -26,11 +36,13 @@ def ready(work: Work[Any]) -> bool:
     return SCHEDULER.has_result(work)
 
 
-def run(work: Work[T], partial: Callable[[Any], object] | None = None) -> T:
+def run(
+    work: Work[T], partial: Callable[[Any], object] | None = None, redraw_every: float = 1.0
+) -> T:
     """Wait for the result, which is shared: never change it.
 
-    `partial` draws the result so far, about once a second, and must make no widget. Changing any
-    control leaves the wait, and the work stops unless the page asks for it again.
+    `partial` draws the result so far, every `redraw_every` seconds, and must make no widget.
+    Changing any control leaves the wait, and the work stops unless the page asks again.
     """
     visitor = _asked()  # any object that lasts as long as the session will do
     SCHEDULER.leave(id(visitor), but=work.key)
@@ -38,19 +50,20 @@ def run(work: Work[T], partial: Callable[[Any], object] | None = None) -> T:
     holder = st.empty()
     bar = sketch = drawn = shown = None
     drawn_at = 0.0
-    while not wait([job.outcome], _LOOK_EVERY).done or job.outcome.cancelled():
+    while not wait([job.outcome], min(_LOOK_EVERY, redraw_every)).done or job.outcome.cancelled():
         if not job.outcome.done() or job.outcome.cancelled():
             job = SCHEDULER.ask(work, id(visitor))
         if bar is None or sketch is None:
             with holder.container():
                 bar, sketch = st.empty(), st.empty()
+            session().before_waiting()
         _asked()  # reading the session's state lets Streamlit stop this run
         if (now := _status(job)) != shown:  # each update costs the browser a whole redraw
             shown = now
             bar.progress(*now)
         latest = job.partial
         fresh = latest is not None and latest is not drawn
-        if partial and fresh and time.monotonic() - drawn_at > _REDRAW_EVERY:
+        if partial and fresh and time.monotonic() - drawn_at > redraw_every:
             drawn, drawn_at = latest, time.monotonic()
             with sketch.container():
                 partial(latest)
@@ -62,13 +75,18 @@ def run(work: Work[T], partial: Callable[[Any], object] | None = None) -> T:
 
 
 def run_when_asked(
-    work: Work[T], label: str, partial: Callable[[Any], object] | None = None, ask: bool = True
+    work: Work[T],
+    label: str,
+    partial: Callable[[Any], object] | None = None,
+    ask: bool = True,
+    redraw_every: float = 1.0,
 ) -> T | None:
     """Like `run`, behind a button whose label states the size or time; None until it is pressed.
 
     With `ask=False` there is no button, for when the same work turns out to be small.
     """
-    asked = _asked()
+    asked = _asked().pressed
+    _asked().offered.add(work.key)
     controls = st.empty()
     if ask and not ready(work):
         key = f"job-{work.key}"
@@ -77,9 +95,9 @@ def run_when_asked(
                 say.literal(label), key, on_click=asked.add, args=(work.key,), type="primary"
             )
             return None
-        controls.button("Stop", f"{key}-stop", on_click=_stop, args=(work.key,))
+        controls.button("Stop", f"stop-{work.key}", on_click=_stop, args=(work.key,))
     try:
-        result = run(work, partial)
+        result = run(work, partial, redraw_every)
     except Exception:
         asked.discard(work.key)
         controls.button("Try again", f"again-{work.key}", on_click=asked.add, args=(work.key,))
@@ -88,17 +106,27 @@ def run_when_asked(
     return result
 
 
+def end_run() -> None:
+    """Work that the page no longer offers needs its button pressed again."""
+    asked = _asked()
+    asked.pressed &= asked.offered
+    asked.offered.clear()
+
+
 def _status(job: Job) -> tuple[int, str]:
     if ahead := SCHEDULER.ahead_of(job):
         return 0, f"Waiting: place {ahead + 1} in the queue, {count(ahead, 'job')} ahead"
     return min(max(int(job.done * 100), 0), 100), say.literal(job.message)
 
 
-def _asked() -> set[str]:
-    asked: set[str] = st.session_state.setdefault("tokviz.asked", set())
+def _asked() -> _Asked:
+    asked: _Asked = st.session_state.setdefault("tokviz.asked", _Asked())
+    if asked.route != session().route:
+        asked.route = session().route
+        asked.pressed.clear()
     return asked
 
 
 def _stop(key: str) -> None:
-    _asked().discard(key)
+    _asked().pressed.discard(key)
     SCHEDULER.leave(id(_asked()))

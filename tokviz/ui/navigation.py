@@ -1,18 +1,22 @@
 """The sidebar, and the frame that every page runs in: its title, its settings and its link."""
 
+from contextlib import suppress
+from functools import cache
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from tokviz.base import limits, settings
+from tokviz.base import limits, links, private, settings
 from tokviz.base.links import Parameters
 from tokviz.base.paths import ASSETS
-from tokviz.ui import downloads, say, state
+from tokviz.ui import browser, downloads, jobs, say, state
 from tokviz.ui.component import source
 from tokviz.ui.routes import ROUTES, page_file
+from tokviz.ui.session import Halt, session
 
 _STYLE = f"<style>{source(__file__, 'app.css')}{source(__file__, 'headline.css')}</style>"
-_SCRIPT = f"<script>{source(__file__, 'address.js')}</script>"
+_FOLDED = "For engineers"
+_SETTINGS = {"text": "the text", "t": "an uploaded or trained tokenizer"}
 
 
 def run_page() -> None:
@@ -24,7 +28,7 @@ def run_page() -> None:
     home = st.Page(
         page_file("compare"), title="Compare", default=True, url_path="home", icon=_icon("compare")
     )
-    groups = {"Tokens": [home]}
+    groups = {ROUTES["compare"].group: [home]}
     for route, about in ROUTES.items():
         groups.setdefault(about.group, []).append(_page(route))
     page = st.navigation(groups, expanded=True)
@@ -32,21 +36,47 @@ def run_page() -> None:
     st.set_page_config(page_title=f"{ROUTES[route].title} · tokviz")
     st.logo(str(ASSETS / "pictures" / "logo.svg"), icon_image=str(ASSETS / "pictures" / "icon.svg"))
     st.html(_STYLE)
+    with (hidden := st.container(key="tokviz-hidden")):
+        message = browser.connect(_FOLDED)
     with st.container(horizontal=True, vertical_alignment="center", key="tokviz-title"):
         st.title(ROUTES[route].title, anchor=False, width="content")
         st.caption(ROUTES[route].purpose, width="stretch")
         menu = st.popover("Download", icon=":material/download:", type="tertiary")
         share = st.popover("Share", icon=":material/link:", type="tertiary")
+    # Made late, so that an open menu keeps its contents until there are new ones.
+    menu_slot, share_slot = cache(menu.empty), cache(share.empty)
+
+    def publish(finished: bool) -> None:
+        """Bring the address, the menus and the browser's copy up to date with the page so far."""
+        mine = session()
+        query, left_out = links.marked(mine.in_view)
+        mine.visit.note_address(query)
+        mine.visit.old_link = False
+        if finished:
+            jobs.end_run()
+            with menu_slot().container():
+                downloads.menu(route, ROUTES[route].title)
+        else:
+            menu_slot().caption("The files will be here when the work is done.")
+        with share_slot().container():
+            _share_link(query, left_out)
+        with hidden:
+            browser.signal(message, finished)
+        if query != state.address():
+            st.query_params.from_dict(query)
+
+    session().before_waiting = lambda: publish(finished=False)
     with st.container(), say.errors():
-        state.enter(route)
+        browser.enter(route, message)
+        _say_missing()
     downloads.begin()
-    with say.errors():
-        page.run()
-    with menu:
-        downloads.menu(route, ROUTES[route].title)
-    with share:
-        _share_link(*state.publish())
-    st.html(_SCRIPT, unsafe_allow_javascript=True)
+    try:
+        with suppress(Halt), say.errors():
+            page.run()
+    except Exception:
+        publish(finished=True)  # a fault must not cost the visitor their text
+        raise
+    publish(finished=True)
 
 
 def _icon(route: str) -> str:
@@ -62,17 +92,32 @@ def _page(route: str) -> st.Page:
 
 
 def _compare() -> None:
-    query = {key: st.query_params.get_all(key) for key in st.query_params}
-    st.switch_page(page_file("compare"), query_params=query)
+    st.switch_page(page_file("compare"), query_params=state.address())
+
+
+def _in_words(name: str) -> str:
+    items = session().in_view.get(name, [])
+    if own := [private.label(item) for item in items if private.is_private(item)]:
+        return f"your own tokenizer ({', '.join(own)})"
+    return _SETTINGS.get(name, f"what was entered as “{name.replace('_', ' ')}”")
+
+
+def _say_missing() -> None:
+    if missing := sorted(session().visit.missing):
+        say.warning(
+            f"This link could not carry {' or '.join(map(_in_words, missing))}, which stayed in "
+            "the browser tab where the link was made. Enter it again here, or ask for a download."
+        )
 
 
 def _share_link(query: Parameters, left_out: list[str]) -> None:
-    address = (st.context.url or "") + (f"?{urlencode(query, doseq=True)}" if query else "")
+    address = f"{st.context.url or ''}?{urlencode(query, doseq=True)}"
     st.code(address, language=None, wrap_lines=True, height=120, width=420)
     if left_out:
         say.warning(
-            f"Left out of the link: {', '.join(left_out)}. A link holds at most "
-            f"{limits.LINK.value:,} characters, and no uploaded or trained tokenizer. "
-            "Share a download instead."
+            f"Whoever opens this link will not get {' or '.join(map(_in_words, left_out))}. A link "
+            f"has room for {limits.LINK.value:,} characters, and for no files. "
+            "To send the whole result, use Download."
         )
-    st.caption("The link holds your text and settings, but no uploaded file.")
+    else:
+        st.caption("The link holds your text and settings, but no uploaded file.")

@@ -19,6 +19,7 @@ from starlette.routing import Route
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
+from tokviz.ui.component import server_path
 
 Answer = Callable[[str], dict[str, Any]]
 
@@ -39,8 +40,7 @@ def offer(answer: Answer) -> str:
     mine: _Offer = st.session_state.setdefault("tokviz.preview", _Offer(answer))
     mine.answer = answer
     _offers[mine.ticket] = mine
-    prefix = st.get_option("server.baseUrlPath").strip("/")
-    return "/" + "/".join(filter(None, (prefix, "preview", mine.ticket)))
+    return server_path("preview", mine.ticket)
 
 
 async def _respond(request: Request) -> Response:

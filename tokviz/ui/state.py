@@ -1,94 +1,55 @@
-"""A visitor's settings: kept for the session, and restored by the URL.
+"""A visitor's settings. They last through a reload, Back and a restart of the server.
 
 The text (`text`), tokenizers (`t`) and model (`m`) follow the visitor from page to page, once they
 have chosen one. Every other name belongs to its page.
 """
 
 import math
-from collections import deque
 from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from tokviz.base import links, private
+from tokviz.base import links
 from tokviz.base.links import Parameters
+from tokviz.ui.routes import page_file
+from tokviz.ui.session import session
+from tokviz.ui.visit import STEP, slot
 
 T = TypeVar("T")
-
-_EVERY_PAGE = ("text", "t", "m")
-
-
-@dataclass
-class _Visit:
-    route: str = ""
-    values: dict[tuple[str, str], list[str]] = field(default_factory=dict)
-    in_view: Parameters = field(default_factory=dict)  # what the link to this view must hold
-    written: deque[Parameters] = field(default_factory=lambda: deque(maxlen=20))
-    remembered: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
-
-
-def _visit() -> _Visit:
-    visit: _Visit = st.session_state.setdefault("tokviz.visit", _Visit())
-    return visit
-
-
-def _slot(name: str) -> tuple[str, str]:
-    return ("" if name in _EVERY_PAGE else _visit().route, name)
-
-
-def enter(route: str) -> None:
-    """Begin a page's run, taking settings from the URL unless this session wrote it."""
-    visit = _visit()
-    query = {key: st.query_params.get_all(key) for key in st.query_params}
-    # The browser's address can lag a few writes behind, and must not undo them.
-    ours = route == visit.route and query in visit.written
-    visit.route, visit.in_view = route, {}
-    if not ours:
-        visit.written.append(query)
-        for name, items in links.decode(query).items():
-            if kept := [item for item in items if not private.is_private(item)]:
-                visit.values[_slot(name)] = kept
-
-
-def publish() -> tuple[Parameters, list[str]]:
-    """End a page's run: write its settings to the URL. Returns them, and those left out."""
-    visit = _visit()
-    query, left_out = links.encode(visit.in_view)
-    query = links.versioned(query)
-    if query != {key: st.query_params.get_all(key) for key in st.query_params}:
-        visit.written.append(query)
-        st.query_params.from_dict(query)
-    return query, left_out
 
 
 def get(name: str, default: T) -> T:
     """A setting, of its default's type: str, bool, int, float or list of str."""
-    visit = _visit()
-    items = visit.values.get(_slot(name))
+    mine = session()
+    items = mine.visit.values.get(slot(mine.route, name))
     if items is None:
         return default
     value = _parse(items, default)
     if value != default:
-        visit.in_view[name] = items
+        mine.in_view[name] = items
     return value
 
 
 def put(name: str, value: object) -> None:
     """Change a setting. Do so in a callback, or before its widget is drawn."""
-    _visit().values[_slot(name)] = as_items(value)
-    _visit().in_view.pop(name, None)
+    mine = session()
+    mine.visit.put(mine.route, name, as_items(value))
+    mine.in_view.pop(name, None)
+    mine.bound.pop(name, None)
 
 
 def forget(name: str) -> None:
     """Return a setting to its default."""
-    _visit().values.pop(_slot(name), None)
+    mine = session()
+    mine.visit.values.pop(slot(mine.route, name), None)
+    mine.in_view.pop(name, None)
+    mine.bound.pop(name, None)
 
 
 def key(name: str) -> str:
     """The widget key for a setting."""
-    return f"{_visit().route}-{name}"
+    return f"{session().route}-{name}"
 
 
 def bind(
@@ -113,23 +74,110 @@ def bind(
         value = default
     if isinstance(value, str):
         value = value.encode(errors="replace").decode()
+    return follow(name, value, lambda chosen: default if chosen is None else chosen)
+
+
+def follow(name: str, shown: object, setting: Callable[[Any], object]) -> dict[str, Any]:
+    """Like `bind`, for a widget that shows one thing and sets `setting(chosen)`."""
     widget = key(name)
-    st.session_state[widget] = value
+    st.session_state[widget] = shown
 
     def changed() -> None:
-        chosen = st.session_state[widget]
-        put(name, default if chosen is None else chosen)
+        put(name, setting(st.session_state[widget]))
 
+    def catch_up() -> None:
+        if as_items(st.session_state.get(widget, shown)) != as_items(shown):
+            changed()
+
+    session().bound[name] = catch_up
     return {"key": widget, "on_change": changed}
+
+
+def tie(owner: str | tuple[str, ...], *names: str) -> None:
+    """Forget these settings if they were chosen on something else, such as another model.
+
+    Call it before reading them. A value from a link belongs to what the link shows.
+    """
+    mine = session()
+    mark = [links.digest(owner)]
+    for name in names:
+        place = slot(mine.route, f"{name}.of")
+        if mine.visit.values.get(place, mark) != mark:
+            forget(name)
+        mine.visit.values[place] = mark
+
+
+def if_old_link(**old_defaults: object) -> None:
+    """At the top of a page whose defaults have changed: a version 1 link gets those of its day."""
+    mine = session()
+    if mine.visit.old_link:
+        for name, value in old_defaults.items():
+            mine.visit.values.setdefault(slot(mine.route, name), as_items(value))
+
+
+def go(route: str, /, **settings: object) -> None:
+    """Open a page with these settings, of any length. Nothing after the call runs."""
+    session().going = (route, {name: as_items(value) for name, value in settings.items()})
+    # A new query would overwrite the address that Back returns to.
+    st.switch_page(page_file(route), query_params=address())
+
+
+def moved(name: str, old: str, route: str, /, **settings: object) -> None:
+    """At the top of a page: where the setting `name` is `old`, lead to that section's new place.
+
+    The page's other settings go along, under these.
+    """
+    mine = session()
+    if mine.visit.values.get(slot(mine.route, name)) != [old]:
+        return
+    forget(name)
+    if route == mine.route:
+        for setting, value in settings.items():
+            put(setting, value)
+        return
+    own = f"{mine.route}/"
+    others = {k.removeprefix(own): v for k, v in mine.visit.values.items() if k.startswith(own)}
+    go(route, **{**others, **settings})
+
+
+def link_to(settings: dict[str, object]) -> Parameters:
+    """The query of a link to another page. What it has no room for waits here."""
+    if not settings:
+        return {}
+    visit = session().visit
+    values = {name: as_items(value) for name, value in settings.items()}
+    query, left_out = links.marked(values)
+    visit.passed.update({links.digest(values[name]): values[name] for name in left_out})
+    return {**query, STEP: [str(visit.steps)]}
+
+
+def address() -> Parameters:
+    """The query in the browser's address bar."""
+    return {name: st.query_params.get_all(name) for name in st.query_params}
 
 
 def remember(name: str, inputs: Hashable, compute: Callable[[], T]) -> T:
     """This visitor's latest result under `name`, computed again only when `inputs` change."""
-    remembered = _visit().remembered
-    if name not in remembered or remembered[name][0] != inputs:
-        remembered[name] = (inputs, compute())
-    result: T = remembered[name][1]
+    remembered = session().remembered
+    known = remembered.get(name)
+    if known is None or known[0] != inputs:
+        known = None  # so that two large results are never held at once
+        remembered.pop(name, None)
+        known = remembered[name] = (inputs, compute())
+    result: T = known[1]
     return result
+
+
+def held(name: str, make: Callable[[], T]) -> T:
+    """An object of this visitor's that is too large for the browser to keep, such as an upload.
+
+    It lasts through a reload, but not through a restart of the server.
+    """
+    objects = session().held.objects
+    if name not in objects:
+        objects[name] = make()
+    kept: T = objects[name]
+    return kept
 
 
 def as_items(value: object) -> list[str]:

@@ -12,7 +12,7 @@ from tokviz.text.visible import visible
 from tokviz.ui import downloads as menu
 from tokviz.ui import preview, state
 from tokviz.ui.component import mount, source
-from tokviz.ui.editor import edited_at
+from tokviz.ui.session import session
 
 
 class Live(NamedTuple):
@@ -42,7 +42,7 @@ def draw(
     data = {"parts": _parts(headline, view, window), "selectable": on_select is not None}
     if live:
         address = preview.offer(lambda text: _parts(*live.redraw(text), window))
-        data["live"] = {"box": live.box, "edited": edited_at(live.box), "address": address}
+        data["live"] = {"box": live.box, "edited": session().visit.edited, "address": address}
     mount(
         "token_view",
         markup.JS + source(__file__, "token_view.js"),

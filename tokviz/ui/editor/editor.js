@@ -1,7 +1,4 @@
-// A text area that keeps carriage returns, which browsers drop. It tells the page of every key
-// with a "tokviz-typed" event, and the server when typing pauses.
-const PAUSE = 600; // ms without a key
-
+// A text area that keeps carriage returns, which browsers drop. Every key goes to browser/line.js.
 const asShown = (text) => text.replace(/\r\n?/g, "\n");
 
 // The index in `text` of an index in what the text area shows for it.
@@ -27,19 +24,25 @@ function edited(text, now, caret) {
 class Editor {
   constructor(parent) {
     this.label = document.createElement("label");
-    this.area = Object.assign(document.createElement("textarea"), { id: "text", dir: "auto" });
+    this.area = Object.assign(document.createElement("textarea"), { id: "text", dir: "auto", isEditor: true });
     this.note = document.createElement("small");
     this.label.htmlFor = "text";
     this.area.spellcheck = false;
     // Phones would otherwise change the very characters that people came to look at.
     for (const name of ["autocapitalize", "autocorrect", "autocomplete"]) this.area.setAttribute(name, "off");
     parent.append(this.label, this.note, this.area);
-    Object.assign(this, { text: "", stamp: 0, typing: false, earlier: [] });
+    Object.assign(this, { text: "", stamp: 0, earlier: [] });
     this.area.onpaste = (event) => this.notePaste(event.clipboardData.getData("text/plain"));
     this.area.oninput = (event) => this.takeInput(event.inputType ?? "");
-    this.area.onblur = () => this.typing && this.pause();
     // Streamlit's own shortcuts, such as R to rerun, do not see into a component.
-    this.area.onkeydown = this.area.onkeypress = this.area.onkeyup = (event) => event.stopPropagation();
+    this.area.onkeypress = this.area.onkeyup = (event) => event.stopPropagation();
+    this.area.onkeydown = (event) => {
+      event.stopPropagation();
+      const sends = event.ctrlKey || event.metaKey || (this.area.rows === 1 && !event.shiftKey);
+      if (event.key !== "Enter" || event.isComposing || !sends) return;
+      event.preventDefault();
+      window.tokviz.send();
+    };
   }
 
   notePaste(pasted) {
@@ -53,18 +56,7 @@ class Editor {
     this.earlier = [this.text, ...this.earlier].slice(0, 200);
     this.show(known.find((text) => asShown(text) === now) ?? edited(this.text, now, this.area.selectionEnd));
     this.pasted = null;
-    this.typing = true;
-    clearTimeout(this.pauseTimer);
-    this.pauseTimer = setTimeout(() => this.pause(), PAUSE);
-    this.stamp = Math.max(this.stamp + 1, Date.now());
-    const detail = { name: this.name, text: this.text, stamp: this.stamp };
-    document.dispatchEvent(new CustomEvent("tokviz-typed", { detail }));
-  }
-
-  pause() {
-    clearTimeout(this.pauseTimer);
-    this.typing = false;
-    this.report("edit", { stamp: this.stamp, text: JSON.stringify(this.text) });
+    this.stamp = window.tokviz.typed(this.route, this.name, this.text);
   }
 
   show(text) {
@@ -74,18 +66,22 @@ class Editor {
     this.note.textContent = returns ? `keeps ${returns} carriage return${returns > 1 ? "s" : ""} (CR)` : "";
   }
 
-  update(data, report) {
-    Object.assign(this, { report, name: data.name });
+  update(data) {
+    Object.assign(this, { route: data.route, name: data.name });
     this.label.textContent = data.label;
     this.area.placeholder = data.hint;
     this.area.rows = data.lines;
     this.area.style.setProperty("--lines", data.lines);
     // An answer to an earlier edit must not undo a later one.
-    if (data.edited >= this.stamp) this.show(JSON.parse(data.text));
+    const newer = window.tokviz?.memory.edits.find(
+      ({ route, name, stamp }) => route === data.route && name === data.name && stamp > data.edited,
+    );
+    if (newer) this.show(newer.text);
+    else if (data.edited >= this.stamp) this.show(JSON.parse(data.text));
   }
 }
 
-export default function ({ data, parentElement, setStateValue }) {
+export default function ({ data, parentElement }) {
   parentElement.editor ??= new Editor(parentElement);
-  parentElement.editor.update(data, setStateValue);
+  parentElement.editor.update(data);
 }
