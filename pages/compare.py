@@ -31,6 +31,8 @@ if toks:
     with st.container(), say.errors():
         TABS[chosen][1](view, toks)
     with frame.buttons():
-        frame.link("Look for hidden characters", "unicode")
-        frame.link("Measure what another spelling does to a model", "position", tab="variant")
+        frame.link("Look for hidden characters", "unicode", text=text)
+        frame.link(
+            "Measure what another spelling does to a model", "position", text=text, tab="variant"
+        )
     report.draw(method(view.alignment.rows, live.with_special()))

@@ -116,7 +116,7 @@ def _accepts(port: int) -> bool:
 
 def download(page: Page, filename: str) -> Path:
     """Save a file from the page's Download menu, such as "compare.html", and give its path."""
-    page.get_by_role("button", name="Download", exact=False).first.click()
+    page.locator(".st-key-tokviz-title").get_by_role("button", name="Download").click()
     key = re.sub(r"[^\w-]", "-", filename)
     with page.expect_download() as saving:
         page.locator(f'[class*="-download-{key}"] button:visible').first.click()

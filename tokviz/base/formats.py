@@ -3,7 +3,8 @@
 from tokviz.base.errors import TokvizError
 
 JSON_VERSION = 1  # `--json` output and JSON exports
-LINK_VERSION = 1
+LINK_VERSION = 2
+BROWSER_VERSION = 1  # what a browser tab keeps of a visit
 LOCK_VERSION = 1
 FINGERPRINT_VERSION = 1
 LESSON_VERSION = 1

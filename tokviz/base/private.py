@@ -42,7 +42,10 @@ def locate(name: str) -> Path:
     """The file behind a private name."""
     match = _NAME.fullmatch(name)
     if not match or not (folder() / match[1]).is_file():
-        raise TokvizError("That uploaded or trained tokenizer is gone. Upload or train it again.")
+        raise TokvizError(
+            f"Your tokenizer {label(name)[:100]} is gone: the server keeps one only until it "
+            "restarts, or you have been away for a while. Upload or train it again."
+        )
     return folder() / match[1]
 
 

@@ -83,7 +83,7 @@ def link(label: str, route: str, /, **settings: object) -> None:
 
 
 def require_files(name: str, file_names: Sequence[str]) -> None:
-    """Under an uploader that holds these files: end the page if the server has lost its earlier ones.
+    """Under an uploader that holds these files: end the page if the server lost earlier ones.
 
     Otherwise the page would go on with its sample, which could pass for the visitor's file.
     """

@@ -15,7 +15,7 @@ from tokviz.ui.runner.scheduler import SCHEDULER, Job
 from tokviz.ui.runner.work import Work
 from tokviz.ui.session import session
 
-__all__ = ["Work", "ready", "run", "run_when_asked"]
+__all__ = ["Work", "ready", "run", "run_when_asked", "stop"]
 
 T = TypeVar("T")
 
@@ -95,7 +95,7 @@ def run_when_asked(
                 say.literal(label), key, on_click=asked.add, args=(work.key,), type="primary"
             )
             return None
-        controls.button("Stop", f"stop-{work.key}", on_click=_stop, args=(work.key,))
+        controls.button("Stop", f"stop-{work.key}", on_click=stop)
     try:
         result = run(work, partial, redraw_every)
     except Exception:
@@ -104,6 +104,12 @@ def run_when_asked(
         raise
     controls.empty()
     return result
+
+
+def stop() -> None:
+    """Leave all of this visitor's work at once. For the callback of a page's own Stop button."""
+    _asked().pressed.clear()
+    SCHEDULER.leave(id(_asked()))
 
 
 def end_run() -> None:
@@ -125,8 +131,3 @@ def _asked() -> _Asked:
         asked.route = session().route
         asked.pressed.clear()
     return asked
-
-
-def _stop(key: str) -> None:
-    _asked().pressed.discard(key)
-    SCHEDULER.leave(id(_asked()))

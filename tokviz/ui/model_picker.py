@@ -23,20 +23,20 @@ def pick_model(
     label: str = "Model",
     name: str = "m",
     weights: bool = True,
+    also: Collection[str] = (),
 ) -> str | None:
     """The name of the visitor's model, once it is of one of `kinds`, fits, and is downloaded.
 
     Until then this draws the reason, or the download button, and returns None. With
-    `weights=False`, for work that does not load the model, its size is only stated.
+    `weights=False`, for work that does not load the model, its size is only stated. `also` adds
+    suggestions.
     """
-    options = [option for option in _suggestions(default) if _may_be(option, kinds)]
+    options = [option for option in _suggestions([default, *also]) if _may_be(option, kinds)]
     start = next(iter(options), default) if default not in options else default
     wanted = state.get(name, start).encode(errors="replace").decode().strip() or start
     chosen = wanted if _may_be(wanted, kinds) else start
     options = list(dict.fromkeys([*options, chosen]))
     labels = dict(zip(options, names.short_names(options), strict=True))
-    key = state.key(name)
-    st.session_state[key] = chosen
     with st.container(gap="xsmall"), say.errors():
         st.selectbox(
             label,
@@ -44,9 +44,13 @@ def pick_model(
             format_func=lambda option: labels.get(option, option),
             accept_new_options=not settings.shared(),
             help=_SHARED_HELP if settings.shared() else _HELP,
-            key=key,
-            on_change=lambda: state.put(name, st.session_state[key] or chosen),
+            **state.follow(name, chosen, lambda picked: picked or chosen),
         )
+        if chosen == start != default and not names.allowed(default):
+            say.info(
+                f"This server does not offer {names.short(default)}, so {names.short(chosen)} "
+                "stands in."
+            )
         if chosen != wanted:
             say.info(
                 f"{names.short(wanted)} is {info.cached_kind(wanted)}, and this needs a model "
@@ -63,10 +67,10 @@ def pick_model(
     return None
 
 
-def _suggestions(default: str) -> list[str]:
+def _suggestions(more: list[str]) -> list[str]:
     listed = settings.allow_list() if settings.shared() else ()
     hosts = [name for name in listed if name not in catalog.WORKSHOP_TOKENIZERS]
-    offered = dict.fromkeys((*catalog.WORKSHOP_MODELS, default, *hosts))
+    offered = dict.fromkeys((*catalog.WORKSHOP_MODELS, *more, *hosts))
     return [name for name in offered if names.allowed(name) and ":" not in name[2:]]
 
 

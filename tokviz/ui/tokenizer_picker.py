@@ -1,7 +1,9 @@
 """Choosing tokenizers: suggested, typed or uploaded."""
 
+import hashlib
 import weakref
 from collections.abc import Callable, Sequence
+from pathlib import PurePath
 
 import streamlit as st
 
@@ -23,11 +25,10 @@ _SHARED_HELP = (
 
 
 class _Own:
-    """One visitor's private tokenizers, deleted with their session, and the hub's refusals."""
+    """One visitor's private tokenizers by their files' digests, deleted when the visit ends."""
 
     def __init__(self) -> None:
-        self.names: list[str] = []
-        self.failed: dict[str, HubError] = {}
+        self.names: dict[str, str] = {}
         weakref.finalize(self, _discard_all, self.names)
 
 
@@ -54,10 +55,13 @@ def pick_tokenizers(
             wrap=True,
             **state.bind("t", start),
         )
-        _upload("t", chosen[: most - 1])
+        _upload("t", chosen)
         beside()
-    with say.errors():
-        limits.TOKENIZERS.check(len(chosen))
+    if len(chosen) > most:
+        say.error(
+            f"That is over the limit of {most} tokenizers side by side, so this leaves out "
+            f"{', '.join(map(names.short, chosen[most:]))}. Remove one to make room."
+        )
     return _load(chosen[:most], catalog.BUILTIN_TOKENIZERS)
 
 
@@ -68,11 +72,9 @@ def pick_tokenizer(
     start = _permitted([default])
     chosen = state.get(name, start) or start
     others = chosen[1:] if name == "t" else []
-    key = state.key(name)
-    st.session_state[key] = chosen[0]
 
-    def changed() -> None:
-        state.put(name, list(dict.fromkeys([st.session_state[key] or chosen[0], *others])))
+    def with_first(picked: str | None) -> list[str]:
+        return list(dict.fromkeys([picked or chosen[0], *others]))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = _options(chosen)
@@ -82,36 +84,45 @@ def pick_tokenizer(
             format_func=_labeller(options),
             accept_new_options=not settings.shared(),
             help=_SHARED_HELP if settings.shared() else _HELP,
-            key=key,
-            on_change=changed,
+            **state.follow(name, chosen[0], with_first),
         )
-        _upload(name, [], others[: limits.TOKENIZERS.value - 1])
+        _upload(name, [], others)
     return _load(chosen[:1], catalog.BUILTIN_TOKENIZERS[:1])[0]
 
 
 def keep_tokenizer(data: bytes, label: str) -> str:
     """Keep a tokenizer's file for this visitor alone. Returns its name, which pickers now offer."""
     limits.TOKENIZER_FILE.check(len(data), label)
-    limits.PRIVATE_TOKENIZERS.check(len(_own().names) + 1)
-    name = private.store(data, label)
-    try:
-        load_tokenizer(name)
-    except TokvizError:
-        private.discard(name)
-        raise
-    _own().names.append(name)
-    return name
+    own, digest = _own().names, hashlib.sha256(data).hexdigest()
+    if digest not in own:
+        limits.PRIVATE_TOKENIZERS.check(len(own) + 1)
+        name = private.store(data, _numbered(label, [*map(private.label, own.values())]))
+        try:
+            load_tokenizer(name)
+        except TokvizError:
+            private.discard(name)
+            raise
+        own[digest] = name
+    return own[digest]
+
+
+def _numbered(label: str, taken: Sequence[str]) -> str:
+    """A label that no other has, so that it is the same in the picker and in every result.
+
+    >>> _numbered("tokenizer.json", ["tokenizer.json", "tokenizer-2.json"])
+    'tokenizer-3.json'
+    """
+    ending = PurePath(label).suffix
+    numbered = (f"{label.removesuffix(ending)}-{n}{ending}" for n in range(2, len(taken) + 2))
+    return next(each for each in (label, *numbered) if each not in taken)
 
 
 def _own() -> _Own:
-    if "tokviz.own" not in st.session_state:
-        st.session_state["tokviz.own"] = _Own()
-    own: _Own = st.session_state["tokviz.own"]
-    return own
+    return state.held("tokenizers", _Own)
 
 
-def _discard_all(kept: list[str]) -> None:
-    for name in kept:
+def _discard_all(kept: dict[str, str]) -> None:
+    for name in kept.values():
         private.discard(name)
 
 
@@ -122,7 +133,7 @@ def _permitted(default: Sequence[str]) -> list[str]:
 def _options(chosen: Sequence[str]) -> list[str]:
     listed = settings.allow_list() if settings.shared() else ()
     suggested = filter(names.allowed, (*catalog.SUGGESTED_TOKENIZERS, *listed))
-    return list(dict.fromkeys([*_own().names, *suggested, *chosen]))
+    return list(dict.fromkeys([*_own().names.values(), *suggested, *chosen]))
 
 
 def _labeller(options: list[str]) -> Callable[[str], str]:
@@ -136,7 +147,8 @@ def _upload(name: str, before: list[str], after: Sequence[str] = ()) -> None:
     def uploaded() -> None:
         if file := st.session_state[key]:
             try:
-                state.put(name, [*before, keep_tokenizer(file.getvalue(), file.name), *after])
+                kept = keep_tokenizer(file.getvalue(), file.name)
+                state.put(name, list(dict.fromkeys([*before, kept, *after])))
             except TokvizError as error:
                 st.session_state[f"{key}_error"] = str(error)
 
@@ -149,14 +161,14 @@ def _upload(name: str, before: list[str], after: Sequence[str] = ()) -> None:
         )
         if problem := st.session_state.pop(f"{key}_error", None):
             say.error(problem)
-        st.caption("Only you can use it, and only until you close the page.")
+        st.caption("Only you can use it. It is deleted soon after you close this tab.")
 
 
 def _load(chosen: Sequence[str], fallback: Sequence[str]) -> list[Tokenizer]:
     """Load what can be. A hub failure is remembered, so that no later key waits for it again."""
     if not chosen:
         raise TokvizError("No tokenizer is chosen. Pick one above.")
-    failed = _own().failed
+    failed: dict[str, HubError] = st.session_state.setdefault("tokviz.refusals", {})
     with st.container():
         with st.spinner("Loading tokenizers"):
             fresh = load_each([name for name in chosen if name not in failed])

@@ -56,12 +56,24 @@ class Visit:
     passed: Values = field(default_factory=dict)  # by digest: too long for this page's links
     missing: set[str] = field(default_factory=set)  # what the link named, and could not hold
     old_link: bool = False
+    returned: bool = False  # to this view, by Back or Forward
 
     def put(self, route: str, name: str, items: list[str]) -> None:
         """Change a setting. The new value is not yet tied to anything."""
         self.values[slot(route, name)] = items
         self.values.pop(slot(route, f"{name}.of"), None)
         self.missing.discard(name)
+
+    def take_edit(self, route: str, name: str, text: str, stamp: int) -> None:
+        """Take a box's text, once. What was typed just before Back stays with its own view."""
+        if stamp <= self.edited:
+            return
+        self.edited = stamp
+        if self.returned and route != self.view.route:
+            self.earlier[-1].values[slot(route, name)] = [text]
+            if name in EVERY_PAGE:
+                return
+        self.put(route, name, [text])
 
     def note_address(self, query: Parameters) -> None:
         """Remember that this address means the present view."""
@@ -81,6 +93,7 @@ class Visit:
             self._read_link(query, passed)
         elif query and known and not opened:  # Back or Forward
             self._replace(known[-1].values)
+            self.returned = True
         elif query or opened:
             # The address may be a copy of this tab's own, with a value too long for it.
             at_hand = {links.digest(items): items for items in self.values.values()}
@@ -93,7 +106,8 @@ class Visit:
         if self.view.route:
             self.view.values = {k: v for k, v in self.values.items() if self.view.owns(k)}
             self.earlier = [*self.earlier, self.view][-_MOST_VIEWS:]
-        self.view, self.passed, self.missing, self.old_link = View(route), {}, set(), False
+        self.view, self.passed, self.missing = View(route), {}, set()
+        self.old_link = self.returned = False
         self.steps += 1
         self.note_address(query)
         for name, items in settings.items():

@@ -6,7 +6,7 @@ TEXT = Limit("Text", 2_000_000, "characters", "Split it, or use `tokviz corpus` 
 PAGE_TEXT = Limit("Text on a page", 200_000, "characters", "Shorten it, or use the Corpus page.")
 TOKENIZERS = Limit("Tokenizers side by side", 6, "tokenizers", "Remove one.")
 PRIVATE_TOKENIZERS = Limit(
-    "Uploaded and trained tokenizers", 12, "tokenizers", "Reload the page to start afresh."
+    "Uploaded and trained tokenizers", 12, "tokenizers", "Open a new tab to start afresh."
 )
 UPLOAD = Limit(
     "Uploaded file", 200 * MIB, "bytes", "Use a sample, or the command line.", shared=20 * MIB

@@ -53,7 +53,7 @@ def to_parts(view: View, window: int | None) -> Parts:
     drawn = list(stacks(view, window))
     base = direction(view.alignment.rows[0].text[:200]) or "ltr"
     columns = []
-    ways = zip((_stack(view, s) for s in drawn), _directions(drawn, base), strict=True)
+    ways = zip((_stack(view, s) for s in drawn), directions(drawn, base), strict=True)
     for way, pairs in groupby(ways, key=lambda pair: pair[1]):
         run = [html for html, _ in pairs]
         columns += run if way == base else [f'<span dir="{way}">{"".join(run)}</span>']
@@ -73,7 +73,7 @@ def to_parts(view: View, window: int | None) -> Parts:
     return Parts(shell, _legend(view), columns, _key(drawn), json.dumps(labels))
 
 
-def _directions(drawn: Sequence[Stack], base: str) -> list[str]:
+def directions(drawn: Sequence[Stack], base: str) -> list[str]:
     """Which way each column runs. Punctuation follows its neighbours when they agree."""
     if base == "ltr" and all(stack.text.isascii() for stack in drawn):
         return [base] * len(drawn)

@@ -102,12 +102,10 @@ def _restore(mine: Session, text: object) -> None:
 
 def _take_edits(mine: Session, edits: object) -> None:
     """As JSON, a text survives the trip whatever it holds, lone surrogates included."""
-    visit = mine.visit
     with suppress(ValueError, TypeError, LookupError):
         for edit in sorted(json.loads(str(edits or [])), key=lambda edit: edit["stamp"]):
-            if edit["stamp"] > visit.edited:
-                visit.put(str(edit["route"]), str(edit["name"]), [str(edit["text"])])
-                visit.edited = int(edit["stamp"])
+            route, name, text = (str(edit[part]) for part in ("route", "name", "text"))
+            mine.visit.take_edit(route, name, text, int(edit["stamp"]))
 
 
 async def _hear(request: Request) -> Response:

@@ -16,8 +16,7 @@ class Line {
     this.watchInput();
     this.watchConnection();
     addEventListener("pagehide", () => this.memory.keepEdits());
-    // Before Streamlit's own listener, so that the text goes with the request for the other page.
-    addEventListener("popstate", () => this.unsent && this.send(), true);
+    addEventListener("popstate", () => this.unsent && this.send());
     addEventListener("storage", ({ key }) => {
       if (key !== null && !key.startsWith(STORE)) return;
       clearTimeout(this.storeTimer);

@@ -22,6 +22,7 @@ def choose(view: str, row: int, token_id: int) -> None:
 
 def draw(view: str, toks: Sequence[Tokenizer]) -> None:
     """The open token, if it belongs under this view."""
+    state.tie(tuple(tok.name for tok in toks), "token")
     where, *numbers = state.get("token", "").split(":")
     if (
         where != view

@@ -105,6 +105,7 @@ def _second(first: str) -> str:
 
 
 def _which(toks: Sequence[Tokenizer]) -> int:
+    state.tie(tuple(tok.name for tok in toks), "row")
     shorts = names.short_names([tok.name for tok in toks])
     return int(
         st.selectbox(
