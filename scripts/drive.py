@@ -18,13 +18,15 @@ from playwright.sync_api import Browser, Page, sync_playwright
 TOKVIZ = (sys.executable, "-m", "tokviz")
 PATIENCE = 180  # seconds
 
+# A control of Streamlit's own may wait a moment before it asks for a run.
 _IDLE = """() => {
   const app = document.querySelector('[data-testid="stApp"]');
+  const line = window.tokviz;
   const idle = app?.dataset.testScriptState === "notRunning" && document.querySelector("h1")
     && !document.querySelector('[data-testid="stSkeleton"]')
-    && !(window.tokviz && (tokviz.held || tokviz.drawn < tokviz.sent));
-  window.idleSince = idle ? window.idleSince ?? performance.now() : undefined;
-  return idle && performance.now() - window.idleSince > 900;
+    && !(line && (line.held || line.drawn < line.sent || line.memory.edits.length));
+  window.idleSince = idle ? window.idleSince ?? Date.now() : undefined;
+  return idle && Date.now() - window.idleSince > 300 && Date.now() - (line?.touchedAt ?? 0) > 900;
 }"""
 
 
@@ -103,9 +105,9 @@ def visit(page: Page, address: str, route: str = "", **query: object) -> Page:
 
 
 def settle(page: Page) -> Page:
-    """Wait until the app has been idle for longer than a pause in typing."""
+    """Wait until the page shows all that was typed and clicked."""
     page.evaluate("window.idleSince = undefined")
-    page.wait_for_function(_IDLE, polling=100)
+    page.wait_for_function(_IDLE, polling=50)
     return page
 
 

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect
 
 from scripts import drive, wheel_files
+from tests.hurry import hurry  # noqa: F401 (fixture)
 from tests.networks import plain, tiny, tiny_name  # noqa: F401 (fixtures)
 from tokviz.cli.main import main
 

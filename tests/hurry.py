@@ -1,4 +1,4 @@
-"""A visitor in a hurry, on a slow server: `from tests.hurry import hurry`, then use it as `visit`.
+"""A visitor in a hurry, on a slow server: the fixture `hurry` is used as `visit` is.
 
 Run as a module, this is the `tokviz` command with a delay before and after every page.
 """
@@ -14,7 +14,7 @@ import pytest
 from scripts import drive
 from tests.support import ROOT
 
-_DELAY = 0.25  # seconds
+_DELAY = 0.15  # seconds
 _SLOW_LINE = """{
   const send = WebSocket.prototype.send;
   WebSocket.prototype.send = function (message) {

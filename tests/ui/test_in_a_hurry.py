@@ -1,6 +1,5 @@
 """No wait between typing and clicking, on a slow server."""
 
-# ruff: noqa: F811
 import json
 import random
 import string
@@ -9,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts.drive import download, settle
-from tests.hurry import hurry, restart  # noqa: F401 (fixture)
+from tests.hurry import restart
 from tests.support import ROOT
 
 pytestmark = pytest.mark.browser

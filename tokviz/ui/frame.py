@@ -98,7 +98,9 @@ def require_files(name: str, file_names: Sequence[str]) -> None:
             f"Your upload is gone: {', '.join(lost)}. The server keeps a file only until it "
             "restarts, or you have been away for a while. Upload it again."
         )
-        st.button("Go on without it", f"{key}-lost", on_click=mine.lost_files.pop, args=(key, None))
+        if st.button("Go on without it", f"{key}-lost"):
+            del mine.lost_files[key]
+            st.rerun()
         raise Halt
 
 

@@ -14,7 +14,7 @@ from tokviz.base import links
 from tokviz.base.links import Parameters
 from tokviz.ui.routes import page_file
 from tokviz.ui.session import session
-from tokviz.ui.visit import STEP, slot
+from tokviz.ui.visit import VIA, slot
 
 T = TypeVar("T")
 
@@ -148,7 +148,7 @@ def link_to(settings: dict[str, object]) -> Parameters:
     values = {name: as_items(value) for name, value in settings.items()}
     query, left_out = links.marked(values)
     visit.passed.update({links.digest(values[name]): values[name] for name in left_out})
-    return {**query, STEP: [str(visit.steps)]}
+    return {**query, VIA: [str(visit.steps)]}
 
 
 def address() -> Parameters:

@@ -15,7 +15,7 @@ from tokviz.base.links import Parameters
 Values = dict[str, list[str]]  # by slot
 
 EVERY_PAGE = ("text", "t", "m")
-STEP = "step"  # marks a link within the app, which changes only the settings that it names
+VIA = "via"  # marks a link within the app, which changes only the settings that it names
 
 _MOST_VIEWS = 30
 _MOST_ADDRESSES = 20  # of one view: the browser's address can lag a few writes behind
@@ -89,7 +89,7 @@ class Visit:
         passed = self.passed
         self.move(route, query, {})
         known = [v for v in self.earlier if v.route == route and address in v.addresses]
-        if STEP in query:
+        if VIA in query:
             self._read_link(query, passed)
         elif query and known and not opened:  # Back or Forward
             self._replace(known[-1].values)
@@ -119,7 +119,7 @@ class Visit:
     def _read_link(self, query: Parameters, at_hand: Values) -> None:
         route = self.view.route
         given = links.decode(query)
-        given.pop(STEP, None)
+        given.pop(VIA, None)
         self.old_link = bool(query) and links.version_of(query) == 1
         for name, items in given.items():
             public = [item for item in items if not private.is_private(item)]
