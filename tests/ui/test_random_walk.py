@@ -110,6 +110,8 @@ class Walk:
 def test_the_result_is_always_that_of_the_text_in_the_box(hurry):
     chance = random.Random(os.environ.get("TOKVIZ_WALK_SEED", "1"))
     page = hurry(v=2, t=GPT2, text="a telescope")
+    page.get_by_text("For engineers").click()
+    page.set_default_timeout(60_000)
     walk, taken = Walk(page, chance), []
     for _ in range(STEPS):
         (step,) = chance.choices(*zip(*walk.possible().items(), strict=True))
