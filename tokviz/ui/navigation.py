@@ -11,11 +11,11 @@ from tokviz.base.links import Parameters
 from tokviz.base.paths import ASSETS
 from tokviz.ui import browser, downloads, jobs, say, state
 from tokviz.ui.component import source
-from tokviz.ui.routes import ROUTES, page_file
+from tokviz.ui.routes import ENGINEERS, ROUTES, START, page_file
+from tokviz.ui.runner import warming
 from tokviz.ui.session import Halt, session
 
 _STYLE = f"<style>{source(__file__, 'app.css')}{source(__file__, 'headline.css')}</style>"
-_FOLDED = "For engineers"
 _SETTINGS = {"text": "the text", "t": "an uploaded or trained tokenizer"}
 
 
@@ -28,7 +28,7 @@ def run_page() -> None:
     home = st.Page(
         page_file("compare"), title="Compare", default=True, url_path="home", icon=_icon("compare")
     )
-    groups = {ROUTES["compare"].group: [home]}
+    groups = {START: [home]}
     for route, about in ROUTES.items():
         groups.setdefault(about.group, []).append(_page(route))
     page = st.navigation(groups, expanded=True)
@@ -37,7 +37,7 @@ def run_page() -> None:
     st.logo(str(ASSETS / "pictures" / "logo.svg"), icon_image=str(ASSETS / "pictures" / "icon.svg"))
     st.html(_STYLE)
     with (hidden := st.container(key="tokviz-hidden")):
-        message = browser.connect(_FOLDED)
+        message = browser.connect(ENGINEERS)
     with st.container(horizontal=True, vertical_alignment="center", key="tokviz-title"):
         st.title(ROUTES[route].title, anchor=False, width="content")
         st.caption(ROUTES[route].purpose, width="stretch")
@@ -77,6 +77,7 @@ def run_page() -> None:
         publish(finished=True)  # a fault must not cost the visitor their text
         raise
     publish(finished=True)
+    warming.start()
 
 
 def _icon(route: str) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 from tokviz.base import limits, phrases, settings
 from tokviz.base.errors import LimitError, MemoryLimitError, TokvizError
 from tokviz.ui.runner import turns
-from tokviz.ui.runner.turns import Job
 from tokviz.ui.runner.process import WorkerProcess
+from tokviz.ui.runner.turns import Job
 from tokviz.ui.runner.work import Work
 
 _TIME_TO_STOP = 15.0  # seconds that cancelled work gets before its process is killed
