@@ -2,9 +2,10 @@
 
 import streamlit as st
 
+from tokviz.base import catalog
 from tokviz.features.compare.page import examples, live, tabs
 from tokviz.features.compare.report import method
-from tokviz.ui import frame, report, say
+from tokviz.ui import frame, report, say, state
 from tokviz.ui.editor import text_box
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
@@ -17,22 +18,22 @@ TABS = {
     "vocabulary": ("Vocabulary", tabs.search),
 }
 
+state.if_old_link(t=catalog.DEFAULT_TOKENIZERS)
 toks = []
 with st.container(), say.errors():
-    toks = pick_tokenizers(beside=examples.menu)
+    toks = pick_tokenizers(examples.TOKENIZERS, beside=examples.menu)
 text = text_box("Text", examples.TEXT, lines=2)
 
 if toks:
-    view = live.view(text, toks)
+    comparison = live.compared(text, toks)
     with st.container():
-        live.draw(view, toks)
+        live.draw(comparison)
     live.toggles()
     chosen = frame.tabs({key: label for key, (label, _) in TABS.items()})
     with st.container(), say.errors():
-        TABS[chosen][1](view, toks)
+        TABS[chosen][1](comparison)
     with frame.buttons():
+        frame.link("See what a model answers", "ask", **tabs.question(comparison, chosen))
         frame.link("Look for hidden characters", "unicode", text=text)
-        frame.link(
-            "Measure what another spelling does to a model", "position", text=text, tab="variant"
-        )
-    report.draw(method(view.alignment.rows, live.with_special()))
+        frame.link("Measure what another spelling does", "position", text=text, tab="variant")
+    report.draw(method(comparison))

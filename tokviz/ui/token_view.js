@@ -1,5 +1,7 @@
 // Places a token view on the page. The markup was escaped where it was made.
 // A key changes few columns, and only those are replaced: laying out all of them is slow.
+const LONGEST_LIVE = 20_000; // characters; a longer text is counted once, when typing pauses
+
 function nodesOf(html) {
   const template = Object.assign(document.createElement("template"), { innerHTML: html });
   return [...template.content.childNodes];
@@ -31,7 +33,7 @@ class View {
 
   // One request is in flight at a time, and the newest text follows it, so no view goes stale.
   async typed(edit) {
-    if (edit.name !== this.live?.box) return;
+    if (edit.name !== this.live?.box || edit.text.length > LONGEST_LIVE) return;
     this.newest = edit;
     if (this.asking) return;
     this.asking = true;

@@ -7,7 +7,7 @@ import streamlit as st
 
 from tokviz.render.tokenview import View, markup
 from tokviz.render.tokenview.svg import to_svg
-from tokviz.render.tokenview.view import WINDOW
+from tokviz.render.tokenview.view import WINDOW, parts_in
 from tokviz.text.visible import visible
 from tokviz.ui import downloads as menu
 from tokviz.ui import preview, state
@@ -56,14 +56,21 @@ def draw(
         f"{name}.svg",
         lambda: to_svg(view, window),
     )
-    if view.windows > 1:
-        length = len(view.alignment.rows[0].text)
+    length = view.whole.length if view.whole else len(view.alignment.rows[0].text)
+    parts = parts_in(length) if view.whole else view.windows
+    if parts > 1:
         st.slider(
             f"Part of the text ({WINDOW:,} of {length:,} characters are drawn at a time)",
             1,
-            view.windows,
-            **state.bind(f"{name}_part", 1, within=(1, view.windows)),
+            parts,
+            **state.bind(f"{name}_part", 1, within=(1, parts)),
         )
+
+
+def chosen_part(name: str, length: int) -> int:
+    """Which part of a text the view of that name shows, for a page that builds only that one."""
+    part = state.get(f"{name}_part", 1)
+    return part - 1 if 1 <= part <= parts_in(length) else 0
 
 
 def _parts(headline: str, view: View, window: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 import csv
 import io
+import random
 from xml.etree import ElementTree
 
 import pytest
@@ -8,7 +9,9 @@ from hypothesis import strategies as st
 
 import tokviz
 from tests.support import DISTILBERT, GPT2, XLMR
-from tokviz.features.compare.comparison import agreement, gaps, headline
+from tokviz.base.paths import asset_text
+from tokviz.features.compare import comparison
+from tokviz.features.compare.comparison import Comparison, differences, headline
 from tokviz.render.tables import to_csv
 from tokviz.tokens import vocabulary
 from tokviz.tokens.alignment import align
@@ -20,12 +23,55 @@ def rows(text, special=False):
     return [tokviz.tokenize(text, name, special) for name in (GPT2, DISTILBERT, XLMR)]
 
 
+def compared(text, special=False, names=(GPT2, DISTILBERT, XLMR)):
+    return Comparison(text, tuple(map(tokviz.load_tokenizer, names)), special)
+
+
 @given(TEXTS, st.booleans())
 def test_the_listed_spans_explain_the_whole_difference_in_count(text, special):
-    results = rows(text, special)
-    found = gaps(align(results))
-    rest = {len(r.tokens) - sum(gap.counts[i] for gap in found) for i, r in enumerate(results)}
-    assert len(rest) == 1
+    gaps = differences(compared(text, special)).gaps
+    counts = [len(result.tokens) for result in rows(text, special)]
+    assert len({n - sum(gap.counts[i] for gap in gaps) for i, n in enumerate(counts)}) == 1
+
+
+@pytest.mark.usefixtures("tiktoken_files")
+@pytest.mark.parametrize(
+    "letters",
+    ["ab cé\u0301\u200d\n🤖न्.雨", "图书馆早上九点开门。", "0123456789", "x", " ", "\u200d"],
+)
+def test_a_long_texts_counts_and_parts_are_those_of_the_whole(letters):
+    text = "".join(random.Random(0).choices(letters, k=4_500))
+    names = (GPT2, DISTILBERT, XLMR, "tiktoken:o200k_base")
+    light = compared(text, True, names)
+    parts = [light.part(at, at + 1_000) for at in range(0, len(text), 1_000)]
+    assert "results" not in vars(light)
+    for row, whole in enumerate(compared(text, True, names).results):
+        tally = light.tallies[row]
+        assert (tally.count, tally.dropped) == (len(whole.tokens), len(whole.dropped))
+        assert [i for part in parts for i in part[row].ids] == whole.ids
+        assert [p[row].text[s.start : s.end] for p in parts for s in p[row].segments] == [
+            text[s.start : s.end] for s in whole.segments
+        ]
+
+
+def test_a_long_texts_differences_add_up_over_its_parts(monkeypatch):
+    text = asset_text("samples/training.txt")[:6_000]
+    at_once = differences(compared(text, True))
+    monkeypatch.setattr(comparison, "_PART", 700)
+    assert differences(compared(text, True)) == at_once
+
+
+@pytest.mark.quick
+def test_the_function_gives_what_the_command_prints(cli, tmp_path):
+    names = ["builtin:bpe", "builtin:wordpiece"]
+    result = tokviz.compare("naïve 雨", names)
+    flags = ["-t", names[0], "-t", names[1], "--json", "--export", tmp_path / "a.csv"]
+    assert result.to_dict() == cli("compare", "naïve 雨", *flags).json
+    assert result.report().headline in repr(tokviz.show(result))
+    saved = csv.DictReader(io.StringIO((tmp_path / "a.csv").read_text(encoding="utf-8")))
+    assert [int(row["id"]) for row in saved] == [i for r in result.results for i in r.ids]
+    with pytest.raises(tokviz.TokvizError, match="No tokenizer"):
+        tokviz.compare("a", [])
 
 
 @given(TEXTS)
@@ -37,14 +83,14 @@ def test_columns_hold_every_segment_once(text):
 
 
 def test_agreement_is_shared_cuts_over_all_cuts():
-    gpt2, bert, _ = rows("Tokenizers disagree")  # Token|izers| disagree, Token|izer|s| disagree
-    assert agreement(gpt2, bert) == pytest.approx(2 / 3)
-    assert agreement(gpt2, gpt2) == 1
+    # Token|izers| disagree, and Token|izer|s| disagree
+    shares = differences(compared("Tokenizers disagree", names=(GPT2, DISTILBERT, GPT2))).agreement
+    assert (shares[0, 1], shares[0, 2]) == (pytest.approx(2 / 3), 1)
 
 
 def test_a_count_bought_by_losing_text_is_called_that():
-    assert "lost by distilbert" in headline(rows("🤖🤖"))
-    assert "lost" not in headline(rows("plain"))
+    assert "lost by distilbert" in headline(compared("🤖🤖").tallies)
+    assert "lost" not in headline(compared("plain").tallies)
 
 
 def test_siblings_differ_only_in_space_and_case():

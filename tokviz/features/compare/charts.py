@@ -1,24 +1,19 @@
 """The Compare page's charts."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-from tokviz.base import names
-from tokviz.features.compare.comparison import agreement
-from tokviz.render.charts import PATTERNS, chart_text, figure
+from tokviz.render.charts import PATTERNS, Figure, chart_text, figure
 from tokviz.render.colours import SERIES
-from tokviz.tokens.record import Tokenization
+from tokviz.render.tables import Rows
 
 
-def agreement_chart(results: Sequence[Tokenization]) -> Any:
-    """A bar for each pair of tokenizers: the share of their boundaries that they have in common."""
-    labels = _labels(results)
-    pairs = [(a, b) for a in range(len(results)) for b in range(a + 1, len(results))]
-    shares = [agreement(results[a], results[b]) for a, b in pairs]
+def agreement_chart(names: Sequence[str], pairs: Mapping[tuple[int, int], float]) -> Figure:
+    """A bar for each pair of tokenizers: the share of their cuts that they have in common."""
+    labels = [chart_text(name) for name in names]
     chart = figure("Cuts in common", height=110 + 52 * len(pairs))
     chart.add_bar(
         y=[f"{labels[a]}<br>{labels[b]}" for a, b in pairs],
-        x=shares,
+        x=list(pairs.values()),
         orientation="h",
         texttemplate="%{x:.0%}",
         hoverinfo="skip",
@@ -29,13 +24,13 @@ def agreement_chart(results: Sequence[Tokenization]) -> Any:
     )
 
 
-def two_texts_chart(first: Sequence[Tokenization], second: Sequence[Tokenization]) -> Any:
+def two_texts_chart(rows: Rows) -> Figure:
     """Each tokenizer's count for two texts."""
-    chart = figure("Tokens", height=110 + 60 * len(first), barmode="group")
-    for index, (name, results) in enumerate((("First text", first), ("Second text", second))):
+    chart = figure("Tokens", height=110 + 60 * len(rows), barmode="group")
+    for index, name in enumerate(("First text", "Second text")):
         chart.add_bar(
-            y=_labels(results),
-            x=[len(result.tokens) for result in results],
+            y=[chart_text(row["Tokenizer"]) for row in rows],
+            x=[row[name] for row in rows],
             name=name,
             orientation="h",
             texttemplate="%{x:,}",
@@ -48,7 +43,3 @@ def two_texts_chart(first: Sequence[Tokenization], second: Sequence[Tokenization
             cliponaxis=False,
         )
     return chart.update_layout(yaxis={"autorange": "reversed", "type": "category"}, margin_r=40)
-
-
-def _labels(results: Sequence[Tokenization]) -> list[str]:
-    return [chart_text(name) for name in names.short_names([r.tokenizer for r in results])]

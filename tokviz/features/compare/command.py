@@ -2,17 +2,17 @@
 
 import argparse
 import sys
-from functools import cache, partial
+from functools import cache
 
 from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments, output
-from tokviz.features.compare.report import comparison_json, comparison_report, token_rows
-from tokviz.render.tables import to_csv, to_json
+from tokviz.features.compare.api import compare
+from tokviz.features.compare.report import comparison_report, tokens_csv
+from tokviz.render.tables import to_json
 from tokviz.render.tokenview import Options, view_of
 from tokviz.render.tokenview.svg import to_svg
 from tokviz.tokens.availability import load_each, offline
-from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
 
 
@@ -30,18 +30,15 @@ def run(args: argparse.Namespace) -> int:
     limits.TOKENIZERS.check(len(args.tokenizers or ()))
     text = arguments.read_text(args)
     outcomes = _load(args.tokenizers)
-    toks = [outcome for outcome in outcomes if isinstance(outcome, Tokenizer)]
-    results = [tokenize(text, tok, args.special) for tok in toks]
-    if results:
-        view = cache(lambda: view_of(results, Options(ids=args.ids)))
-        payload = partial(comparison_json, results, toks)
+    if toks := tuple(outcome for outcome in outcomes if isinstance(outcome, Tokenizer)):
+        comparison = compare(text, toks, args.special)
         exports = {
-            ".csv": lambda: to_csv(token_rows(results)),
-            ".json": lambda: to_json(payload()),
-            ".svg": lambda: to_svg(view(), None),
+            ".csv": lambda: tokens_csv(comparison),
+            ".json": lambda: to_json(comparison.payload()),
+            ".svg": lambda: to_svg(view_of(comparison.results, Options(ids=args.ids)), None),
         }
-        report = cache(lambda: comparison_report(view(), toks, args.special))
-        output.deliver(args, report, payload, exports)
+        report = cache(lambda: comparison_report(comparison, args.ids))
+        output.deliver(args, report, comparison.payload, exports)
     if problems := [str(outcome) for outcome in outcomes if isinstance(outcome, TokvizError)]:
         raise TokvizError(" ".join(dict.fromkeys(problems)))
     return 0

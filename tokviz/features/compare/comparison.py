@@ -1,27 +1,111 @@
 """One text under several tokenizers: what each spends, where they agree, and why counts differ."""
 
+from array import array
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import combinations
 
 from tokviz.base import names
 from tokviz.base.phrases import count
+from tokviz.features.compare.excerpt import excerpt
 from tokviz.text.words import count_words
-from tokviz.tokens.alignment import Alignment
+from tokviz.tokens.alignment import align
+from tokviz.tokens.locate import locate
 from tokviz.tokens.record import Tokenization
+from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
+
+_SHORT = 4_000  # characters; a longer text gets its token records a part at a time
+_PART = 10_000
 
 
 @dataclass(frozen=True)
-class Summary:
-    """What one tokenizer makes of a text. A ratio with nothing to divide by is None."""
+class Tally:
+    """What one tokenizer makes of a whole text. `count` includes start and end tokens, if added."""
 
+    text: str = field(repr=False)
+    tok: Tokenizer
+    own_ids: "array[int]" = field(repr=False)
     count: int
-    characters_per_token: float | None
-    tokens_per_word: float | None
-    unknown: int
     dropped: int
-    round_trip: bool
+
+    @cached_property
+    def unknown(self) -> int:
+        """How many tokens are the unknown one."""
+        return 0 if self.tok.unknown_id is None else self.own_ids.count(self.tok.unknown_id)
+
+    @cached_property
+    def round_trip(self) -> bool:
+        """Whether the ids decode to the text."""
+        return self.tok.decode(self.own_ids) == self.text
+
+    @property
+    def characters_per_token(self) -> float | None:
+        """None when there is no token."""
+        return len(self.text) / self.count if self.count else None
+
+    @property
+    def tokens_per_word(self) -> float | None:
+        """None when there is no word."""
+        words = count_words(self.text)
+        return self.count / words if words else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A text and its tokenizers. `special` adds their start and end tokens."""
+
+    text: str
+    toks: tuple[Tokenizer, ...]
+    special: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        """A short name for each tokenizer."""
+        return names.short_names([tok.name for tok in self.toks])
+
+    @cached_property
+    def results(self) -> list[Tokenization]:
+        """Every token of every tokenizer. For a long text, `tallies` and `part` cost far less."""
+        return [tokenize(self.text, tok, self.special) for tok in self.toks]
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        """The counts of the whole text."""
+        return [self._tally(row, tok) for row, tok in enumerate(self.toks)]
+
+    def part(self, start: int, end: int) -> list[Tokenization]:
+        """The tokens from about `start` to about `end`. Parts that meet hold each token once."""
+        if start == 0 and len(self.text) <= min(end, _SHORT):
+            return self.results
+        ids = [tally.own_ids for tally in self.tallies]
+        return excerpt(self.text, self.toks, self.special, ids, start, end)
+
+    def parts(self) -> Iterable[list[Tokenization]]:
+        """The whole text, a part at a time."""
+        return (self.part(at, at + _PART) for at in range(0, len(self.text) or 1, _PART))
+
+    def _tally(self, row: int, tok: Tokenizer) -> Tally:
+        before, after = (len(tok.start_ids), len(tok.end_ids)) if self.special else (0, 0)
+        if len(self.text) <= _SHORT or "results" in vars(self):
+            result = self.results[row]
+            ids, dropped = result.ids[before : len(result.ids) - after], result.dropped
+        else:
+            ids, dropped = _ids_and_dropped(self.text, tok)
+        return Tally(self.text, tok, array("I", ids), before + len(ids) + after, len(dropped))
+
+
+def _ids_and_dropped(text: str, tok: Tokenizer) -> tuple[list[int], list[int]]:
+    """Offsets cost more than ids, and only a tokenizer that can drop a character needs them."""
+    if tok.spelling.byte_level and tok.normalize(text) == text:
+        ids = tok.encode(text)
+        sizes = {token_id: len(tok.entry(token_id).data) for token_id in set(ids)}
+        if sum(map(sizes.__getitem__, ids)) == len(text.encode()):
+            return ids, []
+    ids, _, dropped = locate(text, tok)
+    return ids, dropped
 
 
 @dataclass(frozen=True)
@@ -34,73 +118,64 @@ class Gap:
 
     @property
     def spread(self) -> int:
-        """The most that a row spends here, less the least."""
+        """The most that a row spends here, minus the least."""
         return max(self.counts) - min(self.counts)
 
 
-def summarize(result: Tokenization, tok: Tokenizer) -> Summary:
-    """Count one result. Added start and end tokens count, but are not decoded."""
-    total, words = len(result.tokens), count_words(result.text)
-    own = [result.ids[index] for segment in result.segments for index in segment.tokens]
-    return Summary(
-        count=total,
-        characters_per_token=len(result.text) / total if total else None,
-        tokens_per_word=total / words if words else None,
-        unknown=sum(token.unknown for token in result.tokens),
-        dropped=len(result.dropped),
-        round_trip=tok.decode(own) == result.text,
-    )
+@dataclass(frozen=True)
+class Differences:
+    """Why the counts differ.
 
-
-def agreement(a: Tokenization, b: Tokenization) -> float:
-    """Of the places where either tokenizer cuts the text, the share where both do."""
-    cuts_a, cuts_b = ({segment.start for segment in row.segments[1:]} for row in (a, b))
-    return len(cuts_a & cuts_b) / len(cuts_a | cuts_b) if cuts_a or cuts_b else 1.0
-
-
-def gaps(alignment: Alignment) -> list[Gap]:
-    """The spans behind the difference in count, largest first. Together they explain all of it.
-
-    Added start and end tokens are a gap with no text.
+    `gaps` explain all of the difference, largest first; start and end tokens are a gap with no
+    text. `agreement` gives each pair of rows the share of either's cuts that both make.
     """
-    text = alignment.rows[0].text
-    spans = Counter(
-        (text[column.start : column.end], tuple(column.counts))
-        for column in alignment.columns
-        if column.differs
-    )
-    added = (len(row.tokens) - sum(len(s.tokens) for s in row.segments) for row in alignment.rows)
-    spans["", tuple(added)] = 1
-    found = [
+
+    gaps: list[Gap]
+    agreement: dict[tuple[int, int], float]
+
+
+def differences(comparison: Comparison) -> Differences:
+    """Add up the spans and the cuts of every part."""
+    pairs = list(combinations(range(len(comparison.toks)), 2))
+    spans: Counter[tuple[str, tuple[int, ...]]] = Counter()
+    both: Counter[tuple[int, int]] = Counter()
+    either: Counter[tuple[int, int]] = Counter()
+    for index, rows in enumerate(comparison.parts()):
+        columns = (column for column in align(rows).columns if column.differs)
+        spans.update((rows[0].text[c.start : c.end], tuple(c.counts)) for c in columns)
+        # The start of the text is no cut, but the start of a later part is.
+        cuts = [{segment.start for segment in row.segments[0 if index else 1 :]} for row in rows]
+        for a, b in pairs:
+            both[a, b] += len(cuts[a] & cuts[b])
+            either[a, b] += len(cuts[a] | cuts[b])
+    spans["", tuple(tally.count - len(tally.own_ids) for tally in comparison.tallies)] = 1
+    gaps = [
         Gap(span, times, tuple(times * tokens for tokens in counts))
         for (span, counts), times in spans.items()
     ]
-    return sorted((gap for gap in found if gap.spread), key=lambda gap: -gap.spread)
+    return Differences(
+        sorted((gap for gap in gaps if gap.spread), key=lambda gap: -gap.spread),
+        {pair: both[pair] / either[pair] if either[pair] else 1.0 for pair in pairs},
+    )
 
 
-def headline(rows: Sequence[Tokenization]) -> str:
+def headline(tallies: Sequence[Tally]) -> str:
     """The comparison in a sentence. A low count bought by losing text is called that."""
-    shorts = names.short_names([row.tokenizer for row in rows])
-    totals = [len(row.tokens) for row in rows]
+    shorts = names.short_names([tally.tok.name for tally in tallies])
+    totals = [tally.count for tally in tallies]
     least, most = totals.index(min(totals)), totals.index(max(totals))
-    if len(rows) == 1:
-        said = f"{shorts[0]} makes {count(totals[0], 'token')} of this text."
+    if len(tallies) == 1:
+        said = f"{shorts[0]} cuts this text into {count(totals[0], 'token')}."
     elif least == most:
-        said = f"Every tokenizer makes {count(totals[0], 'token')} of this text."
+        said = f"Every tokenizer cuts this text into {count(totals[0], 'token')}."
     else:
         ratio = f": {totals[most] / totals[least]:.2f}× as many" if totals[least] else ""
         said = (
             f"{shorts[most]} needs {count(totals[most], 'token')} where {shorts[least]} needs "
             f"{totals[least]:,}{ratio}."
         )
-    lossy = [
-        short
-        for short, row in zip(shorts, rows, strict=True)
-        if row.dropped or any(token.unknown for token in row.tokens)
-    ]
-    if not lossy:
-        return said
-    return f"{said} Part of the text is lost by {', '.join(lossy)}."
+    lossy = [name for name, t in zip(shorts, tallies, strict=True) if t.dropped or t.unknown]
+    return f"{said} Part of the text is lost by {', '.join(lossy)}." if lossy else said
 
 
 def cost(tokens: int, price_per_million: float) -> float:

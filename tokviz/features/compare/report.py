@@ -1,17 +1,21 @@
 """A comparison as a Report, as rows and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from tokviz.base import names, private
+from tokviz.base import private
 from tokviz.features.compare import charts
-from tokviz.features.compare.comparison import cost, gaps, headline, summarize
+from tokviz.features.compare.comparison import Comparison, Tally, cost, differences, headline
 from tokviz.render import commands
 from tokviz.render.report import Block, Chart, Details, Note, Report, Sentence, Table, Tokens
-from tokviz.render.tables import Row
-from tokviz.render.tokenview import View
+from tokviz.render.tables import Row, to_csv
+from tokviz.render.tokenview import Options, View, view_of
+from tokviz.render.tokenview.view import WINDOW, Whole, parts_in
 from tokviz.text.visible import visible
+from tokviz.tokens import prices
 from tokviz.tokens.record import Tokenization
-from tokviz.tokens.tokenizer import Entry, Tokenizer
+from tokviz.tokens.tokenization import tokenize
+from tokviz.tokens.tokenizer import Entry
 
 _METHOD = """
 Each row is one tokenizer's published file, run by its own library. A box holds whole characters of
@@ -25,47 +29,64 @@ both tokenizers cut by the places where either does.
 """
 
 
-def comparison_report(view: View, toks: Sequence[Tokenizer], special: bool) -> Report:
+def comparison_report(comparison: Comparison, ids: bool = False) -> Report:
     """The whole comparison."""
-    results = view.alignment.rows
-    blocks: list[Block] = [Tokens("tokens", view), summary(results, toks)]
-    if len(results) > 1:
-        blocks.append(Details("Why counts differ", differences(view).blocks))
-    return Report(headline(results), [*blocks, method(results, special)])
+    view = view_of(comparison.results, Options(ids=ids))
+    blocks: list[Block] = [Tokens("tokens", view), summary(comparison)]
+    if len(comparison.toks) > 1:
+        blocks.append(Details("Why counts differ", why_counts_differ(comparison).blocks))
+    return replace(method(comparison), headline=headline(comparison.tallies), blocks=blocks)
 
 
-def method(results: Sequence[Tokenization], special: bool) -> Report:
+def part_view(comparison: Comparison, options: Options, part: int) -> View:
+    """One part of the text, under the counts of all of it."""
+    length = len(comparison.text)
+    if length <= WINDOW:
+        return view_of(comparison.results, options)
+    part = min(part, parts_in(length) - 1)
+    rows = comparison.part(part * WINDOW, (part + 1) * WINDOW)
+    whole = Whole(length, [tally.count for tally in comparison.tallies], part)
+    return replace(view_of(rows, options), whole=whole)
+
+
+def part_note(view: View) -> list[Note]:
+    """For a file, which has no slider: that it shows only a part."""
+    if not view.whole:
+        return []
+    which = f"part {view.whole.part + 1} of {parts_in(view.whole.length)}"
+    return [Note(f"The picture shows {which} of the text. The counts cover all of it.")]
+
+
+def method(comparison: Comparison) -> Report:
     """How the comparison is made, and the command that makes it."""
-    words = ["compare", *commands.text_argument(results[0].text)]
-    words += commands.flags("-t", [result.tokenizer for result in results])
-    return Report(method=_METHOD, command=[*words, "--special"] if special else words)
+    words = ["compare", *commands.text_argument(comparison.text)]
+    words += commands.flags("-t", [tok.name for tok in comparison.toks])
+    return Report(method=_METHOD, command=[*words, "--special"] if comparison.special else words)
 
 
-def summary(results: Sequence[Tokenization], toks: Sequence[Tokenizer]) -> Table:
+def summary(comparison: Comparison) -> Table:
     """A row for each tokenizer."""
-    summaries = map(summarize, results, toks)
     rows = [
         {
             "Tokenizer": name,
-            "Tokens": counted.count,
-            "Characters per token": counted.characters_per_token,
-            "Tokens per word": counted.tokens_per_word,
-            "Unknown": counted.unknown,
-            "Dropped": counted.dropped,
-            "Decodes to the text": counted.round_trip,
-            "File": str(tok.origin),
+            "Tokens": tally.count,
+            "Characters per token": tally.characters_per_token,
+            "Tokens per word": tally.tokens_per_word,
+            "Unknown": tally.unknown,
+            "Dropped": tally.dropped,
+            "Decodes to the text": tally.round_trip,
+            "File": str(tally.tok.origin),
         }
-        for name, tok, counted in zip(_shorts(results), toks, summaries, strict=True)
+        for name, tally in zip(comparison.names, comparison.tallies, strict=True)
     ]
     return Table("summary", rows, {"Characters per token": "%.2f", "Tokens per word": "%.2f"})
 
 
-def differences(view: View) -> Report:
+def why_counts_differ(comparison: Comparison) -> Report:
     """Where the tokenizers agree, and the spans that explain their counts."""
-    results = view.alignment.rows
-    if len(results) < 2:
+    if len(comparison.toks) < 2:
         return Report(blocks=[Note("Add a second tokenizer to see where they differ.", "info")])
-    shorts = _shorts(results)
+    shorts, apart = comparison.names, differences(comparison)
     rows = [
         {
             "Span": visible(gap.text, spaces=True) or "(start and end tokens)",
@@ -73,50 +94,71 @@ def differences(view: View) -> Report:
             **dict(zip(shorts, gap.counts, strict=True)),
             "Difference": gap.spread,
         }
-        for gap in gaps(view.alignment)
+        for gap in apart.gaps
     ]
     said = "These parts cost one tokenizer more than another. All other text costs the same."
-    chart = Chart("agreement", lambda: charts.agreement_chart(results), "Cuts shared by each pair")
+    alt = "Cuts shared by each pair of tokenizers"
+    chart = Chart("agreement", lambda: charts.agreement_chart(shorts, apart.agreement), alt)
     sentence = Sentence(said if rows else "No part costs one tokenizer more than another.")
     return Report(blocks=[chart, sentence, Table("differences", rows)])
 
 
-def second_text(first: Sequence[Tokenization], view: View) -> Report:
+def second_text(first: Comparison, second: Comparison, view: View) -> Report:
     """The counts of two texts, and their ratio, beside what each tokenizer loses of the second."""
-    second = view.alignment.rows
     rows: list[Row] = [
         {
             "Tokenizer": name,
-            "First text": len(a.tokens),
-            "Second text": len(b.tokens),
-            "Ratio": len(b.tokens) / len(a.tokens) if a.tokens else None,
-            "Unknown in second": sum(token.unknown for token in b.tokens),
-            "Dropped in second": len(b.dropped),
+            "First text": a.count,
+            "Second text": b.count,
+            "Ratio": b.count / a.count if a.count else None,
+            "Unknown in second": b.unknown,
+            "Dropped in second": b.dropped,
         }
-        for name, a, b in zip(_shorts(first), first, second, strict=True)
+        for name, a, b in zip(first.names, first.tallies, second.tallies, strict=True)
     ]
     ratios = [f"{r['Ratio']:.2f}× under {r['Tokenizer']}" for r in rows if r["Ratio"] is not None]
     said = f"Beside the first text, this one costs {', '.join(ratios)}." if ratios else ""
-    chart = Chart("second", lambda: charts.two_texts_chart(first, second), "Both texts' tokens")
+    chart = Chart("second", lambda: charts.two_texts_chart(rows), "Both texts' tokens")
     table = Table("second_text", rows, {"Ratio": "%.2f"})
-    return Report(said, [Tokens("second_tokens", view), chart, table])
+    return Report(said, [Tokens("second_tokens", view), *part_note(view), chart, table])
 
 
-def cost_and_fit(texts: Sequence[Sequence[Tokenization]], price: float, window: int) -> Table:
-    """Cost at a price per million tokens, and fit in a window. Zero leaves either out."""
+def cost_and_fit(texts: Sequence[Comparison], price: float, window: int) -> Report:
+    """Each text as input to a model. A price or window of zero means the model's listed one."""
     rows = []
-    for which, results in zip(("first", "second"), texts, strict=False):
-        for name, result in zip(_shorts(results), results, strict=True):
-            tokens = len(result.tokens)
+    for which, comparison in zip(("first", "second"), texts, strict=False):
+        for name, tally in zip(comparison.names, comparison.tallies, strict=True):
             row: Row = {"Text": which} if len(texts) > 1 else {}
-            row |= {"Tokenizer": name, "Tokens": tokens}
-            if price:
-                row |= {"Cost": cost(tokens, price), "Cost of 1,000": cost(1000 * tokens, price)}
-            if window:
-                row |= {"Fits": tokens <= window, "Share of window": tokens / window}
-            rows.append(row)
-    formats = {"Cost": "%.3g", "Cost of 1,000": "%.4f", "Share of window": "percent"}
-    return Table("cost", rows, formats)
+            rows.append(row | {"Tokenizer": name} | _bill(tally, price, window))
+    formats = {"Price per million": "%.4g", "Cost": "%.3g", "Cost of 1,000": "%.4f"}
+    blocks: list[Block] = [Table("cost", rows, formats | {"Share of window": "percent"})]
+    listed = [row for row in rows if "Listed by" in row]
+    if unpriced := dict.fromkeys(row["Tokenizer"] for row in rows if "Cost" not in row):
+        blocks.append(Note(f"No price is listed for {', '.join(unpriced)}. Enter one above."))
+    if not listed:
+        return Report(blocks=blocks)
+    blocks.append(Note(f"{prices.source()} The model's answer is billed on top."))
+    each = [
+        f"{prices.dollars(row['Cost of 1,000'])} with {row['Tokenizer']}"
+        for row in listed
+        if row.get("Text") != "second"
+    ]
+    return Report(f"Sending this text 1,000 times costs {', '.join(each)}.", blocks)
+
+
+def _bill(tally: Tally, price: float, window: int) -> Row:
+    row: Row = {"Tokens": tally.count}
+    if listed := prices.price_of(tally.tok.name, tally.count):
+        window = window or listed.window or 0
+    if price or listed:
+        rate = listed.fresh if listed and not price else price
+        row |= {"Price per million": rate, "Cost": cost(tally.count, rate)}
+        row |= {"Cost of 1,000": cost(1000 * tally.count, rate)}
+    if window:
+        row |= {"Fits": tally.count <= window, "Share of window": tally.count / window}
+    if listed and not price:
+        row["Listed by"] = listed.seller
+    return row
 
 
 def entries_table(name: str, entries: Sequence[Entry]) -> Table:
@@ -128,35 +170,39 @@ def entries_table(name: str, entries: Sequence[Entry]) -> Table:
     return Table(name, rows)
 
 
-def token_rows(results: Sequence[Tokenization]) -> list[Row]:
+def tokens_csv(comparison: Comparison) -> str:
     """A row for every token of every tokenizer."""
-    return [
-        {"tokenizer": private.label(result.tokenizer), "index": index, **token._asdict()}
-        for result in results
-        for index, token in enumerate(result.tokens)
-    ]
+    tables = []
+    for result in _one_at_a_time(comparison):
+        name = private.label(result.tokenizer)
+        rows = [{"tokenizer": name, "index": i, **t._asdict()} for i, t in enumerate(result.tokens)]
+        if rows:
+            tables.append(to_csv(rows).partition("\n")[2] if tables else to_csv(rows))
+    return "".join(tables)
 
 
-def comparison_json(results: Sequence[Tokenization], toks: Sequence[Tokenizer]) -> Row:
+def comparison_json(comparison: Comparison) -> Row:
     """What `tokviz compare --json` prints, and what the page exports."""
-    return {"text": results[0].text, "results": list(map(_result_json, results, toks))}
+    results = map(_result_json, _one_at_a_time(comparison), comparison.tallies)
+    return {"text": comparison.text, "results": list(results)}
 
 
-def _shorts(results: Sequence[Tokenization]) -> list[str]:
-    return names.short_names([result.tokenizer for result in results])
+def _one_at_a_time(comparison: Comparison) -> Iterator[Tokenization]:
+    """A long text's records are large, so a download keeps none."""
+    return (tokenize(comparison.text, tok, comparison.special) for tok in comparison.toks)
 
 
-def _result_json(result: Tokenization, tok: Tokenizer) -> Row:
-    summary = summarize(result, tok)
+def _result_json(result: Tokenization, tally: Tally) -> Row:
+    tok = tally.tok
     return {
         "tokenizer": private.label(tok.name),
         "file": tok.origin.file,
         "revision": tok.origin.revision,
-        "count": summary.count,
+        "count": tally.count,
         "ids": result.ids,
         "labels": [token.label for token in result.tokens],
         "offsets": [[token.start, token.end] for token in result.tokens],
-        "unknown": summary.unknown,
+        "unknown": tally.unknown,
         "dropped": result.dropped,
-        "round_trip": summary.round_trip,
+        "round_trip": tally.round_trip,
     }

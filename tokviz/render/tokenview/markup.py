@@ -129,9 +129,9 @@ def _label(label: str) -> str:
 def _legend(view: View) -> str:
     items = [
         f'<li style="--row:{series(i)}"><b>{i + 1}</b> <span class="name">{escape(visible(name))}'
-        f'</span> <span class="count">{count(len(row.tokens), "token")}</span>'
+        f'</span> <span class="count">{count(tokens, "token")}</span>'
         f"{escape(', ' + visible(view.notes[i])) if view.notes.get(i) else ''}</li>"
-        for i, (name, row) in enumerate(zip(view.headings, view.alignment.rows, strict=True))
+        for i, (name, tokens) in enumerate(zip(view.headings, view.counts, strict=True))
     ]
     return "".join(items)
 

@@ -1,5 +1,6 @@
 """What a token view shows, before it is drawn as HTML or SVG."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -38,6 +39,19 @@ class Options:
     pieces: bool = False
 
 
+class Whole(NamedTuple):
+    """The text that a view holds one part of: its length, each row's tokens, and which part."""
+
+    length: int
+    counts: Sequence[int]
+    part: int
+
+
+def parts_in(length: int) -> int:
+    """How many parts a text of this length is drawn in."""
+    return max(math.ceil(length / WINDOW), 1)
+
+
 @dataclass(frozen=True)
 class View:
     """An alignment with a heading for each row. `marks` and `notes` are keyed by row."""
@@ -47,6 +61,12 @@ class View:
     options: Options = Options()
     marks: Mapping[int, Sequence[Mark]] = field(default_factory=dict)
     notes: Mapping[int, str] = field(default_factory=dict)
+    whole: Whole | None = None
+
+    @property
+    def counts(self) -> Sequence[int]:
+        """Each row's tokens in the whole text."""
+        return self.whole.counts if self.whole else [len(row.tokens) for row in self.alignment.rows]
 
     @property
     def windows(self) -> int:

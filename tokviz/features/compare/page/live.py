@@ -1,17 +1,16 @@
 """What Compare redraws on every key: the headline, the token view and the chosen token."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
-from tokviz.features.compare.comparison import headline
+from tokviz.features.compare import report
+from tokviz.features.compare.comparison import Comparison, headline
 from tokviz.features.compare.page import inspector
-from tokviz.features.compare.report import comparison_json, token_rows
 from tokviz.render.report import Report, Tokens
-from tokviz.render.tables import to_csv, to_json
-from tokviz.render.tokenview import Options, View, view_of
-from tokviz.tokens.tokenization import tokenize
+from tokviz.render.tables import to_json
+from tokviz.render.tokenview import Options, View
 from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.ui import downloads, state, token_view
 
@@ -37,35 +36,37 @@ def toggles() -> None:
     )
 
 
-def with_special() -> bool:
-    """Whether the start and end tokens are added."""
-    return "special" in state.get("show", _AT_FIRST)
+def compared(text: str, toks: Sequence[Tokenizer], name: str = "tokens") -> Comparison:
+    """The visitor's comparison of a text. The last one is kept, with all that it has counted."""
+    wanted = Comparison(text, tuple(toks), "special" in state.get("show", _AT_FIRST))
+    return state.remember(name, wanted, lambda: wanted)
 
 
-def view(text: str, toks: Sequence[Tokenizer], name: str = "tokens") -> View:
-    """The visitor's view of a text, computed once for each change."""
-    inputs = (text, tuple(toks), *state.get("show", _AT_FIRST))
-    return state.remember(name, inputs, lambda: _viewer(toks)(text))
+def view(comparison: Comparison, name: str) -> View:
+    """The part of a comparison that the view of that name shows."""
+    inputs = (comparison, _options(), token_view.chosen_part(name, len(comparison.text)))
+    return state.remember(f"{name}-view", inputs, lambda: report.part_view(*inputs))
 
 
-def draw(drawn: View, toks: Sequence[Tokenizer]) -> None:
+def draw(comparison: Comparison) -> None:
     """The headline and the picture, which follow each key, and the token that was clicked."""
-    viewer = _viewer(toks)
+    options, drawn, said = _options(), view(comparison, "tokens"), headline(comparison.tallies)
+    part = token_view.chosen_part("tokens", len(comparison.text))
 
     def redraw(text: str) -> tuple[str, View]:
-        fresh = viewer(text)
-        return headline(fresh.alignment.rows), fresh
+        fresh = Comparison(text, comparison.toks, comparison.special)
+        return headline(fresh.tallies), report.part_view(fresh, options, part)
 
-    said, live = headline(drawn.alignment.rows), token_view.Live("text", redraw)
+    live = token_view.Live("text", redraw)
     token_view.draw(drawn, "tokens", partial(inspector.choose, "tokens"), said, live)
-    inspector.draw("tokens", toks)
-    results = drawn.alignment.rows
-    downloads.include(Report(said, [Tokens("tokens", drawn)]))
-    downloads.offer("Every token", "tokens.csv", lambda: to_csv(token_rows(results)))
-    downloads.offer("Every token", "tokens.json", lambda: to_json(comparison_json(results, toks)))
+    inspector.draw("tokens", comparison.toks)
+    downloads.include(Report(said, [Tokens("tokens", drawn), *report.part_note(drawn)]))
+    downloads.offer("Every token", "tokens.csv", lambda: report.tokens_csv(comparison))
+    downloads.offer(
+        "Every token", "tokens.json", lambda: to_json(report.comparison_json(comparison))
+    )
 
 
-def _viewer(toks: Sequence[Tokenizer]) -> Callable[[str], View]:
-    shown, special = state.get("show", _AT_FIRST), with_special()
-    options = Options("spaces" in shown, "ids" in shown, "pieces" in shown)
-    return lambda text: view_of([tokenize(text, tok, special) for tok in toks], options)
+def _options() -> Options:
+    shown = state.get("show", _AT_FIRST)
+    return Options("spaces" in shown, "ids" in shown, "pieces" in shown)
