@@ -13,7 +13,8 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.models.batches import batches, run_batch
-from tokviz.models.heads import Head, HeadCounts, Part
+from tokviz.models.heads import Head, HeadCounts, NoAttentionError, Part
+from tokviz.models.inspection import attention_layers
 from tokviz.models.loaded import LoadedModel
 from tokviz.models.loading import room_for
 from tokviz.models.passage import Passage, Placement
@@ -41,6 +42,11 @@ def layer_weights(
         output = eager.run(where, output_attentions=True, **inputs)
     found = {part: layers for key, part in _OUTPUTS.items() if (layers := output.get(key))}
     shapes = [{getattr(layer, "shape", ()) for layer in layers} for layers in found.values()]
+    if not shapes and eager.facts.recurrent:
+        raise NoAttentionError(
+            f"{eager.facts.short} has no attention: it carries a state from each token to the "
+            "next. Choose a model with attention."
+        )
     square = (len(ids), len(ids))
     if not shapes or max(map(len, shapes)) > 1 or next(iter(shapes[0]))[2:] != square:
         raise TokvizError(
@@ -54,6 +60,12 @@ def head_counts(eager: LoadedModel) -> HeadCounts:
     """The layers and heads of each part, found by running two tokens."""
     found = layer_weights(eager, [0, 0])
     return {part: (len(layers), len(layers[0])) for part, layers in found.items()}
+
+
+def layer_numbers(model: LoadedModel, count: int) -> tuple[int, ...]:
+    """Which layers the `count` matrices come from. A hybrid gives none for its other layers."""
+    attending = attention_layers(model.network)
+    return attending if len(attending) == count else tuple(range(count))
 
 
 def weight_bytes(counts: HeadCounts, length: int, decoder_length: int = 1) -> int:
@@ -101,7 +113,8 @@ def losses_without(
 ) -> np.ndarray:
     """Each token's loss with each head off in turn; None leaves all on. Heads share batches."""
     rows = rows_for(eager, passage, Placement())
-    order = _running_order(head_counts(eager))
+    counts = head_counts(eager)
+    order, layers = _running_order(counts), layer_numbers(eager, counts[part][0])
     targets = [*passage.ids, 0]  # the last prediction is for what comes next, and is dropped
     jobs = [(head, row) for head in heads for row in rows]
     losses: list[float] = []
@@ -109,7 +122,7 @@ def losses_without(
     for batch in batches(row for _, row in jobs):
         progress(done / len(jobs), f"Switching off head {done // len(rows) + 1} of {len(heads)}")
         chosen = [head for head, _ in jobs[done : done + len(batch)]]
-        off = [head and (order.index((part, head.layer)), head.head) for head in chosen]
+        off = [h and (order.index((part, layers.index(h.layer))), h.head) for h in chosen]
         with torch.inference_mode(), _HeadsOff(off) as switch:
             results = run_batch(eager, batch)
         if switch.calls != len(order):

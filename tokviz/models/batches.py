@@ -9,6 +9,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from math import ceil
 from typing import Any, NamedTuple
 
 import torch
@@ -39,16 +40,10 @@ def predict(
     model: LoadedModel, rows: Sequence[Row], progress: Progress = silent, states: bool = False
 ) -> Iterator[Scored]:
     """Score each row, in order. Rows run fastest in the order of `fastest_order`."""
-    openings = _shared_openings(model, rows)
-    total, done = sum(len(row.ids) for row in rows), 0
-    for opening, group in groupby(rows, lambda row: openings.get(row.opening[:_OPENING], ())):
-        cache = _cache_of(model, opening) if opening else None
-        for batch in batches(group, len(opening) if cache else 0):
-            progress(done / total, f"Running {model.facts.short}")
-            with torch.inference_mode():
-                scored = run_batch(model, batch, states, cache)
-            yield from scored
-            done += sum(len(row.ids) for row in batch)
+    for batch, cache in _passes(model, rows, progress):
+        with torch.inference_mode():
+            scored = run_batch(model, batch, states, cache)
+        yield from scored
 
 
 def fastest_order(model: LoadedModel, rows: Iterable[Row]) -> list[Row]:
@@ -88,14 +83,11 @@ def hidden_states(
 
     The output layer is not run. An encoder-decoder gives its encoder's states.
     """
-    done = 0
-    for batch in batches(rows):
-        progress(done / len(rows), f"Running {model.facts.short}")
-        inputs, where = _inputs(model, batch)
+    for batch, cache in _passes(model, rows, progress):
         with torch.inference_mode():
+            inputs, where = _inputs(model, batch, cache)
             states = _stacked(model.reader(output_hidden_states=True, **inputs), where)
         yield from states.split([len(row.wanted) for row in batch])
-        done += len(batch)
 
 
 def batches(rows: Iterable[Row], cached: int = 0) -> Iterator[list[Row]]:
@@ -104,7 +96,7 @@ def batches(rows: Iterable[Row], cached: int = 0) -> Iterator[list[Row]]:
     widest = 0
     for row in rows:
         # A cached token costs no work, but each row of a batch holds its own copy.
-        width = row.length - cached + cached // 8
+        width = row.length - cached + ceil(cached / 8)
         if batch and max(widest, width) * (len(batch) + 1) > BATCH_TOKENS:
             yield batch
             batch, widest = [], 0
@@ -118,13 +110,7 @@ def run_batch(
     model: LoadedModel, batch: Sequence[Row], states: bool = False, cache: Any = None
 ) -> list[Scored]:
     """One pass over some rows. Gradients flow if the caller has them on."""
-    inputs, where = _inputs(model, batch)
-    if cache:
-        cached = cache.get_seq_length()
-        own = copy.deepcopy(cache)
-        own.batch_repeat_interleave(len(batch))
-        inputs |= {"input_ids": inputs["input_ids"][:, cached:], "cache": own, "use_cache": True}
-        where = where[:, cached:]
+    inputs, where = _inputs(model, batch, cache)
     return run_pass(model, where, [len(row.wanted) for row in batch], states, **inputs)
 
 
@@ -138,7 +124,30 @@ def run_pass(
     return list(map(Scored, log_probs.split(sizes), kept.split(sizes)))
 
 
-def _inputs(model: LoadedModel, batch: Sequence[Row]) -> tuple[dict[str, Any], Tensor]:
+def _passes(
+    model: LoadedModel, rows: Sequence[Row], progress: Progress
+) -> Iterator[tuple[list[Row], Any]]:
+    """Each batch, in order, with the cache of the opening that its rows share, if any."""
+    openings = _shared_openings(model, rows)
+
+    def kind_of(row: Row) -> tuple[bool, tuple[int, ...]]:
+        # A long row would change the frequencies of its whole batch, and those of a cache.
+        if model.stretches_at(row.reach):
+            return True, ()
+        return False, openings.get(row.opening[:_OPENING], ())
+
+    total, done = sum(len(row.ids) for row in rows), 0
+    for (_, opening), group in groupby(rows, kind_of):
+        cache = _cache_of(model, opening) if opening else None
+        for batch in batches(group, len(opening) if cache else 0):
+            progress(done / total, f"Running {model.facts.short}")
+            yield batch, cache
+            done += sum(len(row.ids) for row in batch)
+
+
+def _inputs(
+    model: LoadedModel, batch: Sequence[Row], cache: Any = None
+) -> tuple[dict[str, Any], Tensor]:
     """A batch as the network takes it, and where its predictions are wanted."""
     model.require_known([max((*row.ids, *row.decoder)) for row in batch])
     ids, mask = model.pad([row.ids for row in batch])
@@ -147,15 +156,21 @@ def _inputs(model: LoadedModel, batch: Sequence[Row]) -> tuple[dict[str, Any], T
         return model.tensor([[*row, *[0] * (ids.shape[1] - len(row))] for row in rows])
 
     masks = padded(row.mask or [1] * len(row.ids) for row in batch)
-    inputs = {"input_ids": ids, "attention_mask": masks}
-    if batch[0].positions:
-        inputs["position_ids"] = padded(row.positions for row in batch)
+    inputs: dict[str, Any] = {"input_ids": ids, "attention_mask": masks}
+    if any(row.positions for row in batch):
+        usual = range(model.first_position, model.first_position + ids.shape[1])
+        inputs["position_ids"] = padded(row.positions or usual[: len(row.ids)] for row in batch)
     if batch[0].decoder:
         decoder_ids, mask = model.pad([row.decoder for row in batch])
         inputs |= {"decoder_input_ids": decoder_ids, "decoder_attention_mask": mask}
     where = torch.zeros_like(mask, dtype=torch.bool)
     for index, row in enumerate(batch):
         where[index, list(row.wanted)] = True
+    if cache:
+        cached, own = cache.get_seq_length(), copy.deepcopy(cache)
+        own.batch_repeat_interleave(len(batch))
+        inputs |= {"input_ids": ids[:, cached:], "cache": own, "use_cache": True}
+        where = where[:, cached:]
     return inputs, where
 
 

@@ -7,7 +7,9 @@ from tokviz.base import names
 from tokviz.base.errors import LimitError
 from tokviz.models.info import Kind
 
-Scheme = Literal["learned", "sinusoidal", "rotary", "relative", "unknown"]
+Scheme = Literal["learned", "sinusoidal", "rotary", "relative", "recurrent", "unknown"]
+
+NO_LIMIT = 2**31  # the context of a model that has no positions to run out of
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,9 @@ class ModelFacts:
     start_from: str  # "tokenizer", or the config's "bos_token_id" or "eos_token_id"
     device: str
     context_stated: bool = True
+    window: int | None = None  # how far some layers can look, if not over the whole input
+    stretch: int | None = None  # the length past which LongRoPE takes other frequencies
+    recurrent: bool = False  # whether some layers carry a state from each token to the next
 
     @property
     def short(self) -> str:
@@ -32,10 +37,11 @@ class ModelFacts:
     def summary(self) -> str:
         """The facts as a sentence or two."""
         assumed = "" if self.context_stated else " (assumed, as the model states none)"
-        said = (
-            f"{self.short}: {self.kind} model, {self.scheme} positions, "
-            f"context limit {self.context:,} tokens{assumed}, on {self.device}."
-        )
+        limit = f"context limit {self.context:,} tokens{assumed}"
+        if self.context == NO_LIMIT:
+            limit = "no context limit"
+        order = "recurrent" if self.scheme == "recurrent" else f"{self.scheme} positions"
+        said = f"{self.short}: {self.kind} model, {order}, {limit}, on {self.device}."
         if self.start_from == "tokenizer":
             return said
         return (
@@ -59,7 +65,7 @@ def model_json(model: ModelFacts) -> dict[str, Any]:
         "model": model.name,
         "kind": model.kind,
         "position_scheme": model.scheme,
-        "context_limit": model.context,
+        "context_limit": None if model.context == NO_LIMIT else model.context,
         "start_token": model.start or None,
         "start_token_from": model.start_from if model.start else None,
     }

@@ -9,8 +9,12 @@ Part = Literal["self", "encoder", "decoder", "cross"]  # "self" is for a model w
 HeadCounts = Mapping[Part, tuple[int, int]]  # layers and heads, in the order that the parts run
 
 
+class NoAttentionError(TokvizError):
+    """The model has no attention layer at all."""
+
+
 class Head(NamedTuple):
-    """One head. Both numbers count from 0."""
+    """One head. Both numbers count from 0, and layers without attention are counted too."""
 
     layer: int
     head: int
@@ -18,8 +22,17 @@ class Head(NamedTuple):
     def __str__(self) -> str:
         return f"layer {self.layer}, head {self.head}"
 
-    def require_in(self, shape: Sequence[int]) -> None:
-        """Refuse a head that is not among `shape`'s layers and heads."""
-        for name, number, count in zip(("layer", "head"), self, shape, strict=False):
-            if not 0 <= number < count:
-                raise TokvizError(f"There is no {name} {number}. Choose from 0 to {count - 1}.")
+    def require_in(self, layers: Sequence[int], heads: int) -> None:
+        """Refuse a head that is not among these layers' heads."""
+        if self.layer not in layers:
+            choices = ", ".join(map(str, layers))
+            if layers[-1] == len(layers) - 1:
+                choices = f"0 to {layers[-1]}"
+            raise TokvizError(f"There is no layer {self.layer} with heads. Choose from {choices}.")
+        if not 0 <= self.head < heads:
+            raise TokvizError(f"There is no head {self.head}. Choose from 0 to {heads - 1}.")
+
+
+def every_head(layers: Sequence[int], heads: int) -> list[Head]:
+    """The heads of these layers, in the order of an array of layers by heads."""
+    return [Head(layer, head) for layer in layers for head in range(heads)]

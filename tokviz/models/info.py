@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 from tokviz.base import limits, names, phrases, settings
 from tokviz.base.catalog import DEFAULT_MODEL
-from tokviz.base.errors import LimitError, TokvizError, first_line
+from tokviz.base.errors import MemoryLimitError, TokvizError, first_line
 from tokviz.base.hub import Repo, open_repo
 from tokviz.base.model_config import read_object
 from tokviz.base.progress import Progress, part, silent
+from tokviz.models.weights.shards import read_shard_index
 from tokviz.tokens.loading import tokenizer_folder
 
 Kind = Literal["causal", "masked", "encoder-decoder", "token-classification"]
@@ -28,6 +29,7 @@ _ENDINGS: dict[str, Kind] = {
     "ForPreTraining": "masked",
     "ForTokenClassification": "token-classification",
 }
+_MULTIMODAL = "ForConditionalGeneration"
 _MASKS = (".attn.bias", ".attention.bias")  # causal masks that old checkpoints stored
 
 
@@ -43,6 +45,11 @@ class ModelInfo:
     to_download: int  # those of them that are not on this machine yet
     files: tuple[str, ...]
     revision: str | None
+
+    @property
+    def multimodal(self) -> bool:
+        """Whether the model also takes pictures. It is only ever given text."""
+        return self.kind == "causal" and self.architecture.endswith(_MULTIMODAL)
 
     @property
     def memory(self) -> int:
@@ -78,7 +85,7 @@ def require_memory(needed: int, subject: str) -> None:
     """Refuse work whose bytes, with the libraries', are over the memory budget."""
     budget = settings.memory_budget()
     if needed + LIBRARIES > budget:
-        raise LimitError(
+        raise MemoryLimitError(
             f"{subject} needs about {phrases.size(needed + LIBRARIES)} of memory, and the budget "
             f"is {phrases.size(budget)}. Choose a smaller model, or raise TOKVIZ_MEMORY_MB."
         )
@@ -154,6 +161,8 @@ def _kind(name: str, config: dict[str, Any]) -> Kind:
     generates = architecture.endswith(("Generation", "Model")) or not architecture
     if config.get("is_encoder_decoder") and generates:
         return "encoder-decoder"
+    if architecture.endswith(_MULTIMODAL) and "vision_config" in config:
+        return "causal"
     for ending, kind in _ENDINGS.items():
         if architecture.endswith(ending):
             return kind
@@ -175,14 +184,9 @@ def _weight_files(repo: Repo) -> tuple[str, ...]:
             f"{name} has no safetensors weights. Other formats can run code, so tokviz does not "
             "load them. Convert the model with save_pretrained, or choose another."
         )
-    shards = read_object(index, name).get("weight_map")
-    files = sorted(set(map(str, shards.values()))) if isinstance(shards, dict) else []
-    beside = all(f.endswith(".safetensors") and Path(f).name == f for f in files)
-    if not files or not beside or not (repo.remote or all(map(repo.cached, files))):
-        raise TokvizError(
-            f"{_INDEX} of {name} does not list safetensors files that lie beside it. "
-            "Download or save the model again."
-        )
+    files = sorted(set(read_shard_index(index, name).values()))
+    if not repo.remote and (absent := [file for file in files if not repo.cached(file)]):
+        raise TokvizError(f"{name} lacks {absent[0]}, which its index lists. Save it again.")
     return tuple(files)
 
 

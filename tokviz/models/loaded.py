@@ -57,6 +57,16 @@ class LoadedModel:
         network = self.network
         return network.get_encoder() if self.kind == "encoder-decoder" else network.base_model
 
+    @property
+    def state_bytes(self) -> int:
+        """What one token's hidden states take, over all layers."""
+        config = self.network.config.get_text_config()
+        return 4 * (config.num_hidden_layers + 1) * config.hidden_size
+
+    def stretches_at(self, length: int) -> bool:
+        """Whether an input this long makes the model stretch all its positions (LongRoPE)."""
+        return self.facts.stretch is not None and length > self.facts.stretch
+
     def tensor(self, values: Any) -> Tensor:
         """Ids, positions or a mask, on the model's device."""
         return torch.as_tensor(values, device=self.device)
@@ -65,7 +75,7 @@ class LoadedModel:
         """Rows of ids padded on the right, which moves no position, and their attention mask."""
         width = max(map(len, rows))
         self.facts.require_fit(width)
-        stated = getattr(self.network.config, "pad_token_id", None)
+        stated = getattr(self.network.config.get_text_config(), "pad_token_id", None)
         filling = stated if isinstance(stated, int) and self.tokenizer.has(stated) else 0
         ids = [[*row, *[filling] * (width - len(row))] for row in rows]
         mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]

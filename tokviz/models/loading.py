@@ -18,9 +18,9 @@ import torch
 import transformers
 
 from tokviz.base import names, settings
-from tokviz.base.errors import LimitError, TokvizError, first_line
+from tokviz.base.errors import MemoryLimitError, TokvizError, first_line
 from tokviz.base.hub import open_repo
-from tokviz.base.progress import Progress, silent
+from tokviz.base.progress import Progress, silent, unbroken
 from tokviz.models import inspection
 from tokviz.models.facts import ModelFacts
 from tokviz.models.info import LIBRARIES, ModelInfo, describe, download, require_memory
@@ -54,7 +54,7 @@ def load_model(name: str, progress: Progress = silent) -> LoadedModel:
     key = (folder, *stamps)
     if key not in _kept:  # a job can be paused in `progress`, so no lock is held there
         progress(0.0, f"Loading {names.short(name)}")
-    with _lock:
+    with unbroken(), _lock:
         if key not in _kept:
             require_memory(info.memory + sum(_reserved), names.short(name))
             _evict(info.memory, most=_MOST_KEPT - 1)
@@ -76,7 +76,7 @@ def room_for(model: LoadedModel, size: int, subject: str) -> Iterator[None]:
     try:
         yield
     except torch.OutOfMemoryError:
-        raise LimitError(
+        raise MemoryLimitError(
             f"{subject} does not fit in the GPU's memory. Use a shorter text or a smaller model, "
             "or set CUDA_VISIBLE_DEVICES to nothing to use the CPU."
         ) from None
@@ -140,6 +140,9 @@ def _load(info: ModelInfo, folder: Path) -> LoadedModel:
         start=" ".join(tokenizer.entry(token_id).label for token_id in start_ids),
         start_from=start_from,
         device="CPU" if network.device.type == "cpu" else "GPU",
+        window=inspection.window(network),
+        stretch=inspection.stretch(network),
+        recurrent=inspection.is_recurrent(network),
     )
     end_ids = () if info.kind == "causal" else tokenizer.end_ids
     first_position = inspection.first_position(network)
@@ -160,7 +163,8 @@ def _read_network(info: ModelInfo, folder: Path) -> Any:
         # A config can name a kernel to fetch, or another weights file. Neither is followed.
         config._attn_implementation = None
         vars(config).pop("transformers_weights", None)
-        network, report = getattr(transformers, _CLASSES[info.kind]).from_pretrained(
+        loader = "AutoModelForImageTextToText" if info.multimodal else _CLASSES[info.kind]
+        network, report = getattr(transformers, loader).from_pretrained(
             str(folder),
             config=config,
             dtype=torch.float32,  # half precision is slow on a CPU, and gives NaN in pythia

@@ -28,6 +28,11 @@ class Row(NamedTuple):
         return len(self.ids) + len(self.decoder)
 
     @property
+    def reach(self) -> int:
+        """One more than the row's highest position."""
+        return self.positions[-1] + 1 if self.positions else len(self.ids)
+
+    @property
     def opening(self) -> tuple[int, ...]:
         """The ids before the first wanted place, if they can be run apart from the rest."""
         return () if self.positions or self.mask else self.ids[: self.wanted[0]]
@@ -102,10 +107,20 @@ def _place(model: LoadedModel, body: Sequence[int], placement: Placement, wanted
     wanted = range(wanted.start + len(before), wanted.stop + len(before))
     stay, gap = 0 if placement.together else len(model.start_ids), placement.gap
     places = shifted(len(ids), stay, gap)
-    if takes_positions(model):
+    # A window counts tokens, not positions, so a gap that reaches past it must be made of tokens.
+    windowed = model.facts.window is not None and len(ids) + gap > model.facts.window
+    if not gap:
+        return Row(ids, wanted)
+    if takes_positions(model) and not windowed:
         positions = [model.first_position + place for place in places]
         return Row(ids, wanted, positions=tuple(positions))
-    # Otherwise the gap is made of tokens that nothing may attend to.
+    if model.facts.recurrent:
+        raise TokvizError(
+            f"{model.facts.short} cannot be shifted. It carries a state from each token to the "
+            "next, and cannot be told that places were left empty. Put a preamble in front "
+            "instead: choose “After a preamble”, or --mode filler."
+        )
+    # Nothing may attend to the tokens of the gap.
     mask = (1,) * stay + (0,) * gap + (1,) * (len(ids) - stay)
     return Row(
         (*ids[:stay], *ids[:1] * gap, *ids[stay:]), tuple(places[i] for i in wanted), mask=mask

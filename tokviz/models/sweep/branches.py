@@ -36,7 +36,8 @@ def score_after_leads(
     progress: Progress = silent,
 ) -> Iterator[Scored]:
     """The passage after each lead, in order: `score`'s result, sooner if possible."""
-    if not can_branch(model):
+    longest = len(model.start_ids) + max(map(len, leads), default=0) + len(passage.ids)
+    if not leads or not can_branch(model) or model.stretches_at(longest):
         yield from score(model, passage, [Placement(lead) for lead in leads], progress)
         return
     befores = [[*model.start_ids, *lead] for lead in leads]
@@ -62,7 +63,8 @@ def can_branch(model: LoadedModel) -> bool:
     They do not with a sliding window, a recurrent layer or a bias by distance.
     """
     network = model.network
-    if model.kind != "causal" or not takes_positions(model):
+    plain = model.facts.window is None and not model.facts.recurrent
+    if model.kind != "causal" or not plain or not takes_positions(model):
         return False
     if network.config._attn_implementation != "sdpa" or not network.is_backend_compatible():
         return False

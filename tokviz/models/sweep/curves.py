@@ -144,6 +144,20 @@ class Sweep:
                 f"{_TOGETHER.get(self.model.scheme, _ABSOLUTE)} With the start token moved too, "
                 f"the average token is at worst {how_likely(rises.max())}."
             )
+        window, stretch = self.model.window, self.model.stretch
+        reach = max(self.offsets) + len(self.passage.ids)
+        if window and reach > window:
+            notes.append(
+                f"Some of this model's layers see only the nearest {window:,} tokens, so further "
+                "along, they no longer see the start token."
+            )
+        if stretch and reach >= stretch:
+            notes.append(
+                f"Past {stretch:,} tokens, this model stretches all its positions (LongRoPE), "
+                "which changes its predictions too."
+            )
+        if self.mode == "shift" and self.model.recurrent and max(self.offsets):
+            notes.append("Only this model's attention layers notice the move.")
         if self.repeated:
             notes.append("The preamble is shorter than the last offset, so it repeats.")
         return notes + ([self.passage.caution] if self.passage.caution else [])

@@ -11,7 +11,7 @@ from tokviz.base.progress import Progress, part, silent
 from tokviz.models.fillers import make_fillers
 from tokviz.models.passage import Placement, scorable_passage
 from tokviz.models.sweep.curves import MODES, Mode, Sweep
-from tokviz.text.visible import excerpt
+from tokviz.models.sweep.offsets import checked
 
 if TYPE_CHECKING:
     from tokviz.models.batches import Scored
@@ -30,8 +30,9 @@ def sweep(
     filler: str | None = None,
     fillers: int = FILLERS,
     progress: Progress = silent,
+    longest: int = OFFSETS[-1],
 ) -> Sweep:
-    """Measure a text at each offset; by default, at those of `OFFSETS` that fit the model.
+    """Measure a text at each offset; by default, at those of `OFFSETS` that fit, up to `longest`.
 
     The start token stays at position 0, and the text's first token sits at offset + 1. `filler`
     is the caller's own prose, from which up to `fillers` different fillers are cut.
@@ -39,7 +40,7 @@ def sweep(
     if mode not in MODES:
         raise TokvizError(f"There is no mode {mode!r}. Choose shift or filler.")
     if offsets is not None:
-        check_offsets(offsets)
+        offsets = checked(offsets)
     passage = scorable_passage(text, model)
 
     from tokviz.models import scoring
@@ -48,7 +49,8 @@ def sweep(
 
     loaded = load_model(model, part(progress, 0, 0.1))
     scoring.require_placeable(loaded, passage)
-    offsets = tuple(usual_offsets(text, model, mode) if offsets is None else offsets)
+    if offsets is None:
+        offsets = checked([min(offset, longest) for offset in usual_offsets(text, model, mode)])
     scoring.require_placeable(loaded, passage, max(offsets))
     prose = make_fillers(loaded.tokenizer, fillers, filler) if mode == "filler" else []
     later = [offset for offset in offsets if offset]
@@ -85,7 +87,7 @@ def sweep(
         model=loaded.facts,
         mode=mode,
         passage=passage,
-        offsets=offsets,
+        offsets=tuple(offsets),
         baseline=at_zero[0],
         loss=loss,
         divergence=divergence,
@@ -106,30 +108,9 @@ def usual_offsets(text: str, model: str, mode: Mode) -> tuple[int, ...]:
     loaded = load_model(model)
     longest = min(loaded.context, limits.RUN_LENGTH.value)
     room = max(longest - len(loaded.tokenizer.encode(text)) - overhead(loaded), 0)
-    cheap = loaded.kind == "causal" or (mode == "shift" and takes_positions(loaded))
+    numbered = takes_positions(loaded) and loaded.facts.window is None  # a gap then costs nothing
+    cheap = loaded.kind == "causal" or (mode == "shift" and numbered)
     return tuple(sorted({min(offset, room) for offset in (OFFSETS if cheap else FEW_OFFSETS)}))
-
-
-def parse_offsets(written: str) -> tuple[int, ...]:
-    """Offsets as a person types them.
-
-    >>> parse_offsets("0, 10,100")
-    (0, 10, 100)
-    """
-    parts = written.replace(",", " ").split()
-    if not parts or not all(p.isdecimal() and len(p) < 10 for p in parts):
-        raise TokvizError(
-            f"The offsets “{excerpt(written)}” are not whole numbers from 0. "
-            "Write them like 0,10,100."
-        )
-    return tuple(dict.fromkeys(map(int, parts)))
-
-
-def check_offsets(offsets: Sequence[int]) -> None:
-    """Refuse no offsets, too many, or one below 0."""
-    limits.OFFSETS.check(len(offsets))
-    if not offsets or min(offsets) < 0:
-        raise TokvizError("Offsets are whole numbers from 0. Give one or more, like 0,10,100.")
 
 
 def _summarize(baseline: "Scored", scored: "Scored", ids: list[int]) -> list[np.ndarray]:
