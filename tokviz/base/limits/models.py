@@ -23,3 +23,5 @@ RESPELLED_TOKENS = Limit(
 ATTENTION_BYTES = Limit(
     "Attention weights", 1_200 * MIB, "bytes", "Shorten the text.", shared=160 * MIB
 )
+ASSEMBLED_WORD = Limit("A word to put back together", 64, "characters", "Give one word.")
+SURVEYED_WORDS = Limit("Words in a survey of assembly", 1_000, "words", "Survey fewer.", shared=400)

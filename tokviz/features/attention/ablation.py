@@ -10,7 +10,7 @@ from tokviz.base.progress import Progress, silent
 from tokviz.base.progress import part as stage
 from tokviz.features.attention.weights import choose_part
 from tokviz.models.facts import ModelFacts
-from tokviz.models.heads import Head, Part
+from tokviz.models.heads import Head, Part, every_head
 from tokviz.models.odds import how_likely
 from tokviz.models.passage import MEASURES, Measure, Passage, Placement, scorable_passage
 
@@ -106,8 +106,9 @@ def switch_off(
     counts = passes.head_counts(eager)
     part = choose_part(list(counts), part, loaded.facts)
     chosen = Head(layer, head)
-    chosen.require_in(counts[part])
-    rest = [Head(*at) for at in np.ndindex(counts[part]) if at != chosen]
+    layers, in_each = passes.layer_numbers(loaded, counts[part][0]), counts[part][1]
+    chosen.require_in(layers, in_each)
+    rest = [other for other in every_head(layers, in_each) if other != chosen]
     if others is None:
         cost = sum(len(row.ids) for row in rows_for(loaded, passage, Placement()))
         others = affordable_heads(cost)

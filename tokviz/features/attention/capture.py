@@ -1,10 +1,14 @@
 """Run a model once, and keep the weights of every head."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tokviz.base import limits, names
 from tokviz.base.errors import TokvizError
+from tokviz.base.paths import asset_text
 from tokviz.base.progress import Progress, part, silent
+from tokviz.features.attention.habits import habits_of
+from tokviz.features.attention.ranking import FEWEST_WORDS
 from tokviz.features.attention.weights import Attention, Axis, Heads
 from tokviz.models.info import describe
 from tokviz.models.passage import Passage, read_passage
@@ -36,10 +40,16 @@ def attend(
 
     loaded = load_model(model, part(progress, 0, 0.4))
     progress(0.4, f"Running {loaded.facts.short}")
-    if kind != "encoder-decoder":
-        return capture(loaded, passage)
-    answer = answer or greedy_answer(loaded, input_axis(loaded, passage).ids, ANSWER_TOKENS)
-    return capture(loaded, passage, _within_limit(answer or text, model, "The answer"))
+    written = None
+    if kind == "encoder-decoder":
+        answer = answer or greedy_answer(loaded, input_axis(loaded, passage).ids, ANSWER_TOKENS)
+        written = _within_limit(answer or text, model, "The answer")
+    attention = capture(loaded, passage, written)
+    progress(0.7, f"Running {loaded.facts.short}")
+    parts = {name: _helped(loaded, heads) for name, heads in attention.parts.items()}
+    reading = attention.heads().part
+    parts[reading] = replace(parts[reading], habits=habits_of(loaded))
+    return replace(attention, parts=parts)
 
 
 def capture(model: "LoadedModel", passage: Passage, answer: Passage | None = None) -> Attention:
@@ -58,7 +68,12 @@ def capture(model: "LoadedModel", passage: Passage, answer: Passage | None = Non
     size = passes.weight_bytes(passes.head_counts(eager), len(read.ids), len(decoder_ids))
     with passes.room_for_weights(model, size, len(read.ids)):
         parts = {
-            name: Heads(name, *axes.get(name, (read, read)), passes.as_array(layers))
+            name: Heads(
+                name,
+                *axes.get(name, (read, read)),
+                layers=passes.layer_numbers(model, len(layers)),
+                weights=passes.as_array(layers),
+            )
             for name, layers in passes.layer_weights(eager, read.ids, decoder_ids).items()
             if answer or name not in axes
         }
@@ -72,6 +87,20 @@ def input_axis(model: "LoadedModel", passage: Passage) -> Axis:
     model.facts.require_fit(len(axis.ids))
     model.require_known(axis.ids)
     return axis
+
+
+def _helped(model: "LoadedModel", heads: Heads) -> Heads:
+    """Add the shipped sentences' weights, where a text has split words but too few to rank by."""
+    if heads.part == "cross" or not 0 < len(heads.rows.fragmented) < FEWEST_WORDS:
+        return heads
+    lines = asset_text("samples/split_words.txt").splitlines()
+    passages = [read_passage(line, model.tokenizer) for line in lines]
+    helpers = [
+        capture(model, one, one if heads.part == "decoder" else None).heads(heads.part)
+        for one in passages
+        if len(one.ids) + len(heads.rows.added) <= model.context
+    ]
+    return replace(heads, helpers=tuple(helpers))
 
 
 def _within_limit(text: str, model: str, subject: str) -> Passage:

@@ -5,12 +5,9 @@ import argparse
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments
 from tokviz.cli.output import deliver, progress_line
-from tokviz.features.attention import report as reports
-from tokviz.features.attention.ablation import switch_off
-from tokviz.features.attention.capture import attend
-from tokviz.features.attention.ranking import rank_heads
-from tokviz.features.attention.respelling import respell
-from tokviz.render.report import Report
+from tokviz.features.attention.api import attention
+
+_OPTIONS = ("layer", "head", "part", "answer", "tokens", "off", "word", "spelling")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,21 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.spelling is not None and args.word is None:
         raise TokvizError("--spelling needs --word. Name the word of the text that it replaces.")
-    text, progress = arguments.read_text(args), progress_line()
-    attention = attend(text, args.model, args.answer, progress)
-    heads = attention.heads(args.part)
-    ranking = rank_heads(heads)
-    head = ranking.best(args.layer, args.head)
-    view = reports.HeadView(attention, heads, ranking, head, "token" if args.tokens else "word")
-    sections, payload = [reports.heads_report(view)], reports.attention_json(view)
-    if args.off:
-        ablation = switch_off(text, args.model, *head, heads.part, progress=progress)
-        sections.append(reports.ablation_report(ablation))
-        payload["off"] = reports.ablation_json(ablation)
-    if args.word is not None:
-        respelling = respell(text, args.model, args.word, args.spelling, progress)
-        top = respelling.heads[0].which
-        sections.append(reports.respelling_report(respelling, top, view.level, hide_sink=True))
-        payload["respelling"] = reports.respelling_json(respelling)
-    deliver(args, lambda: Report(blocks=sections), lambda: payload)
+    options = {flag: getattr(args, flag) for flag in _OPTIONS}
+    result = attention(arguments.read_text(args), args.model, **options, progress=progress_line())
+    deliver(args, result.report, result.payload)
     return 0

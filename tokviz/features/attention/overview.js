@@ -1,5 +1,5 @@
 // Every head as a button with a small picture. Arrow keys move between them.
-function enliven(holder, { layers, heads, width, height, pixels, chosen, best }, tell) {
+function enliven(holder, { layers, heads, width, height, pixels, chosen, marks }, tell) {
   const grid = holder.querySelector(".overview");
   const kept = holder.parentNode; // outlives the redraw that follows a click
   const add = (tag, parent, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -8,16 +8,16 @@ function enliven(holder, { layers, heads, width, height, pixels, chosen, best },
   grid.style.setProperty("--heads", heads);
   add("span", grid);
   for (let head = 0; head < heads; head++) add("span", grid, { textContent: head });
-  for (let index = 0; index < layers * heads; index++) {
-    const [layer, head] = [Math.floor(index / heads), index % heads];
+  for (let index = 0; index < layers.length * heads; index++) {
+    const [layer, head] = [layers[Math.floor(index / heads)], index % heads];
     const isThis = (other) => other[0] === layer && other[1] === head;
-    const rank = best.findIndex(isThis) + 1;
-    const title = `Layer ${layer}, head ${head}` + (rank ? `, ranked ${rank}` : "");
+    const own = marks.filter((mark) => isThis(mark.at));
+    const title = [`Layer ${layer}, head ${head}`, ...own.map((mark) => mark.said)].join(", ");
     if (head === 0) add("span", grid, { textContent: layer });
     const button = add("button", grid, { title, ariaLabel: title, ariaPressed: isThis(chosen), tabIndex: isThis(chosen) ? 0 : -1 });
     buttons.push(button);
-    button.dataset.rank = rank || "";
     if (bytes) paint(add("canvas", button, { width, height }), bytes, index * width * height);
+    for (const mark of own) add("b", button, { className: mark.kind, textContent: mark.sign });
     button.onclick = () => {
       kept.clicked = index;
       tell([layer, head]);

@@ -38,11 +38,14 @@ class Ranking:
     heads: tuple[HeadScore, ...]
     words: int
     reason: str | None = None
+    shipped_words: int = 0  # counted beside the text's own `words`, when those are too few
+    first_layer: int = 0
 
     def best(self, layer: int | None = None, head: int | None = None) -> Head:
-        """The best head with the numbers that are given; with no ranking, the rest are 0."""
+        """The best head with the numbers that are given; with no ranking, the first."""
         fitting = (s for s in self.heads if layer in (None, s.layer) and head in (None, s.head))
-        return next((scored.which for scored in fitting), Head(layer or 0, head or 0))
+        first = Head(self.first_layer if layer is None else layer, head or 0)
+        return next((scored.which for scored in fitting), first)
 
     @property
     def uncontrolled(self) -> HeadScore:
@@ -59,9 +62,15 @@ class Ranking:
             f"a word's later pieces give {best.within:.0%} of their attention to its earlier ones, "
             f"against {best.control:.0%} to other words that are as near"
         )
+        said = f"{str(best.which).capitalize()} does most to join split words: {figures}."
         if best.low <= 0:
-            return f"No head clearly joins split words here. In the best, {best.which}, {figures}."
-        return f"{str(best.which).capitalize()} does most to join split words: {figures}."
+            said = f"No head clearly joins split words here. In the best, {best.which}, {figures}."
+        if not self.shipped_words:
+            return said
+        return (
+            f"{said} This text has only {phrases.count(self.words, 'split word')}, so "
+            f"{self.shipped_words} more from shipped sentences were counted too."
+        )
 
 
 def rank_heads(heads: Heads) -> Ranking:
@@ -70,38 +79,46 @@ def rank_heads(heads: Heads) -> Ranking:
     A pair of pieces d tokens apart is matched by the head's mean weight over all pairs d apart
     that lie in different words. Start and end tokens are in no pair.
     """
+    own, first = len(heads.rows.fragmented), heads.layers[0]
+    texts = (heads, *heads.helpers)
+    sizes = np.array([len(word.tokens) for text in texts for word in text.rows.fragmented])
     if heads.part == "cross":
-        return Ranking(
-            (), 0, "Cross attention runs between two texts, so its heads are not ranked."
-        )
-    axis = heads.rows
-    word_of = np.array(axis.word_ids)
-    own = np.ones(len(word_of), dtype=bool)
-    own[list(axis.added)] = False
-    fragmented = [word_of[word.tokens[0]] for word in axis.fragmented]
-    sizes = np.array([len(word.tokens) for word in axis.fragmented])
-    if len(fragmented) < FEWEST_WORDS:
+        reason = "Cross attention runs between two texts, so its heads are not ranked."
+        return Ranking((), 0, reason, first_layer=first)
+    if len(sizes) < FEWEST_WORDS:
         reason = (
-            f"Too few fragmented words to rank the heads: this text has "
-            f"{phrases.count(len(fragmented), 'word')} in pieces, and it takes {FEWEST_WORDS}. "
-            "Add some rare words or names."
+            f"Too few split words to rank the heads: this text has {own or 'none'}. "
+            "Add a rare word or a name."
         )
-        return Ranking((), len(fragmented), reason)
-    within = np.zeros((*heads.shape, len(fragmented)))
+        return Ranking((), own, reason, first_layer=first)
+    within = np.zeros((*heads.shape, len(sizes)))
     control = np.zeros_like(within)
     for distance in range(1, sizes.max()):
-        weights = np.diagonal(heads.weights, -distance, axis1=2, axis2=3)
-        later, earlier = word_of[distance:], word_of[:-distance]
-        across = (later != earlier) & own[distance:] & own[:-distance]
-        pairs = (later == earlier)[:, None] & (later[:, None] == fragmented)  # by pair and word
-        within += weights @ pairs.astype(weights.dtype)
-        control += weights[..., across].mean(-1, keepdims=True) * pairs.sum(0)
+        inside, across = zip(*(_pairs(text, distance) for text in texts), strict=True)
+        within += np.concatenate(inside, axis=-1)
+        if (between_words := np.concatenate(across, axis=-1)).size:
+            pairs_in_word = (sizes - distance).clip(min=0)
+            control += between_words.mean(-1, keepdims=True) * pairs_in_word
     pieces = sizes - 1
     low, high = _interval(within - control, pieces)
-    inside, outside = within.sum(-1) / pieces.sum(), control.sum(-1) / pieces.sum()
-    columns = (inside - outside, inside, outside, low, high)
-    scores = [HeadScore(*at, *(float(c[at]) for c in columns)) for at in np.ndindex(heads.shape)]
-    return Ranking(tuple(sorted(scores, key=lambda scored: -scored.score)), len(fragmented))
+    share, expected = within.sum(-1) / pieces.sum(), control.sum(-1) / pieces.sum()
+    rows = np.stack([share - expected, share, expected, low, high], axis=-1).reshape(-1, 5).tolist()
+    scores = [HeadScore(*head, *row) for head, row in zip(heads.every, rows, strict=True)]
+    scores.sort(key=lambda scored: -scored.score)
+    return Ranking(tuple(scores), own, None, len(sizes) - own, first)
+
+
+def _pairs(text: Heads, distance: int) -> tuple[np.ndarray, np.ndarray]:
+    """The weights that go so far back: summed in each split word, and each one across words."""
+    axis = text.rows
+    word_of = np.array(axis.word_ids)
+    own = ~np.isin(np.arange(len(word_of)), axis.added)
+    weights = np.diagonal(text.weights, -distance, axis1=2, axis2=3)
+    later, earlier = word_of[distance:], word_of[:-distance]
+    split = np.array([word_of[word.tokens[0]] for word in axis.fragmented])
+    inside = (later == earlier)[:, None] & (later[:, None] == split)  # by pair and word
+    across = (later != earlier) & own[distance:] & own[:-distance]
+    return weights @ inside.astype(weights.dtype), weights[..., across]
 
 
 def _interval(totals: np.ndarray, pieces: np.ndarray) -> np.ndarray:

@@ -27,6 +27,11 @@ head's mean weight at the same distances across word boundaries. **score** is th
 **low** and **high** are its 95% interval from resampling the words. With few words, and many heads
 to choose from, the winner can change with the text. Attention is not proof of cause: switch the
 head off to test it.
+
+**P** and **I** do not depend on your text. The model reads random tokens, then the same again. A
+previous-token head gives at least two thirds of its attention to the token just before. An
+induction head gives as much to the token that followed this one the first time, which lets a model
+copy a name that it has seen.
 """
 _SPLIT = """
 The text runs once with each spelling. **change** is the share of word-level attention that moves
@@ -78,7 +83,7 @@ def heads_report(view: HeadView, pictures: dict[str, Any] | None = None) -> Repo
         outside = heads.share_outside(head, view.level, view.window)
         one.append(Note(f"These rows give {outside:.0%} of their attention to text not drawn."))
     blocks: list[Block] = [
-        Beside([overview_picture(pictures, ranking, head), Report(blocks=one)]),
+        Beside([overview_picture(pictures, heads, ranking, head), Report(blocks=one)]),
         lines_picture(view.matrix, heads.part == "cross"),
         Note(heads.sink_sentence(head)),
     ]
@@ -168,20 +173,26 @@ def _ablation_rows(ablation: Ablation) -> list[Row]:
 def attention_json(view: HeadView) -> Row:
     """One head's matrix, and the ranking. Cross attention names its rows under `decoder`."""
     heads, head = view.heads, view.head
+    at, learned = heads.place(head), heads.learned_sink_share()
     payload = {
         **model_json(view.attention.model),
         "part": heads.part,
         **head._asdict(),
         **_axis_json(heads.columns),
         "matrix": heads.matrix(head).values,
-        "sink_share": float(heads.sink_share()[head]),
+        "sink_share": float(heads.sink_share()[at]),
+        "learned_sink_share": None if learned is None else float(learned[at]),
+        "layers": heads.layers,
+        "previous_token_heads": _habit_rows(heads, "previous_token"),
+        "induction_heads": _habit_rows(heads, "induction"),
+        "shipped_words": view.ranking.shipped_words,
         "heads": view.ranking.heads,
         "not_ranked": view.ranking.reason,
     }
     if heads.part == "cross":
         payload["decoder"] = _axis_json(heads.rows)
     if view.level == "token":
-        payload["token_matrix"] = heads.weights[head]
+        payload["token_matrix"] = heads.weights[at]
     return payload
 
 
@@ -200,6 +211,10 @@ def respelling_json(respelling: Respelling) -> Row:
         "controls": respelling.controls,
         "heads": [head._asdict() for head in respelling.heads],
     }
+
+
+def _habit_rows(heads: Heads, habit: str) -> list[Row]:
+    return [{**head._asdict(), "share": share} for head, share in heads.with_habit(habit).items()]
 
 
 def _axis_json(axis: Axis) -> Row:

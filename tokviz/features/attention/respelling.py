@@ -121,13 +121,13 @@ def respell(
     control = np.mean(list(controls.values()), axis=0) if controls else np.zeros_like(change)
     heads = [
         HeadChange(
-            at[0],
-            at[1],
+            head.layer,
+            head.head,
             float(change[at] - control[at]),
             float(change[at]),
             float(control[at]) if controls else None,
         )
-        for at in np.ndindex(whole.heads.shape)
+        for head, at in zip(whole.heads.every, np.ndindex(change.shape), strict=True)
     ]
     heads.sort(key=lambda changed: -changed.score)
     return Respelling(loaded.facts, whole, split, tuple(controls), tuple(heads))

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tokviz.base.errors import TokvizError
+from tokviz.features.attention.habits import MARKED_FROM, Habits
 from tokviz.models.facts import ModelFacts
-from tokviz.models.heads import Head, Part
+from tokviz.models.heads import Head, Part, every_head
 from tokviz.models.passage import Passage
 from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.tokens.words import Word, word_ids
@@ -108,11 +109,31 @@ class Heads:
     rows: Axis
     columns: Axis
     weights: np.ndarray
+    layers: tuple[int, ...]  # their numbers in the model, which a hybrid's skip
+    habits: Habits | None = None
+    helpers: tuple["Heads", ...] = ()  # shipped sentences, if the text has too few split words
 
     @property
     def shape(self) -> tuple[int, int]:
         """How many layers, and how many heads in each."""
         return self.weights.shape[0], self.weights.shape[1]
+
+    @property
+    def every(self) -> list[Head]:
+        """Every head, in the order of the weights."""
+        return every_head(self.layers, self.shape[1])
+
+    def place(self, head: Head) -> tuple[int, int]:
+        """A head's index into an array of layers by heads."""
+        head.require_in(self.layers, self.shape[1])
+        return self.layers.index(head.layer), head.head
+
+    def with_habit(self, habit: str) -> dict[Head, float]:
+        """The heads that give most of their attention to one of the `Habits`, with its share."""
+        if self.habits is None:
+            return {}
+        shares = zip(self.every, getattr(self.habits, habit).ravel().tolist(), strict=True)
+        return {head: share for head, share in shares if share >= MARKED_FROM}
 
     def matrix(
         self,
@@ -121,9 +142,8 @@ class Heads:
         hide_sink: bool = False,
         window: range | None = None,
     ) -> Matrix:
-        """One head's weights. With nothing hidden, each row sums to 1."""
-        head.require_in(self.shape)
-        values = self.weights[head]
+        """One head's weights. With nothing hidden, a row sums to 1, minus any learned sink."""
+        values = self.weights[self.place(head)]
         if level == "word":
             values = by_word(values, self.rows.starts(level), self.columns.starts(level))
         rows, columns = (axis.side(level, hide_sink, window) for axis in (self.rows, self.columns))
@@ -141,13 +161,26 @@ class Heads:
         own = [i for i in range(len(self.rows.ids)) if i not in self.rows.added]
         return self.weights[..., list(self.columns.sinks)].sum(-1)[..., own].mean(-1)
 
+    def learned_sink_share(self) -> np.ndarray | None:
+        """The same for a sink that is no token (gpt-oss): what each row lacks of 1."""
+        own = [i for i in range(len(self.rows.ids)) if i not in self.rows.added]
+        lacking = 1 - self.weights.sum(-1)[..., own].mean(-1)
+        return lacking if lacking.max() > 1e-4 else None
+
     def sink_sentence(self, head: Head) -> str:
-        """The sink's share, in one line."""
-        shares = self.sink_share()
+        """The sinks' shares, in a line or two."""
+        shares, at = self.sink_share(), self.place(head)
         labels = " and ".join(self.columns.labels[index] for index in self.columns.sinks)
-        return (
-            f"Heads with nothing to do rest on {labels}, the “sink”. It takes {shares[head]:.0%} "
+        said = (
+            f"Heads with nothing to do rest on {labels}, the “sink”. It takes {shares[at]:.0%} "
             f"of this head's attention, and {shares.mean():.0%} over all heads."
+        )
+        if (learned := self.learned_sink_share()) is None:
+            return said
+        return (
+            f"{said} This model also has a learned sink, which is no token, so its rows sum to "
+            f"less than 1. That takes {learned[at]:.0%} of this head's attention, and "
+            f"{learned.mean():.0%} over all."
         )
 
 

@@ -18,14 +18,16 @@ def pick_part(attention: Attention) -> Heads:
     )
 
 
-def pick_head(shape: tuple[int, int], default: Head) -> Head:
-    """A layer and a head; `default` until the visitor chooses."""
+def pick_head(heads: Heads, model: str, default: Head) -> Head:
+    """A layer and a head; `default` until the visitor chooses, on this part of this model."""
+    state.tie((model, heads.part), *Head._fields)
     numbers = []
-    for name, count, start in zip(Head._fields, shape, default, strict=True):
-        bound = state.bind(name, -1, range(count))
+    choices = (heads.layers, range(heads.shape[1]))
+    for name, options, start in zip(Head._fields, choices, default, strict=True):
+        bound = state.bind(name, -1, options)
         if st.session_state[bound["key"]] < 0:
             st.session_state[bound["key"]] = start
-        numbers.append(st.selectbox(name.capitalize(), range(count), width=90, **bound))
+        numbers.append(st.selectbox(name.capitalize(), options, width=90, **bound))
     return Head(*numbers)
 
 

@@ -51,7 +51,7 @@ def one_head(text: str, model: str) -> None:
         return
     attention, heads, ranking, key = shown
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        head = controls.pick_head(heads.shape, ranking.best())
+        head = controls.pick_head(heads, model, ranking.best())
         style = level, _ = controls.pick_level()
     window = controls.pick_window(max(heads.weights.shape[2:]), ALL_LABELLED)
     view = HeadView(attention, heads, ranking, head, *style, window)
@@ -73,7 +73,7 @@ def switch_off(text: str, model: str) -> None:
         return
     heads = shown.heads
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        head = controls.pick_head(heads.shape, shown.ranking.best())
+        head = controls.pick_head(heads, model, shown.ranking.best())
     count = min(ablation.affordable_heads(once) + 1, heads.shape[0] * heads.shape[1])
     work = jobs.Work(ablation.switch_off, text, model, *head, heads.part)
     if result := run_timed(work, f"Switch {head} off", seconds_for(model, (count + 1) * once)):

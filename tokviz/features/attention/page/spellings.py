@@ -31,6 +31,8 @@ def whole_and_split(text: str, model: str) -> None:
     bound = state.bind("word", first, options)
     word = row.selectbox("Word", options, format_func=excerpt, width=180, **bound)
     suggested = respelling.suggest_spelling(passage, words[word])
+    state.tie(word, "spelling")
+    state.tie((model, text, word, state.get("spelling", "")), "rank")
     bound = state.bind("spelling", "")
     typed = row.text_input("Other spelling", placeholder=excerpt(suggested), width=180, **bound)
     spelling = typed.strip() or suggested

@@ -1,0 +1,1 @@
+"""How a model puts a split word back together, layer by layer."""
