@@ -1,22 +1,24 @@
 """`tokviz position`: what position, length and spelling do to a model."""
 
 import argparse
+import sys
 from pathlib import Path
+from typing import Any
 
 from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
-from tokviz.cli import arguments
+from tokviz.cli import arguments, file_arguments
 from tokviz.cli.output import deliver, progress_line
 from tokviz.features.position import cost
 from tokviz.features.position import report as reports
+from tokviz.features.position.api import position
 from tokviz.features.position.cuts import find_cuts
 from tokviz.files.reader import read_whole
-from tokviz.models.passage import scorable_passage
-from tokviz.models.sweep import running as sweep
 from tokviz.models.sweep.curves import MODES, Mode
+from tokviz.models.sweep.offsets import read_offsets
+from tokviz.models.sweep.running import FILLERS
 from tokviz.models.two_models import compare_models
 from tokviz.models.variant import variant_effect
-from tokviz.render.curves import sweep_json
 from tokviz.render.two_models import two_models_json, two_models_report
 from tokviz.render.variant import variant_json, variant_report
 
@@ -34,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fillers",
         type=arguments.at_least(1),
         metavar="N",
-        help=f"how many fillers to cut from the prose ({sweep.FILLERS}); implies --mode filler",
+        help=f"how many fillers to cut from the prose ({FILLERS}); implies --mode filler",
     )
     add = parser.add_mutually_exclusive_group().add_argument
     add("--word", help="also follow this word of the text, beside the single-token words")
@@ -61,7 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.variant_file is not None:
-        args.variant = read_whole(Path(args.variant_file), limits.TEXT).text
+        args.variant = _read_file(args, args.variant_file, limits.TEXT)
     others = {"variant": _variant, "window": _cuts, "cost": _cost}
     instead = next((flag for flag in others if getattr(args, flag) is not None), None)
     if args.tokenizers and instead != "window":
@@ -84,20 +86,27 @@ def _sweep(args: argparse.Namespace) -> None:
         raise TokvizError("A shift has no filler. Use --mode filler, or leave the filler out.")
     text = arguments.read_text(args)
     mode: Mode = args.mode or ("filler" if filled else "shift")
-    settings = (
-        mode,
-        None if args.offsets is None else sweep.parse_offsets(args.offsets),
-        None if args.filler is None else read_whole(Path(args.filler), limits.PAGE_TEXT).text,
-        args.fillers or sweep.FILLERS,
-        progress_line(),
-    )
-    if args.against is not None:
-        pair = compare_models(text, args.model, args.against, *settings)
+    offsets, doubt = (None, None) if args.offsets is None else read_offsets(args.offsets)
+    if doubt:
+        print(doubt, file=sys.stderr)
+    filler = None if args.filler is None else _read_file(args, args.filler, limits.PAGE_TEXT)
+    options: dict[str, Any] = {
+        "filler": filler,
+        "fillers": args.fillers or FILLERS,
+        "progress": progress_line(),
+    }
+    if args.against is None:
+        result = position(text, args.model, mode, offsets, word=args.word, **options)
+        deliver(args, result.report, result.payload)
+    else:
+        pair = compare_models(text, args.model, args.against, mode, offsets, **options)
         deliver(args, lambda: two_models_report(pair), lambda: two_models_json(pair))
-        return
-    word = None if args.word is None else scorable_passage(text, args.model).find(args.word)
-    result = sweep.sweep(text, args.model, *settings)
-    deliver(args, lambda: reports.sweep_report(result, word), lambda: sweep_json(result, word))
+
+
+def _read_file(args: argparse.Namespace, name: str, limit: limits.Limit) -> str:
+    whole = read_whole(Path(name), limit, name, args.encoding)
+    file_arguments.say_detected(name, [whole.encoding])
+    return whole.text
 
 
 def _variant(args: argparse.Namespace) -> None:

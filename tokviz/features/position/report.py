@@ -6,10 +6,12 @@ from tokviz.features.position import charts
 from tokviz.features.position.cost import Cost
 from tokviz.features.position.cuts import Cuts
 from tokviz.features.position.cuts_picture import cuts_picture
+from tokviz.features.position.harder import word_changes
+from tokviz.features.position.harder_picture import harder_picture
 from tokviz.models.facts import model_json
 from tokviz.models.sweep.curves import Sweep
 from tokviz.render.curves import point_rows
-from tokviz.render.report import Beside, Block, Chart, Details, Note, Report, Table
+from tokviz.render.report import Beside, Block, Chart, Details, Note, Report, Sentence, Table
 from tokviz.render.tables import Row
 from tokviz.text.visible import excerpt
 from tokviz.tokens.words import Word
@@ -50,15 +52,21 @@ is long.
 
 
 def sweep_report(sweep: Sweep, word: Word | None = None) -> Report:
-    """The whole text against offset, then one word of it."""
+    """The words that got harder, the whole text against offset, then one word of it."""
+    changes = word_changes(sweep)
     blocks = _curves(sweep, None, "sweep", sweep.headline)
     blocks[1:1] = [Note(note) for note in sweep.notes]
+    if sweep.mode == "filler":
+        blocks.insert(0, Sentence(sweep.headline))
+    if max(sweep.offsets):
+        blocks.insert(0, harder_picture(changes))
     if word is not None:
         headline = sweep.word_headline(word)
         title = "One word, beside single-token words"
         blocks.append(Report(headline, _curves(sweep, word, "word", headline), title))
     blocks.append(Note(sweep.model.summary))
-    return Report(sweep.headline, blocks, method=_METHODS[sweep.mode] + _CURVES)
+    headline = changes.headline if sweep.mode == "filler" else sweep.headline
+    return Report(headline, blocks, method=_METHODS[sweep.mode] + _CURVES)
 
 
 def _curves(sweep: Sweep, word: Word | None, name: str, alt: str) -> list[Block]:
@@ -121,7 +129,7 @@ def cost_report(cost: Cost) -> Report:
         for field in ("seconds", "attention_bytes")
     ]
     table = Table("cost", cost_json(cost)["lengths"], {"attention_bytes": "bytes"})
-    blocks = [Beside(pictures), Note(growth), table, Note(cost.model.summary)]
+    blocks: list[Block] = [Beside(pictures), Note(growth), table, Note(cost.model.summary)]
     return Report(cost.headline, blocks, method=_COST)
 
 

@@ -13,6 +13,10 @@ from tokviz.ui import jobs, report, say, state
 from tokviz.ui.model_jobs import run_timed, seconds_for
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
+TEXT = (
+    "Order 48213-B left Zürich on 2024-03-18 with 1,250 µg of the reagent. "
+    "The courier’s note reads: “पैकेट को ठंडा रखें”. Whatever happens, do not open it."
+)
 _WINDOW = 48
 
 

@@ -1,133 +1,68 @@
-"""The Shift, Filler and Two models sections."""
+"""The sections that move a text: after a preamble, or over empty places."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import streamlit as st
 
-from tokviz.base import catalog, limits, phrases
+from tokviz.base import phrases
 from tokviz.features.position.report import sweep_report
-from tokviz.models.info import describe
-from tokviz.models.passage import scorable_passage
-from tokviz.models.sweep import running as sweep
-from tokviz.models.sweep.curves import MODES, Mode, Sweep
-from tokviz.models.two_models import compare_models
-from tokviz.render import commands
-from tokviz.render.tables import to_json
-from tokviz.render.two_models import two_models_json, two_models_report
+from tokviz.models.sweep.curves import Mode, Sweep
+from tokviz.models.sweep.running import OFFSETS, sweep
+from tokviz.render.report import Chart
 from tokviz.text.visible import excerpt
 from tokviz.tokens.words import Word
-from tokviz.ui import downloads, jobs, report, state
-from tokviz.ui.editor import text_box
-from tokviz.ui.model_jobs import run_timed, scoring_tokens, seconds_for
-from tokviz.ui.model_picker import pick_model
+from tokviz.ui import jobs, report, state
+from tokviz.ui.model_jobs import run_timed
+from tokviz.ui.sweep_settings import pick_sweep
 
-_SECOND_MODEL = "EleutherAI/pythia-70m"
+_PREAMBLE = 500  # tokens: about a page
+_AT_ONCE = 5  # seconds, so that the page opens on a result
 _MOST_CHOICES = 300
 
 
-class _Settings(NamedTuple):
-    """The arguments of a sweep, after its text and model."""
-
-    mode: Mode
-    offsets: tuple[int, ...] | None
-    filler: str | None
-    fillers: int
-
-    def command(self, text: str, model: str) -> list[str]:
-        words = ["position", *commands.text_argument(text), "-m", model, "--mode", self.mode]
-        if self.offsets:
-            words += ["--offsets", ",".join(map(str, self.offsets))]
-        if self.fillers != sweep.FILLERS:
-            words += ["--fillers", str(self.fillers)]
-        if self.filler is not None:
-            words += ["--filler", "filler.txt"]
-        return words
-
-    def seconds(self, text: str, model: str) -> float:
-        passage, causal = scorable_passage(text, model), describe(model).kind == "causal"
-        offsets = self.offsets or (sweep.OFFSETS if causal else sweep.FEW_OFFSETS)
-        once = scoring_tokens(model, passage)
-        if self.mode == "shift":
-            return seconds_for(model, 2 * len(offsets) * once)
-        if causal:
-            return seconds_for(model, self.fillers * (max(offsets) + len(offsets) * once))
-        tokens = sum(scoring_tokens(model, passage, offset) for offset in offsets)
-        return seconds_for(model, self.fillers * tokens)
-
-
-def one_model(text: str, model: str, mode: Mode) -> None:
-    """The text, then one word of it, against offset."""
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    with row:
-        settings = _settings(mode)
-    work = jobs.Work(sweep.sweep, text, model, *settings)
-    if result := run_timed(work, "Measure", settings.seconds(text, model)):
-        with row:
-            word = _pick_word(result)
-        command = settings.command(text, model)
-        if word:
-            command.append(f"--word={word.text}")
-        report.draw(replace(sweep_report(result, word), command=command))
-
-
-def two_models(text: str, model: str) -> None:
-    """The same text under a second model."""
-    picker, controls = st.columns([2, 3])
-    with picker:
-        default = _SECOND_MODEL if model != _SECOND_MODEL else catalog.DEFAULT_MODEL
-        second = pick_model(default=default, label="Second model", name="against")
-    with controls, st.container(horizontal=True, vertical_alignment="bottom"):
-        mode = st.selectbox(
-            "Curves",
-            MODES,
-            format_func=str.capitalize,
-            width=110,
-            **state.bind("mode", "shift", MODES),
-        )
-        settings = _settings(mode)
-    if second is None:
-        return
-    work = jobs.Work(compare_models, text, model, second, *settings)
-    seconds = settings.seconds(text, model) + settings.seconds(text, second)
-    if pair := run_timed(work, "Measure both", seconds):
-        command = [*settings.command(text, model), "--against", second]
-        report.draw(replace(two_models_report(pair), command=command))
-        downloads.offer("Both models", "models-all.json", lambda: to_json(two_models_json(pair)))
-
-
-def _settings(mode: Mode) -> _Settings:
-    written = st.text_input(
-        "Offsets" if mode == "shift" else "Tokens of filler",
-        placeholder="Automatic, or 0, 10, 100",
-        width=260,
-        **state.bind("offsets", ""),
-    )
-    fillers, prose = sweep.FILLERS, ""
+def moved_text(text: str, model: str, mode: Mode) -> None:
+    """The words that got harder, the whole text against offset, then one word of it."""
+    row = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    longest, options = OFFSETS[-1], row
     if mode == "filler":
-        most = limits.FILLERS.value
-        fillers = st.number_input(
-            "Fillers", 1, most, width=140, **state.bind("fillers", fillers, within=(1, most))
+        longest = row.select_slider(
+            "Tokens of unrelated prose in front of your text",
+            OFFSETS[1:],
+            disabled=bool(state.get("offsets", "").strip()),
+            width=420,
+            **state.bind("longest", _PREAMBLE, OFFSETS[1:]),
         )
-        with st.popover("Your own filler", icon=":material/edit:"):
-            prose = text_box("Unrelated prose", "", "filler", 6, "Empty: the shipped prose is used")
-    offsets = tuple(sorted(sweep.parse_offsets(written))) if written.strip() else None
-    if offsets:
-        sweep.check_offsets(offsets)
-    return _Settings(mode, offsets, prose if prose.strip() else None, int(fillers))
+        options = row.popover("More options", icon=":material/tune:")
+    settings = pick_sweep(mode, options)
+    work = jobs.Work(sweep, text, model, *settings, longest=longest)
+    seconds = settings.seconds(text, model, longest)
+    result = jobs.run(work) if seconds < _AT_ONCE else run_timed(work, "Measure", seconds)
+    if not result:
+        return
+    state.tie(text, "word")
+    words = _choices(result)
+    word = words.get(state.get("word", ""), next(iter(words.values()), None))
+    command = settings.command(text, model, result.offsets)
+    if word:
+        command.append(f"--word={word.text}")
+
+    def with_menu(chart: Chart) -> None:
+        st.selectbox(
+            "Word",
+            list(words),
+            format_func=lambda w: f"{excerpt(w)} ({phrases.count(len(words[w].tokens), 'token')})",
+            width=320,
+            **state.bind("word", next(iter(words)), list(words)),
+        )
+        report.draw_block(chart)
+
+    report.draw(replace(sweep_report(result, word), command=command), {"word-loss": with_menu})
 
 
-def _pick_word(result: Sweep) -> Word | None:
+def _choices(result: Sweep) -> dict[str, Word]:
+    """The words by their spelling, the most fragmented first."""
     if (first := result.most_fragmented) is None:
-        return None
+        return {}
     words = {word.text: word for word in reversed(result.passage.choices)}
     ranked = sorted(words.values(), key=lambda word: (-len(word.tokens), word.start))
-    options = list(dict.fromkeys([first.text, *(word.text for word in ranked[:_MOST_CHOICES])]))
-    chosen = st.selectbox(
-        "Word to follow",
-        options,
-        format_func=lambda w: f"{excerpt(w)} ({phrases.count(len(words[w].tokens), 'token')})",
-        width=260,
-        **state.bind("word", first.text, options),
-    )
-    return words[chosen]
+    return {word.text: words[word.text] for word in (first, *ranked[:_MOST_CHOICES])}
