@@ -2,6 +2,7 @@
 # ruff: noqa: F403
 
 from tokviz.base.limits.app import *
+from tokviz.base.limits.ask import *
 from tokviz.base.limits.files import *
 from tokviz.base.limits.finetuning import *
 from tokviz.base.limits.glitch import *
