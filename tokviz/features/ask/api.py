@@ -1,0 +1,110 @@
+"""`tokviz.ask`, and the JSON of `tokviz ask`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tokviz.base import catalog
+from tokviz.base.progress import Progress, part, silent
+from tokviz.features.ask.answering import (
+    Answer,
+    Answers,
+    Effect,
+    answer,
+    has_effect,
+    measure_effect,
+)
+from tokviz.features.ask.question import MAX_NEW_TOKENS, Question
+from tokviz.features.ask.report import answers_report, notes_on
+from tokviz.render.report import Report, Result
+from tokviz.render.variant import variant_json
+from tokviz.tokens.loading import load_tokenizer
+
+
+@dataclass(frozen=True)
+class Asked(Result):
+    """A question's answers, and the effect of its second prompt if it has one."""
+
+    answers: Answers
+    effect: Effect | None = None
+
+    @property
+    def text(self) -> str:
+        """The first side's answer."""
+        return self.answers.sides[0].written.text
+
+    def report(self) -> Report:
+        return answers_report(self.answers, self.effect)
+
+    def payload(self) -> dict[str, Any]:
+        question, notes = self.answers.question, notes_on(self.answers)
+        measured, why_not = self.effect or (None, "")
+        return {
+            "chat": question.chat,
+            "temperature": question.temperature,
+            "seed": question.seed,
+            "answers": [_answer_json(self.answers, side) for side in self.answers.sides],
+            "effect": variant_json(measured) if measured else None,
+            "notes": [*notes, why_not] if why_not else notes,
+        }
+
+
+def ask(
+    prompt: str,
+    model: str = catalog.CHAT_MODEL,
+    max_new_tokens: int = MAX_NEW_TOKENS,
+    chat: bool = False,
+    *,
+    versus: str | None = None,
+    against: str | None = None,
+    split: str | None = None,
+    heal: bool = False,
+    temperature: float = 0.0,
+    seed: int = 0,
+) -> Asked:
+    """Let a model answer a prompt, greedily unless a temperature is given.
+
+    A second side gets another prompt (`versus`), another model (`against`), or other cuts (`split`,
+    as in "under|standing"). `heal` lets the model finish a token that the prompt ends inside.
+    """
+    settings = (max_new_tokens, chat, versus, against, split, heal, temperature, seed)
+    return ask_question(Question(prompt, model, *settings))
+
+
+def ask_question(question: Question, progress: Progress = silent) -> Asked:
+    """Answer each side, and measure how far apart their prompts are."""
+    if not has_effect(question):
+        return Asked(answer(question, progress))
+    answers = answer(question, part(progress, 0, 0.7))
+    return Asked(answers, measure_effect(question, part(progress, 0.7, 1)))
+
+
+def _answer_json(answers: Answers, side: Answer) -> dict[str, Any]:
+    prompt, written = side
+    label = load_tokenizer(prompt.side.model).label
+    expected = written.expected or (None,) * len(written.prompt_ids)
+    return {
+        "model": prompt.side.model,
+        "prompt": prompt.side.text,
+        "prompt_ids": written.prompt_ids,
+        "prompt_tokens": [
+            {"id": token_id, "label": label(token_id), "probability": probability}
+            for token_id, probability in zip(written.prompt_ids, expected, strict=True)
+        ],
+        "healed_ids": prompt.steering.taken_back,
+        "text": written.text,
+        "ids": written.ids,
+        "tokens": [
+            {
+                "id": step.id,
+                "label": step.label,
+                "probability": step.probability,
+                "picked": step.picked,
+                "top": [
+                    {"id": c.id, "label": c.label, "probability": c.probability} for c in step.top
+                ],
+            }
+            for step in written.steps
+        ],
+        "ending": written.ending,
+        "parts_at": answers.parting(side),
+    }

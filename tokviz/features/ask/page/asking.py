@@ -1,0 +1,132 @@
+"""The controls, from which the question is made."""
+
+import streamlit as st
+
+from tokviz.base import catalog, limits, names
+from tokviz.features.ask import examples
+from tokviz.features.ask.page.cutter import cutter
+from tokviz.features.ask.question import MAX_NEW_TOKENS, Question, Side
+from tokviz.models.info import LANGUAGE_MODELS
+from tokviz.text.variants import RECIPES, make_variant
+from tokviz.tokens.chat.rendering import own_chat_template
+from tokviz.tokens.loading import load_tokenizer
+from tokviz.ui import frame, say, state
+from tokviz.ui.editor import text_box
+from tokviz.ui.example_menu import example_menu
+from tokviz.ui.model_picker import pick_model
+
+_OFFERED = ("HuggingFaceTB/SmolLM2-360M-Instruct",)
+_REWRITES = ("upper", "lower", "nfkc", "nfd", "curly", "lookalike", "zero_width")
+_HOTTEST = 2.0
+
+
+def question() -> Question | None:
+    """The visitor's question; None until its models are ready."""
+    if state.get("text", examples.UNSET) == examples.UNSET:
+        for name in ("chat", "split"):  # they stay as they are when the prompt is edited
+            if state.get(name, examples.UNSET) == examples.UNSET:
+                state.put(name, examples.OPENING[name])
+    left, right = st.columns([3, 2], gap="medium")
+    with right:
+        model = pick_model(LANGUAGE_MODELS, catalog.CHAT_MODEL, also=_OFFERED)
+    switches = frame.buttons()
+    with switches:
+        example_menu(examples.allowed())
+        length, temperature, seed = _settings()
+        chat = _chat(model)
+        heal = st.toggle(
+            "Heal",
+            help="If the prompt ends inside a token, back up and let the model finish it.",
+            **state.bind("heal", False),
+        )
+        text = state.get("text", str(examples.OPENING["text"]))
+        other_spelling = _second_side("Another spelling", "versus", text + " ")
+        other_model = _second_side("Another model", "against", _another(model))
+    with left:
+        text = text_box("Prompt", str(examples.OPENING["text"]), lines=2)
+        versus = _variant(text) if other_spelling else None
+    against = None
+    if other_model:
+        with right:
+            against = pick_model(
+                LANGUAGE_MODELS, _another(model), "Other model", "against", also=_OFFERED
+            )
+    if model is None or (other_model and against is None):
+        return None
+    split = cutter(Side("", against or model, text if versus is None else versus), chat)
+    return Question(text, model, length, chat, versus, against, split, heal, temperature, seed)
+
+
+def _settings() -> tuple[int, float, int]:
+    most = limits.ANSWER_TOKENS.value
+    with st.popover("Length and chance", icon=":material/tune:"):
+        length = st.number_input(
+            "Longest answer, in tokens",
+            1,
+            most,
+            step=10,
+            **state.bind("length", MAX_NEW_TOKENS, within=(1, most)),
+        )
+        temperature = st.slider(
+            "Temperature",
+            0.0,
+            _HOTTEST,
+            step=0.1,
+            help="At 0 the model always takes its likeliest token. Higher, it takes more chances.",
+            **state.bind("temperature", 0.0, within=(0, _HOTTEST)),
+        )
+        seed = st.number_input(
+            "Seed",
+            step=1,
+            disabled=not temperature,
+            help="The same seed gives the same answer.",
+            **state.bind("seed", 0),
+        )
+    return length, temperature, seed
+
+
+def _chat(model: str | None) -> bool:
+    if model and own_chat_template(load_tokenizer(model)) is None:
+        help_text = "This model has no chat template: it reads the prompt as it stands."
+        return st.toggle("Chat", disabled=True, help=help_text, key=state.key("no_chat"))
+    help_text = "Send the prompt as a chat message. Off, the model just continues the text."
+    return st.toggle("Chat", help=help_text, **state.bind("chat", False))
+
+
+def _second_side(label: str, name: str, start: str) -> bool:
+    """A switch that is on while the setting is there, even if its box has been emptied."""
+    key = state.key(f"use_{name}")
+    st.session_state[key] = state.get(name, examples.UNSET) != examples.UNSET
+
+    def switched() -> None:
+        state.put(name, start if st.session_state[key] else examples.UNSET)
+        state.put("split", "")  # one change at a time, unless the visitor cuts it again
+
+    return st.toggle(label, key=key, on_change=switched)
+
+
+def _variant(text: str) -> str:
+    def rewrite(name: str) -> None:
+        with say.errors():
+            state.put("versus", make_variant(text, name).text)
+
+    spaced = state.get("versus", examples.UNSET) == text + " "
+    label = "Variant: the same, with a space at the end" if spaced else "Variant"
+    versus = text_box(label, examples.UNSET, "versus", lines=2)
+    with st.popover("Make it from the prompt", icon=":material/edit:", type="tertiary"):
+        st.button(
+            "Add a space at the end",
+            on_click=state.put,
+            args=("versus", text + " "),
+            type="tertiary",
+        )
+        for name in _REWRITES:
+            st.button(RECIPES[name][0], on_click=rewrite, args=(name,), type="tertiary")
+    return versus
+
+
+def _another(model: str | None) -> str:
+    """A model to start from: of the chat models the larger, and of the others one that is small."""
+    if model == catalog.CHAT_MODEL and names.allowed(_OFFERED[0]):
+        return _OFFERED[0]
+    return catalog.CHAT_MODEL if model == catalog.DEFAULT_MODEL else catalog.DEFAULT_MODEL

@@ -1,0 +1,178 @@
+"""The answers as shaded tokens, and the strip of letters that can be cut."""
+
+import math
+from collections.abc import Iterator
+from html import escape
+from itertools import pairwise
+from pathlib import Path
+
+from tokviz.features.ask.answering import Answer, Answers
+from tokviz.features.ask.cutting import Cuts, Strip
+from tokviz.models.generating import Step
+from tokviz.render.report import Picture
+from tokviz.text.visible import visible
+from tokviz.tokens import spelling
+from tokviz.tokens.loading import load_tokenizer
+
+_FULL_SURPRISE = -math.log(1e-5)  # a prompt's token this unlikely gets the darkest shade
+_ENDINGS = {
+    "writing": "…",
+    "finished": "",
+    "length": "stopped at the length limit",
+    "window": "stopped: the model's context is full",
+}
+
+
+def chance(probability: float) -> str:
+    """A probability in few words.
+
+    >>> chance(0.62), chance(0.013), chance(0.0002), chance(0.9999)
+    ('62%', '1.3%', '1 in 5,000', 'over 99%')
+    """
+    if probability >= 0.995:
+        return "over 99%"
+    if probability >= 0.001:
+        return f"{100 * probability:.2g}%"
+    if probability < 1e-9:
+        return "under 1 in a billion"
+    return f"1 in {float(f'{1 / probability:.2g}'):,.0f}"
+
+
+def answers_picture(answers: Answers) -> Picture:
+    """Each side's prompt and answer. A click on a token shows the likeliest ones in its place."""
+    sides = [_side(answers, number) for number in range(len(answers.question.sides))]
+    key = ['<span><i class="t" style="--p:.9">sure</i><i class="t" style="--p:.15">unsure</i>']
+    key.append(" Click a token of the answer to see what else could have come.</span>")
+    if any(side.written.expected for side in answers.sides):
+        key.append('<span><i class="r" style="--s:.05">expected</i>')
+        key.append('<i class="r" style="--s:.9">surprising</i> in the prompt</span>')
+    html = f'<div class="sides">{"".join(sides)}</div><p class="key">{"".join(key)}</p>'
+    tops = [[_choices(step) for step in side.written.steps] for side in answers.sides]
+    css, js = _source("answers.css"), _source("answers.js")
+    lines = [line for side in answers.sides for line in _lines(answers, side)]
+    return Picture("answers", f'<div class="ask">{html}</div>', css, js, {"tops": tops}, lines)
+
+
+def cutter_picture(strip: Strip, cuts: Cuts, problem: str = "") -> Picture:
+    """A text's letters, with a button in every gap. It tells the cuts that it would like."""
+    parts = []
+    edges = [0, *strip.gaps, len(strip.data)]
+    for start, end in pairwise(edges):
+        letter = spelling.shown(spelling.label(strip.data[start:end]))
+        if start:
+            before = max((at for at in cuts if at < start), default=0)
+            after = min((at for at in cuts if at > start), default=len(strip.data))
+            pieces = [(before, after)] if start in cuts else [(before, start), (start, after)]
+            classes = ["gap"]
+            if all(strip.token(*piece) is not None for piece in pieces):
+                classes.append("can")
+            if (start in cuts) != (start in strip.usual):
+                classes.append("own")
+            words = strip.data[before:start].decode(errors="ignore")[-12:]
+            label = escape(f"Cut between {visible(words, spaces=True)} and {letter}")
+            parts.append(
+                f'<button class="{" ".join(classes)}" data-at="{start}" tabindex="-1" '
+                f'aria-pressed="{str(start in cuts).lower()}" aria-label="{label}"></button>'
+            )
+        parts.append(f"<span>{escape(letter)}</span>")
+    html = (
+        f'<div class="cutter" role="toolbar" aria-label="Cuts of the prompt">{"".join(parts)}</div>'
+        f'<p class="problem" role="alert">{escape(visible(problem))}</p>'
+    )
+    data = {"text": strip.data.hex(), "cuts": sorted(cuts)}
+    return Picture("cutter", html, _source("cutter.css"), _source("cutter.js"), data)
+
+
+def _side(answers: Answers, number: int) -> str:
+    title = f"<h4>{_text(answers.question.sides[number].title)}</h4>"
+    if number >= len(answers.sides):
+        return f'<section>{title}<p class="end">Not written yet</p></section>'
+    side = answers.sides[number]
+    parting = answers.parting(side)
+    tokens = []
+    for place, step in enumerate(side.written.steps):
+        marks = {"parts": place == parting, "picked": step.picked, "special": not step.adds}
+        classes = " ".join(["t", *(name for name, applies in marks.items() if applies)])
+        tokens.append(
+            f'<button class="{classes}" style="--p:{step.probability:.2f}" tabindex="-1" '
+            f'data-side="{number}" data-place="{place}" title="{chance(step.probability)}">'
+            f"{_token(step.label)}</button>"
+        )
+        if "\n" in step.label:
+            tokens.append("<br>")
+    ending = _ENDINGS[side.written.ending]
+    return (
+        f'<section>{title}<p class="prompt" dir="auto">{"".join(_prompt(side))}</p>'
+        f'<p class="answer" dir="auto">{"".join(tokens)} <span class="end">{ending}</span></p>'
+        "</section>"
+    )
+
+
+def _prompt(side: Answer) -> Iterator[str]:
+    """The user's own tokens, and those around them, which are folded away if they are many."""
+    prompt, written = side
+    label = load_tokenizer(prompt.side.model).label
+    ids = written.prompt_ids
+    expected = written.expected or (None,) * len(ids)
+    first = 0 if prompt.steering.framed else _start_tokens(side)
+    start, end = first + prompt.own.start, min(first + prompt.own.stop, first + len(prompt.ids))
+
+    def tokens(places: range, kind: str) -> str:
+        drawn = []
+        for at in places:
+            p = expected[at]
+            surprise = 0 if p is None else min(-math.log(max(p, 1e-30)) / _FULL_SURPRISE, 1)
+            hint = f"id {ids[at]}" if p is None else f"id {ids[at]}; the model gave it {chance(p)}"
+            drawn.append(
+                f'<i class="{kind}" style="--s:{surprise:.2f}" title="{hint}">'
+                f"{_token(label(ids[at]))}</i>"
+            )
+        return "".join(drawn)
+
+    if start > 3:
+        yield f'<button class="more" aria-expanded="false">{start} template tokens</button>'
+    yield f'<span class="{"folded" if start > 3 else ""}">{tokens(range(start), "r frame")}</span>'
+    yield tokens(range(start, end), "r")
+    yield tokens(range(end, len(ids)), "r frame")
+    for token_id in prompt.steering.taken_back:
+        yield f'<del class="r" title="taken back">{_token(label(token_id))}</del>'
+
+
+def _start_tokens(side: Answer) -> int:
+    ends = (
+        0 if side.prompt.kind == "causal" else len(load_tokenizer(side.prompt.side.model).end_ids)
+    )
+    return len(side.written.prompt_ids) - len(side.prompt.ids) - ends
+
+
+def _choices(step: Step) -> list[tuple[int, str, float, str, bool]]:
+    listed = [(c.id, c.label, c.probability) for c in step.top]
+    if step.id not in (c.id for c in step.top):
+        listed.append((step.id, step.label, step.probability))
+    return [
+        (i, spelling.shown(label), round(p, 3), chance(p), i == step.id) for i, label, p in listed
+    ]
+
+
+def _lines(answers: Answers, side: Answer) -> Iterator[str]:
+    prompt, written = side
+    own = prompt.tokenization.tokens[prompt.own.start : prompt.own.stop]
+    labels = [spelling.shown(step.label) for step in written.steps]
+    if (parting := answers.parting(side)) is not None:
+        labels[parting] = f"»{labels[parting]}"
+    yield prompt.side.title
+    yield f"  Prompt: {'|'.join(spelling.shown(token.label) for token in own)}"
+    yield f"  Tokens: {'|'.join(labels)}"
+    yield f"  Answer: {written.text}"
+
+
+def _token(label: str) -> str:
+    return escape(spelling.shown(label))
+
+
+def _text(words: str) -> str:
+    return escape(visible(words))
+
+
+def _source(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")

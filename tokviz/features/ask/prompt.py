@@ -1,0 +1,177 @@
+"""From a side's text to the ids that its model reads. This loads no weights."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tokviz.base import names
+from tokviz.base.errors import TokvizError
+from tokviz.features.ask.cutting import Strip
+from tokviz.features.ask.question import Side
+from tokviz.models.generating import Steering
+from tokviz.models.generating_pieces import unfinished_end
+from tokviz.models.info import LANGUAGE_MODELS, Kind, describe
+from tokviz.models.passage import Passage, read_passage
+from tokviz.tokens.chat.conversation import Conversation
+from tokviz.tokens.chat.rendering import own_chat_template, reader, render_each
+from tokviz.tokens.loading import load_tokenizer
+from tokviz.tokens.record import Token, Tokenization
+from tokviz.tokens.tokenization import _segments as segments_of
+from tokviz.tokens.tokenization import tokenize
+from tokviz.tokens.tokenizer import Tokenizer
+from tokviz.tokens.words import words
+
+_BLANK = re.compile(r"_{3,}|\[MASK\]|<mask>")
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A side's tokens. `own` indexes those of the user's text, which a chat template surrounds."""
+
+    side: Side
+    kind: Kind
+    tokenization: Tokenization
+    own: range
+    steering: Steering
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ids(self) -> list[int]:
+        """What the model is given: all but the tokens that healing took back."""
+        ids = self.tokenization.ids
+        return ids[: len(ids) - len(self.steering.taken_back)]
+
+    @property
+    def strip(self) -> Strip:
+        """The user's own tokens, ready to cut."""
+        ids = self.tokenization.ids[self.own.start : self.own.stop]
+        return Strip(load_tokenizer(self.side.model), ids)
+
+    def passage(self, start_ids: Sequence[int]) -> Passage:
+        """The prompt as it is scored. The scorer adds the start token, and a last blank."""
+        whole = self.tokenization
+        tokens = whole.tokens
+        if self.kind == "masked":
+            tokens = tokens[self.own.start : self.own.stop]
+        elif self.steering.framed and whole.ids[: len(start_ids)] == list(start_ids):
+            tokens = tokens[len(start_ids) :]
+        start = tokens[0].start if tokens[0] != whole.tokens[0] else 0
+        end = tokens[-1].end if tokens[-1] != whole.tokens[-1] else len(whole.text)
+        if len(tokens) < len(whole.tokens):
+            moved = [t._replace(start=t.start - start, end=t.end - start) for t in tokens]
+            dropped = [at - start for at in whole.dropped if start <= at < end]
+            whole = _with_tokens(replace(whole, text=whole.text[start:end], dropped=dropped), moved)
+        return Passage(whole, tuple(words(whole)))
+
+
+def build_prompt(side: Side, chat: bool = False, heal: bool = False) -> Prompt:
+    """Tokenize a side: through the chat template, cut as asked, and healed."""
+    info = describe(side.model)
+    info.require(LANGUAGE_MODELS, "Answering")
+    tokenizer = load_tokenizer(side.model)
+    if not side.text:
+        raise TokvizError("The prompt is empty. Type a question, or some text to continue.")
+    passage = read_passage(side.text, tokenizer, "The prompt")
+    typed = passage.tokenization
+    prompt = Prompt(side, info.kind, typed, range(len(typed.tokens)), Steering())
+    if chat:
+        prompt = _in_chat(prompt, tokenizer)
+    elif info.kind == "masked":
+        prompt = _with_blanks(prompt, tokenizer)
+    if passage.caution:
+        lost = f"{names.short(side.model)} has no token for part of the prompt, and never sees it."
+        prompt = _noted(prompt, lost)
+    if side.split is not None:
+        prompt = _cut(prompt, side.split)
+    return _healed(prompt, tokenizer) if heal else prompt
+
+
+def _in_chat(prompt: Prompt, tokenizer: Tokenizer) -> Prompt:
+    text = prompt.side.text
+    if own_chat_template(tokenizer) is None or prompt.kind == "masked":
+        raise TokvizError(
+            f"{names.short(tokenizer.name)} has no chat template, as it is not a chat model. Turn "
+            "chat off, or choose a chat model."
+        )
+    # A stand-in message shows where the template's own text stops.
+    messages = [[{"role": "user", "content": content}] for content in (text, "\ue000")]
+    conversations = [Conversation(one, add_generation_prompt=True) for one in messages]
+    renderings = [one.required() for one in render_each(conversations, tokenizer)]
+    rendered, marked = (one.text for one in renderings)
+    opening, mark, closing = marked.partition("\ue000")
+    if not mark:
+        raise TokvizError(
+            f"The chat template of {names.short(tokenizer.name)} leaves the message out. Turn chat "
+            "off."
+        )
+    whole = tokenize(rendered, reader(renderings, tokenizer))
+    start, end = len(opening), len(rendered) - len(closing)
+    inside = [i for i, t in enumerate(whole.tokens) if t.end > start and t.start < end]
+    if not inside:
+        raise TokvizError("The chat template trims the prompt to nothing. Type a few words.")
+    # What closes the user's turn closes the model's too, whether or not its config says so.
+    closers = [token.id for token in whole.tokens[inside[-1] + 1 :] if token.special]
+    steering = Steering(framed=True, stop_ids=tuple(closers[:1]))
+    return replace(
+        prompt, tokenization=whole, own=range(inside[0], inside[-1] + 1), steering=steering
+    )
+
+
+def _with_blanks(prompt: Prompt, tokenizer: Tokenizer) -> Prompt:
+    spellings = (tokenizer.config.get("mask_token"), "[MASK]", "<mask>")
+    mask = next((piece for piece in spellings if piece in tokenizer.added.values()), "[MASK]")
+    text = _BLANK.sub(lambda _: mask, prompt.side.text)
+    if mask in text:
+        whole = tokenize(text, tokenizer)
+        return replace(prompt, tokenization=whole, own=range(len(whole.tokens)))
+    typed = prompt.tokenization
+    [blank] = tokenize(mask, tokenizer).tokens[-1:]
+    last = blank._replace(start=len(text), end=len(text) + len(mask))
+    whole = _with_tokens(replace(typed, text=text + mask), [*typed.tokens, last])
+    note = (
+        "This kind of model fills blanks, so one was put at the end. Write ___ to place your own."
+    )
+    return _noted(replace(prompt, tokenization=whole), note)
+
+
+def _cut(prompt: Prompt, split: str) -> Prompt:
+    strip, own = prompt.strip, prompt.own
+    cuts = strip.read(split)
+    if cuts == strip.usual:
+        return _noted(prompt, "That is where the tokenizer cuts it anyway.")
+    usual = prompt.tokenization.tokens
+    # Where each usual cut lies in the text. A new one is counted back from the next usual one.
+    ends = {
+        b: token.end
+        for (_, b), token in zip(strip.spans(strip.usual), usual[own.start :], strict=False)
+    }
+    tokens, start = [], usual[own.start].start
+    for (_, cut), token_id in zip(strip.spans(cuts), strip.ids(cuts), strict=True):
+        later = min(at for at in ends if at >= cut)
+        end = max(start, ends[later] - len(strip.data[cut:later].decode(errors="ignore")))
+        entry = strip.tokenizer.entry(token_id)
+        tokens.append(
+            Token(token_id, entry.piece, entry.label, start, end, entry.special, entry.unknown)
+        )
+        start = end
+    whole = _with_tokens(prompt.tokenization, [*usual[: own.start], *tokens, *usual[own.stop :]])
+    return replace(prompt, tokenization=whole, own=range(own.start, own.start + len(tokens)))
+
+
+def _healed(prompt: Prompt, tokenizer: Tokenizer) -> Prompt:
+    if prompt.kind != "causal" or prompt.steering.framed:
+        return _noted(
+            prompt, "Nothing was healed: this answer does not continue the prompt's text."
+        )
+    if not (end := unfinished_end(tokenizer, prompt.tokenization.ids)):
+        return _noted(prompt, "Nothing was healed: no longer token begins as the prompt ends.")
+    return replace(prompt, steering=prompt.steering._replace(taken_back=end))
+
+
+def _noted(prompt: Prompt, note: str) -> Prompt:
+    return replace(prompt, notes=(*prompt.notes, note))
+
+
+def _with_tokens(whole: Tokenization, tokens: Sequence[Token]) -> Tokenization:
+    segments = segments_of(whole.text, [(token.start, token.end) for token in tokens], 0)
+    return replace(whole, tokens=tuple(tokens), segments=tuple(segments))
