@@ -97,7 +97,7 @@ def test_answers_and_drift():
 
 def test_the_cost_of_a_trailing_space():
     app = open_page("template_check", template="Salt and ", tab="cost", m=DISTILGPT2)
-    assert "“iced” at 0.46" in words(press(app, "Measure"))
+    assert "“iced” (46%)" in words(press(app, "Measure"))
 
 
 def test_messages_are_edited_and_their_hidden_cost_shown():

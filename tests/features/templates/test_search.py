@@ -148,6 +148,45 @@ def test_ctrl_c_leaves_the_standings(cli, tiny, tmp_path, monkeypatch):
     assert "The search did not finish. After 4 of 4 rows" in done.err
 
 
+_SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "intermediate_size": 8, "vocab_size": 50257}
+
+
+@pytest.mark.parametrize(
+    ("family", "sizes"),
+    [
+        ("mbart", {"decoder_layers": 1, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8}),
+        ("t5gemma", {"encoder": _SMALL, "decoder": _SMALL}),
+    ],
+)
+def test_a_decoder_with_no_start_token_is_refused(cli, tiny, tmp_path, family, sizes):
+    (saved := tmp_path / "prompt.txt").write_text(SAMPLE_TEMPLATE)
+    done = cli("template", "search", saved, "-m", tiny(family, **sizes), "--rows", 6)
+    assert done.status == 2
+    assert "does not say which token its decoder starts from" in done.err
+
+
+def test_every_pass_of_the_model_is_a_chance_to_give_way(tiny_name):
+    from tokviz.models.loading import load_model
+
+    events = []
+    network = load_model(tiny_name).network
+    with network.get_input_embeddings().register_forward_hook(lambda *_: events.append("pass")):
+        search(tiny_name, SOUND, sample_examples(), Plan(3), lambda *_: events.append("told"))
+        rows = [{"text": f"{number} " + "word " * 300} for number in range(4)]
+        faulty = Template(SAMPLE_TEMPLATE + " ")
+        costs(tiny_name, faulty, rows, Options(), lambda *_: events.append("told"))
+    assert events.count("pass") > 20
+    assert "pass pass pass" not in " ".join(events)  # a shared opening takes a pass of its own
+
+
+@pytest.mark.quick
+def test_one_row_gives_no_interval_and_a_search_never_has_only_one():
+    assert not paired_difference([True], [False]).has_interval
+    with pytest.raises(TokvizError, match="at least 4 rows"):
+        search("no/such-model", SOUND, sample_examples(), Plan(rows=3))
+    assert [len(half.rows) for half in sample_examples().sample(4).halves()] == [2, 2]
+
+
 def test_the_winner_is_chosen_on_one_half_and_reported_on_the_other():
     examples, partials = sample_examples().sample(56), []
     misleading = Template('Say the opposite of the truth. "{text}" The word that does not fit is')
@@ -175,10 +214,10 @@ def test_a_real_gain_is_called_one():
     assert result.verdict.endswith("a real gain.")
 
 
-def test_a_small_lead_is_called_noise():
+def test_a_small_lead_is_called_luck():
     result = search(DISTILGPT2, SOUND, sample_examples(), Plan(8, rows=60))
     assert result.best is not result.baseline
-    assert "no better than noise" in result.verdict
+    assert "a gap that could be luck" in result.verdict
 
 
 def test_formats_that_a_tokenizer_cannot_tell_apart_run_once():

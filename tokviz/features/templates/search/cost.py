@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -66,18 +67,19 @@ class Cost:
     def summary(self) -> str:
         """The cost in a sentence or two."""
         old, new = (
-            f"“{visible(side.top[0].label[:20], spaces=True)}” at {side.top[0].probability:.2f}"
+            f"“{visible(side.top[0].label[:20], spaces=True)}” ({side.top[0].probability:.0%})"
             for side in (self.written, self.fixed)
         )
         said = (
             f"As written, the model continues with {old}; once fixed, with {new}. "
-            f"The fix moves {self.moved:.0%} of the next token's probability"
+            f"The fix changes {self.moved:.0%} of what it expects next"
         )
-        said += "." if self.control is None else f"; another value moves {self.control:.0%}."
+        said += "." if self.control is None else f"; another value changes {self.control:.0%}."
         if self.written.mass is None or self.fixed.mass is None:
             return said
         return (
-            f"{said} The answers get {self.written.mass:.2g}, and {self.fixed.mass:.2g} once fixed."
+            f"{said} The chance that it says one of your answers is "
+            f"{100 * self.written.mass:.2g}%, and {100 * self.fixed.mass:.2g}% once fixed."
         )
 
 
@@ -102,10 +104,15 @@ def costs(
         cases.insert(0, (ALL, "", tuple(rows), [f.fix for f in together if f.fix]))
     measured = []
     for index, (kind, place, chosen, fixes) in enumerate(cases):
-        progress(0.3 + 0.7 * index / len(cases), "Measuring each fix")
-        sides = _measure(model, prompts, chosen, fixes, options.answers)
+        at = partial(_still_at, progress, 0.3 + 0.7 * index / len(cases))
+        sides = _measure(model, prompts, chosen, fixes, options.answers, at)
         measured.append(Cost(kind, place, len(chosen), *sides))
     return measured
+
+
+def _still_at(progress: Progress, share: float, /, *_: Any, **__: Any) -> None:
+    """Report between a measurement's passes, which is where a job can be stopped or paused."""
+    progress(share, "Measuring each fix")
 
 
 def _measure(
@@ -114,8 +121,9 @@ def _measure(
     chosen: Sequence[int],
     fixes: Sequence[Fix],
     answers: Sequence[str],
+    progress: Progress,
 ) -> tuple[Side, Side, float, float | None]:
-    def mended(rows: list[Row]) -> Prompts:
+    def with_fixes(rows: list[Row]) -> Prompts:
         text = prompts.template.text
         for fix in fixes:
             text, rows = fix.template(text), fix.rows(rows)
@@ -123,20 +131,24 @@ def _measure(
 
     rows = [prompts.rows[row] for row in chosen]
     others = [prompts.rows[(row + 1) % len(prompts.rows)] for row in chosen]
-    written, before = _side(model, filled(prompts.template, prompts.tok, rows), answers)
-    fixed, after = _side(model, mended(rows), answers)
-    control = _moved(after, _side(model, mended(others), ())[1]) if others != rows else None
+    written, before = _side(model, filled(prompts.template, prompts.tok, rows), answers, progress)
+    fixed, after = _side(model, with_fixes(rows), answers, progress)
+    control = None
+    if others != rows:
+        control = _moved(after, _side(model, with_fixes(others), (), progress)[1])
     return written, fixed, _moved(before, after), control
 
 
-def _side(model: "LoadedModel", prompts: Prompts, answers: Sequence[str]) -> tuple[Side, list[Any]]:
+def _side(
+    model: "LoadedModel", prompts: Prompts, answers: Sequence[str], progress: Progress
+) -> tuple[Side, list[Any]]:
     """What a model makes of some prompts, with the next-token distribution after each."""
     from tokviz.models.batches import predict, score_answers
     from tokviz.models.rows import row_after
 
     asked, tok = questions(model, prompts, answers), model.tokenizer
     rows = [row_after(model, ids) for ids in asked.prompts]
-    shares = [scored.log_probs[0].exp() for scored in predict(model, rows)]
+    shares = [scored.log_probs[0].exp() for scored in predict(model, rows, progress)]
     best = shares[0].topk(TOP)
     top = [
         Guess(i, tok.entry(i).label if tok.has(i) else f"id {i}", share)
@@ -144,7 +156,7 @@ def _side(model: "LoadedModel", prompts: Prompts, answers: Sequence[str]) -> tup
     ]
     mass = None
     if answers:
-        scores = score_answers(model, asked.prompts, asked.answers)
+        scores = score_answers(model, asked.prompts, asked.answers, progress)
         mass = fmean(answer_mass(row, asked.spelled) for row in scores)
     return Side(prompts.texts[0], tuple(top), mass), shares
 

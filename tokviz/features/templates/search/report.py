@@ -4,8 +4,8 @@ from functools import partial
 
 from tokviz.base.phrases import count
 from tokviz.base.stats import Estimate
-from tokviz.features.templates import charts
 from tokviz.features.templates.pictures import tokens
+from tokviz.features.templates.search import charts
 from tokviz.features.templates.search.standings import HeldOut, Search
 from tokviz.render.report import Chart, Code, Details, Link, Note, Report, Table
 from tokviz.render.tables import Rows
@@ -14,20 +14,20 @@ from tokviz.text.visible import visible
 METHOD = """
 Each format is filled with each row, and the model gives the log-probability of every whole answer
 in its place; the likeliest answer is its prediction. An answer gets a leading space unless the
-prompt ends in white space. The **answers' probability** is how much they get at all: where it is
+prompt ends in white space. The **chance of any answer** is how much they get at all: where it is
 tiny, the model would rather say something else.
 
 Formats are **chosen on half** of the rows, in rounds; one that is clearly behind the leader stops
 early. The winner's score there is flattered by the choosing, so it is **reported on the other
 half**, the test rows, beside your template and the commonest label. A lead is paired row by
-row, and counts as noise when its 95% interval includes zero. **Token overlap** divides the distinct
+row, and may be luck when its 95% interval includes zero. **Token overlap** divides the distinct
 ids in both a format's prompts and yours by those in either.
 """
 _FORMATS = {
     "accuracy": "percent",
     "token overlap": "%.2f",
     "tokens": "%.1f",
-    "answers' probability": "%.2g",
+    "chance of any answer": "percent",
 }
 
 
@@ -45,7 +45,7 @@ def search_report(search: Search) -> Report:
         )
     overlap = Chart("overlap", partial(charts.overlap, search), search.overlap_verdict)
     tested = Report(
-        title=f"On {count(len(held.best.truth), 'test row')}, held out while choosing",
+        title=f"On {count(len(held.best.truth), 'test row')}, which played no part in choosing",
         blocks=[Table("held-out", _held_out_rows(search, held), _FORMATS)],
     )
     every = Details(
@@ -73,7 +73,7 @@ def format_rows(search: Search) -> Rows:
             "format": trial.format.name,
             "accuracy": trial.scores.accuracy.value,
             "rows": len(trial.scores.truth),
-            "answers' probability": trial.scores.mass,
+            "chance of any answer": trial.scores.mass,
             "token overlap": trial.overlap,
             "tokens": trial.tokens,
             "scored": " ".join(map(tokens, trial.scores.answers)),
@@ -96,9 +96,9 @@ def _held_out_rows(search: Search, held: HeldOut) -> Rows:
         {
             "on test rows": name,
             "accuracy": accuracy.value,
-            "95% interval": _interval(accuracy),
+            "likely range (95%)": _interval(accuracy),
             "winner's lead": lead and f"{100 * lead.value:+.0f} ({_interval(lead, signed=True)})",
-            "answers' probability": mass,
+            "chance of any answer": mass,
         }
         for name, accuracy, mass, lead in sides
     ]

@@ -100,7 +100,7 @@ class Search:
             if held.over_baseline.high < 0:
                 said += "its lead did not hold. Keep yours."
             else:
-                said += "a real gain." if self.better else "no better than noise."
+                said += "a real gain." if self.better else "a gap that could be luck."
         if held.over_majority.low > 0:
             return said
         return f"{said} That is not clearly above always saying “{held.majority_label}”."
@@ -110,12 +110,12 @@ class Search:
         """Whether formats that differ more from the original do worse here."""
         link = self.overlap_link
         if link is None:
-            return "There are too few different results to relate accuracy to token overlap."
-        figure = f"(r = {link.value:.2f}, interval {link.low:.2f} to {link.high:.2f})"
+            return "There are too few different results to tell whether small changes do better."
+        figure = f"(correlation {link.value:.2f}, likely {link.low:.2f} to {link.high:.2f})"
         if link.low <= 0 <= link.high:
-            return f"Token overlap shows no clear link to accuracy here {figure}."
+            return f"Keeping more of your template's tokens makes no clear difference {figure}."
         trend = "higher" if link.value > 0 else "lower"
-        return f"Formats that keep more of the original's tokens score {trend} here {figure}."
+        return f"Formats that keep more of your template's tokens score {trend} here {figure}."
 
 
 def paired_difference(first: Sequence[bool], second: Sequence[bool]) -> Estimate:
@@ -127,6 +127,8 @@ def paired_difference(first: Sequence[bool], second: Sequence[bool]) -> Estimate
     True
     """
     wins, losses = _wins(first, second), _wins(second, first)
+    if len(first) == 1:
+        return Estimate(wins - losses, math.nan, math.nan)
     rows = len(first) + 2
     won, lost = (wins + 1) / rows, (losses + 1) / rows
     half = _Z * math.sqrt((won + lost - (won - lost) ** 2) / rows)
