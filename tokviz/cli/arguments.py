@@ -72,6 +72,14 @@ def add_text(parser: argparse.ArgumentParser, name: str = "TEXT") -> None:
     """A text given as an argument, with `--file`, or on standard input; see `read_text`."""
     parser.add_argument("text", nargs="?", metavar=name, help="or use --file, or standard input")
     parser.add_argument("--file", metavar="FILE", help="read the text from a file, as saved")
+    add_encoding(parser)
+
+
+def add_encoding(parser: "argparse._ActionsContainer") -> None:
+    """`--encoding`, for `read_file`. `add_text` and `add_reading` include it."""
+    parser.add_argument(
+        "--encoding", metavar="NAME", help="of the file, such as utf-8 or cp1251 (detected)"
+    )
 
 
 def read_text(args: argparse.Namespace) -> str:
@@ -80,13 +88,20 @@ def read_text(args: argparse.Namespace) -> str:
         raise TokvizError("Both a text and --file were given. Give one of them.")
     if args.text is not None:
         return str(args.text)
-    from tokviz.files.reader import read_whole
-
-    if args.file and args.file != "-":
-        return read_whole(Path(args.file), limits.TEXT).text
-    if sys.stdin is None or sys.stdin.isatty():
+    if args.file in (None, "", "-") and (sys.stdin is None or sys.stdin.isatty()):
         raise TokvizError("No text was given. Pass it as an argument, with --file, or by a pipe.")
-    return read_whole(sys.stdin.buffer, limits.TEXT, "standard input").text
+    return read_file(args.file or "-", args.encoding)
+
+
+def read_file(path: str, encoding: str | None, limit: limits.Limit = limits.TEXT) -> str:
+    """A file's text as saved; "-" is standard input. Its encoding is named on standard error."""
+    from tokviz.files.reader import read_whole
+    from tokviz.text.visible import visible
+
+    name = "standard input" if path == "-" else path
+    whole = read_whole(sys.stdin.buffer if path == "-" else Path(path), limit, name, encoding)
+    print(visible(f"Read {name}: {whole.encoding}."), file=sys.stderr)
+    return whole.text
 
 
 def at_least(least: int) -> Callable[[str], int]:

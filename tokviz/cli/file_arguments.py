@@ -3,20 +3,17 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from tokviz.base.errors import TokvizError
-from tokviz.cli.arguments import at_least
+from tokviz.cli.arguments import add_encoding, at_least
 from tokviz.files.reading import DELIMITERS, KINDS, Reading
+from tokviz.files.rows import UNSPLIT
 from tokviz.files.sources import Source
-from tokviz.files.tables import TABBED, DataFile
+from tokviz.files.tables import DataFile
 from tokviz.text.visible import visible
-
-
-def add_encoding(parser: "argparse._ActionsContainer") -> None:
-    """`--encoding` alone, for a command whose file is not a table."""
-    parser.add_argument("--encoding", metavar="NAME", help="such as utf-8, cp1251 or shift_jis")
 
 
 def add_reading(parser: argparse.ArgumentParser, column: bool = True) -> None:
@@ -24,10 +21,10 @@ def add_reading(parser: argparse.ArgumentParser, column: bool = True) -> None:
     group = parser.add_argument_group("reading the file", "What is not given is detected.")
     either = argparse.BooleanOptionalAction
     if column:
-        group.add_argument(
-            "--column", metavar="C", help="the text's column: name, or number from 1"
-        )
+        about = "the text's column: name, or number from 1; once, or once for each file"
+        group.add_argument("--column", action=_Columns, metavar="C", help=about)
     add_encoding(group)
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of an Excel workbook")
     group.add_argument("--read-as", choices=list(KINDS), help="whatever the file's name says")
     group.add_argument(
         "--delimiter",
@@ -57,13 +54,29 @@ def data_files(given: Sequence[str], args: argparse.Namespace) -> list[DataFile]
     """The files that some arguments name, each to be read as the flags of `add_reading` say."""
     if list(given).count("-") > 1:
         raise TokvizError("Standard input can be read only once. Name a file for the other.")
-    return [DataFile(*source_from(path), reading_from(args)) for path in given]
+    columns = getattr(args, "columns", [None])
+    if len(columns) == 1 or len(given) == 1:
+        columns = columns[-1:] * len(given)
+    if len(columns) != len(given):
+        raise TokvizError(
+            f"There are {len(given)} files and {len(columns)} columns. "
+            "Give --column once for them all, or once for each."
+        )
+    readings = [replace(reading_from(args), column=column) for column in columns]
+    return [DataFile(*source_from(path), r) for path, r in zip(given, readings, strict=True)]
 
 
 def say_detected(name: str, detected: Sequence[str]) -> None:
     """Tell the user how a file was read, on standard error so that `--json` stays clean."""
-    hint = " To read one column, give --column." if TABBED in detected else ""
+    hint = " To read one column, give --column." if set(UNSPLIT.values()) & set(detected) else ""
     print(visible(f"Read {name}: {'; '.join(detected)}.{hint}"), file=sys.stderr)
+
+
+class _Columns(argparse.Action):
+    """Keeps the last value as `column`, and all of them as `columns`."""
+
+    def __call__(self, parser: Any, args: Any, value: Any, flag: str | None = None) -> None:
+        args.column, args.columns = value, [*getattr(args, "columns", []), value]
 
 
 def _delimiter(given: str) -> str:

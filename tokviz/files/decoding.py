@@ -18,17 +18,24 @@ _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_
 _SAVE_AS = "Save it as CSV, JSON Lines or plain text."
 _REPACK = "Unpack it, or pack it with gzip."
 _SIGNATURES = {
-    rb"PK\x03\x04": f"a zip archive, or an Excel or Word file. {_SAVE_AS}",
-    rb"\xd0\xcf\x11\xe0": f"an Excel or Word file. {_SAVE_AS}",
+    rb"PK\x03\x04": "a zip archive, or an Excel or Word file. Save it as plain text.",
+    rb"\xd0\xcf\x11\xe0": "an old or locked Excel or Word file. Save it as .xlsx or plain text.",
     rb"%PDF-\d\.\d[\r\n]": f"a PDF. {_SAVE_AS}",
-    rb"PAR1\x15": f"a Parquet file. {_SAVE_AS}",
+    rb"PAR1\x15": "a Parquet table, and a text is needed here. Save it as plain text.",
     rb"\{\\rtf1": f"rich text (RTF). {_SAVE_AS}",
     rb"BZh\d1AY&SY": f"packed with bzip2. {_REPACK}",
     rb"\xfd7zXZ": f"packed with xz. {_REPACK}",
     rb"\x28\xb5\x2f\xfd": f"packed with zstd. {_REPACK}",
     rb"(?s).{257}ustar[\0 ]": "a tar archive. Unpack it, and give the files in it.",
 }
+_LFS_POINTER = re.compile(
+    rb"version https://git-lfs\.github\.com/spec/v1\r?\n(ext-.*\n)*oid sha256:"
+)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+
+
+class NotText(TokvizError):
+    """A file is of a kind that holds no text to read."""
 
 
 def detect_encoding(data: bytes) -> str:
@@ -80,9 +87,14 @@ class Decoded:
 
     def _inspect(self, start: bytes) -> None:
         """Settle the encoding, and refuse what is not text."""
+        if _LFS_POINTER.match(start):
+            raise TokvizError(
+                f"{self._name} is a Git LFS pointer, which only stands for the real file. "
+                "Run `git lfs pull`, or download the file itself."
+            )
         for signature, what in _SIGNATURES.items():
             if re.match(signature, start):
-                raise TokvizError(f"{self._name} is {what}")
+                raise NotText(f"{self._name} is {what}")
         self.marked = start.startswith(_MARKS)
         self._codec = self._codec or _codec(detect_encoding(start))
         if self._codec in ("utf-16", "utf-32") and not self.marked:
@@ -90,7 +102,7 @@ class Decoded:
         text = start[: sources.BLOCK].decode(self._codec, "replace")
         # A few control characters are worth studying; more than one in twenty is not text.
         if len(_CONTROL.findall(text)) > max(3, len(text) / 20):
-            raise TokvizError(f"{self._name} is a binary file, not text. {_SAVE_AS}")
+            raise NotText(f"{self._name} is a binary file, not text. {_SAVE_AS}")
 
     def _damaged(self, error: UnicodeDecodeError, line: int) -> TokvizError:
         line += error.object[: error.start].decode(self._codec, "replace").count("\n")

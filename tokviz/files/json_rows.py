@@ -1,4 +1,4 @@
-"""JSON Lines, or one JSON array, as rows of text cells."""
+"""JSON Lines, or one JSON array, as rows of values; and such a row as cells of text."""
 
 import json
 import re
@@ -10,17 +10,35 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.files.reader import Line
 
-JsonRow = tuple[int, dict[str, str] | str]  # a line number, with the cells or else the fault
+Values = dict[str, Any]
+JsonRow = tuple[int, Values | str]  # a line number, with the values or else the fault
 
 _BETWEEN = re.compile(r"[\s,]*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-class _Number(str):
-    """A number, kept as it was written."""
+class ListText(str):
+    """A cell that is the JSON text of a list."""
+
+
+class _Float(float):
+    """A number that remembers how it was written."""
+
+    written: str
+
+
+def _float(written: str) -> _Float:
+    number = _Float(written)
+    number.written = written
+    return number
+
+
+def _whole_number(written: str) -> int | _Float:
+    return int(written) if len(written) < 1000 and written != "-0" else _float(written)
 
 
 _DECODER = json.JSONDecoder(
-    parse_float=_Number, parse_int=_Number, parse_constant=_Number, strict=False
+    parse_float=_float, parse_int=_whole_number, parse_constant=_float, strict=False
 )
 
 
@@ -30,12 +48,12 @@ def is_object(text: str) -> bool:
 
 
 def json_rows(lines: Iterable[Line], name: str, unwrap: bool = False) -> Iterator[JsonRow]:
-    """A row for each value. Nested keys are joined by dots, and a null is a missing cell.
+    """A row for each value.
 
     With `unwrap`, a file that is one object around its rows, such as `{"data": […]}`, gives those.
 
     >>> list(json_rows([Line(1, '{"a": {"b": 1.50}, "c": null}', "")], "rows.jsonl"))
-    [(1, {'a.b': '1.50'})]
+    [(1, {'a': {'b': 1.5}, 'c': None})]
     """
     filled = (line for line in lines if line.text.strip())
     first = next(filled, None)
@@ -51,10 +69,11 @@ def json_rows(lines: Iterable[Line], name: str, unwrap: bool = False) -> Iterato
         yield line.number, _row(line.text)
 
 
-def _row(text: str) -> dict[str, str] | str:
+def _row(text: str) -> Values | str:
     try:
         # Files that were joined end to end keep a byte-order mark at each join.
-        return _cells(_DECODER.decode(text.lstrip("\ufeff").rstrip(", \t")))
+        value = _DECODER.decode(text.lstrip("\ufeff").rstrip(", \t"))
+        return _checked(value, bool(_SURROGATE.search(text)))
     except json.JSONDecodeError as error:
         return f"not valid JSON ({error.msg.removesuffix(' at')} at character {error.colno})"
     except RecursionError:
@@ -67,8 +86,9 @@ def _whole(lines: Iterable[Line], name: str, unwrap: bool) -> Iterator[JsonRow]:
     for line in lines:
         parts.append("\n" * (line.number - number) + line.text)
         length, number = length + len(parts[-1]), line.number
-        limits.TABLE_TEXT.check(length, f"{name}, which is not one JSON object a line")
+        limits.TABLE_TEXT.check(length, f"{name}, which is not one JSON object per line")
     text = "".join(parts).rstrip()
+    escapes = bool(_SURROGATE.search(text))
     array = text.lstrip().startswith("[")
     at, counted, number = text.index("[") + 1 if array else 0, 0, 1
     end = len(text.removesuffix("]") if array else text)
@@ -78,11 +98,11 @@ def _whole(lines: Iterable[Line], name: str, unwrap: bool) -> Iterator[JsonRow]:
             value, at = _DECODER.raw_decode(text, at)
             alone = unwrap and at == len(text) and not text[:counted].strip()
             for row in _wrapped_rows(value) if alone else [value]:
-                yield number, _cells(row)
+                yield number, _checked(row, escapes)
         except (json.JSONDecodeError, RecursionError) as error:
             raise TokvizError(
                 f"{name}, line {getattr(error, 'lineno', number)}: not valid JSON. "
-                "Give one array of objects, or one object a line."
+                "Give one array of objects, or one object per line."
             ) from None
     if array and not text.endswith("]"):
         raise TokvizError(f"{name} ends before its array does. Check that it was saved whole.")
@@ -104,25 +124,37 @@ def _wrapped_rows(value: Any) -> list[Any]:
     return [value]
 
 
-def _cells(value: Any) -> dict[str, str] | str:
-    if type(value) is str:
+def _checked(value: Any, escapes: bool) -> Values | str:
+    """A row, or its fault. Only text with `escapes` of surrogates can hold half a character."""
+    if isinstance(value, str):
         value = {"text": value}
     if not isinstance(value, dict):
         return "neither a JSON object nor a string"
-    cells = dict(_flat(value, ""))
     try:
-        "".join(chain(cells, cells.values())).encode()
+        if escapes:
+            json.dumps(value, ensure_ascii=False).encode()
     except UnicodeEncodeError:
         return "holds half of a character (a lone surrogate)"
-    return cells
+    return value
 
 
-def _flat(value: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
-    for key, item in value.items():
-        if isinstance(item, dict):
-            yield from _flat(item, f"{prefix}{key}.")
+def flat_cells(values: Values, prefix: str = "") -> dict[str, str]:
+    """A row as text. Nested keys are joined by dots, and a null is a missing cell.
+
+    >>> flat_cells({"a": {"b": True}, "c": None, "d": [1, "x"]})
+    {'a.b': 'true', 'd': '[1, "x"]'}
+    """
+    cells = {}
+    for key, item in values.items():
+        if isinstance(item, str):
+            cells[prefix + key] = item
+        elif isinstance(item, dict):
+            cells |= flat_cells(item, f"{prefix}{key}.")
+        elif isinstance(item, list):
+            cells[prefix + key] = ListText(_written(item))
         elif item is not None:
-            yield prefix + key, str(item) if isinstance(item, str) else _written(item)
+            cells[prefix + key] = _written(item)
+    return cells
 
 
 def _written(value: Any) -> str:
@@ -130,4 +162,4 @@ def _written(value: Any) -> str:
         return f"[{', '.join(map(_written, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_written(k)}: {_written(v)}" for k, v in value.items()) + "}"
-    return str(value) if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
+    return value.written if isinstance(value, _Float) else json.dumps(value, ensure_ascii=False)

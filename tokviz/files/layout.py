@@ -29,11 +29,10 @@ class TableLayout:
     header: bool
     start: int
 
-    @property
-    def detected(self) -> list[str]:
-        """The layout in words."""
+    def detected(self, delimited: bool = True) -> list[str]:
+        """The layout in words. A spreadsheet's cells are not `delimited`."""
         found = [count(len(self.columns), "column")]
-        if self.dialect.delimiter:
+        if delimited and self.dialect.delimiter:
             found[0] += f" {self.dialect.described}"
         found.append(f"header on line {self.start}" if self.header else "no header")
         if self.start > 1:

@@ -7,6 +7,8 @@ changed: only a byte-order mark is taken off, and, from a line, its ending.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from tokviz.base import limits
@@ -68,12 +70,18 @@ class Lines:
     """
 
     def __init__(
-        self, source: Source, name: str | None = None, encoding: str | None = None
+        self, source: Source | Blocks, name: str | None = None, encoding: str | None = None
     ) -> None:
-        self._blocks = Blocks(source, name)
+        self._blocks = source if isinstance(source, Blocks) else Blocks(source, name)
         self._decoded = Decoded(self._blocks, encoding)
+        self._pieces = iter(self._decoded)
         self.name = self._blocks.name
         self._endings = ""
+
+    @cached_property
+    def start(self) -> str:
+        """The first piece of the text. Iterating still gives its lines."""
+        return next(self._pieces, "")
 
     @property
     def encoding(self) -> str:
@@ -96,7 +104,7 @@ class Lines:
     def __iter__(self) -> Iterator[Line]:
         number, rest = 0, ""
         roomy = limits.FILE_LINE.value // 4  # no character takes more than four bytes
-        for piece in self._decoded:
+        for piece in chain([self.start], self._pieces):
             if not piece:
                 continue
             texts, endings, rest = self._split(rest + piece)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from tokviz.base.errors import TokvizError
+from tokviz.files.sources import Source
 
 KINDS = {"lines": "a document a line", "table": "a table", "jsonl": "JSON Lines"}
 DELIMITERS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "none": ""}
@@ -17,6 +18,7 @@ class Reading:
 
     encoding: str | None = None
     read_as: str | None = None  # a key of KINDS
+    sheet: str | None = None  # of a workbook
     delimiter: str | None = None  # one character; "" means that there is one column
     header: bool | None = None
     skip_lines: int | None = None
@@ -46,6 +48,15 @@ class Reading:
 
 
 DETECT = Reading()
+
+
+@dataclass(frozen=True)
+class DataFile:
+    """A file or folder, with its name and the way to read it."""
+
+    source: Source  # a job can be sent a path or bytes, and not a stream
+    name: str
+    reading: Reading = DETECT
 
 
 class Ambiguous(TokvizError):

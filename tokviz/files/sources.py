@@ -1,10 +1,11 @@
 """A file's bytes in blocks, from a path, an upload or a pipe, unpacked if it is a gzip."""
 
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -28,12 +29,39 @@ class Blocks:
         self.name = name or (str(source) if isinstance(source, Path) else "The file")
         self.gzip = False
         self._size = self._read = 0
+        self._blocks = self._from_source()
+
+    @cached_property
+    def first(self) -> bytes:
+        """The first block, which tells what kind of file this is. Iterating still gives it."""
+        return next(self._blocks, b"")
+
+    @property
+    def path(self) -> Path | None:
+        """The file on disk that holds just these bytes, if there is one."""
+        source = self._source
+        return (
+            source
+            if isinstance(source, Path) and os.path.isfile(source) and not self.gzip
+            else None
+        )
+
+    def whole(self) -> bytes:
+        """Every byte, for a format that cannot be read from its start alone."""
+        content = io.BytesIO()
+        for block in self:
+            content.write(block)
+            limits.WHOLE_FILE.check(content.tell(), self.name)
+        return content.getvalue()
 
     @property
     def done(self) -> float:
         return self._read / self._size if self._size else 0.0
 
     def __iter__(self) -> Iterator[bytes]:
+        return chain([self.first], self._blocks)
+
+    def _from_source(self) -> Iterator[bytes]:
         try:
             with self._open() as stream:
                 yield from self._unpacked(stream)

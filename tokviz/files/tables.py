@@ -1,30 +1,27 @@
-"""Rows and documents from any text file: CSV, TSV, JSON Lines, or a document a line.
+"""Rows and documents from a table, JSON Lines, Excel, Parquet, plain text, or a folder of them.
 
 `read_table` holds a whole table; `read_documents` streams one column. Both say what they detected,
 raise `Ambiguous` rather than guess, and leave out no row without counting it.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
-from pathlib import PurePath
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.limits import Limit
-from tokviz.base.phrases import count
+from tokviz.files.chat_rows import chat_columns, chat_of, content_of
 from tokviz.files.columns import column_names, find_column, text_column
-from tokviz.files.delimited import records
-from tokviz.files.json_rows import is_object, json_rows
-from tokviz.files.layout import TABLE_SUFFIXES, TableLayout, detect_layout, fits
-from tokviz.files.reader import Line, Lines
-from tokviz.files.reading import DETECT, KINDS, Ambiguous, BadRow, Reading
+from tokviz.files.folders import files_in, folder_detected
+from tokviz.files.json_rows import ListText, Values
+from tokviz.files.reading import DETECT, Ambiguous, DataFile, Reading
+from tokviz.files.rows import Rows, open_file
 from tokviz.files.sources import Source
 
 __all__ = [
-    "TABBED",
     "Ambiguous",
     "DataFile",
     "Document",
@@ -35,153 +32,17 @@ __all__ = [
     "read_table",
 ]
 
-Row = tuple[int, dict[str, str]]
-
-TABBED = "tabs kept as text"  # said of plain text whose every line has a tab
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 1_000, 200_000  # what a layout is detected from
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".jsonlines")
-_LISTED = 10  # line numbers of bad rows that are kept for the report
-
-
-@dataclass(frozen=True)
-class DataFile:
-    """A file with its name and the way to read it."""
-
-    source: Source  # a job can be sent a path or bytes, and not a stream
-    name: str
-    reading: Reading = DETECT
-
-
-class Rows:
-    """One pass over a file's rows. Making one reads only the start of the file."""
-
-    def __init__(
-        self,
-        source: Source,
-        reading: Reading,
-        name: str | None,
-        expected: Collection[str],
-        need_columns: bool,
-    ) -> None:
-        self._lines = Lines(source, name, reading.encoding)
-        self.name, self._reading = self._lines.name, reading
-        self.bad_rows, self.bad_lines = 0, list[int]()
-        self._seen: Counter[tuple[str, str]] = Counter()
-        stream = islice(self._lines, reading.skip_lines or 0, None)
-        head = _head(stream)
-        if not head:
-            raise TokvizError(f"{self.name} has no text. Check that it was saved whole.")
-        suffix = PurePath(self.name.lower().removesuffix(".gz")).suffix
-        self.kind = reading.read_as or _kind(head, reading, suffix, need_columns)
-        self.layout: TableLayout | None = None
-        lines = chain(head, stream)
-        if self.kind == "table":
-            self.layout = detect_layout(head, reading, self.name, suffix, expected)
-            self._rows = self._table_rows(lines, self.layout)
-        elif self.kind == "jsonl":
-            self._rows = self._json_rows(lines, unwrap=suffix == ".json")
-        else:
-            self._rows = self._line_rows(lines)
-        self.first = list(islice(self._rows, min(len(head), 200) if len(head) > 1 else 200))
-        if not self.first:
-            raise TokvizError(f"{self.name} has no rows of data. Check that it was saved whole.")
-        keys = dict.fromkeys(key for _, cells in self.first for key in cells)
-        self.columns = self.layout.columns if self.layout else tuple(keys)
-        self.tabbed = self.kind == "lines" and all("\t" in c["1"] for _, c in self.first)
-
-    @property
-    def done(self) -> float:
-        """The share of the file read so far."""
-        return self._lines.done
-
-    @property
-    def detected(self) -> tuple[str, ...]:
-        """What was found out so far, in words, with whatever was left out."""
-        found = self._lines.detected
-        found += self.layout.detected if self.layout else [KINDS[self.kind]]
-        found += [f"{count(n, what)} {fate}" for (what, fate), n in self._seen.items()]
-        if self.bad_rows:
-            lines = ", ".join(map(str, self.bad_lines)) + (", …" if self.bad_rows > _LISTED else "")
-            where = "line" if self.bad_rows == 1 else "lines"
-            found.append(f"{count(self.bad_rows, 'malformed row')} left out ({where} {lines})")
-        return tuple(found)
-
-    def __iter__(self) -> Iterator[Row]:
-        return chain(self.first, self._rows)
-
-    def note(self, what: str, fate: str = "left out") -> None:
-        """Count one more thing that the reader should own up to."""
-        self._seen[what, fate] += 1
-
-    def refuse(self, line: int, fault: str) -> None:
-        """Stop at a malformed row, or count it where the user asked to go on."""
-        if not self._reading.skip_bad_rows:
-            raise BadRow(self.name, line, fault)
-        self.bad_rows += 1
-        if self.bad_rows <= _LISTED:
-            self.bad_lines.append(line)
-
-    def _line_rows(self, lines: Iterator[Line]) -> Iterator[Row]:
-        for number, text, _ in lines:
-            if text.strip(" \t"):
-                yield number, {"1": text}
-            else:
-                self.note("blank line")
-
-    def _json_rows(self, lines: Iterator[Line], unwrap: bool) -> Iterator[Row]:
-        for number, cells in json_rows(lines, self.name, unwrap):
-            if isinstance(cells, str):
-                self.refuse(number, cells)
-            else:
-                yield number, cells
-
-    def _table_rows(self, lines: Iterator[Line], layout: TableLayout) -> Iterator[Row]:
-        columns, width = layout.columns, len(layout.columns)
-        rows = records((ln for ln in lines if ln.number >= layout.start), layout.dialect, width)
-        header = next(rows).cells if layout.header else None
-        for row in rows:
-            if row.blank:
-                self.note("blank row")
-            elif width > 1 and row.cells == header:
-                self.note("repeated header")
-            elif fits(row.cells, width):
-                if row.stray:
-                    self.note("stray quotation mark", "kept as text")
-                yield row.line, dict(zip(columns, row.cells, strict=False))
-            else:
-                cause = ", and a quotation mark is not closed" if row.stray else ""
-                self.refuse(
-                    row.line, f"{count(len(row.cells), 'cell')} where the table has {width}{cause}"
-                )
-
-
-def _head(lines: Iterator[Line]) -> list[Line]:
-    """The first lines, from the first that is not blank."""
-    head: list[Line] = []
-    size = 0
-    for line in lines:
-        if head or line.text.strip(" \t"):
-            head.append(line)
-            size += len(line.text)
-        if len(head) >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(head) >= 5):
-            break
-    return head
-
-
-def _kind(head: Sequence[Line], reading: Reading, suffix: str, need_columns: bool) -> str:
-    if suffix in _JSON_SUFFIXES:
-        return "jsonl"
-    asked = need_columns or reading.delimiter is not None or reading.header is not None
-    if (asked or suffix != ".txt") and is_object(head[0].text):
-        return "jsonl"
-    return "table" if asked or suffix in TABLE_SUFFIXES else "lines"
+AS_JSON = "counted as JSON text, brackets and all"
+_new = tuple.__new__  # a named tuple's own constructor takes three times as long
 
 
 @dataclass(frozen=True)
 class Table:
     """A whole table. With no header, columns go by their numbers: "1", "2" and so on.
 
-    `lines` holds each row's line number. A row from JSON lacks the keys that it had no value for.
+    `rows` holds text, and a row from JSON lacks the keys that it had no value for. `values` holds
+    the same rows as the file does: lists, objects and numbers keep their shape. `lines` holds each
+    row's line number.
     """
 
     name: str
@@ -190,6 +51,7 @@ class Table:
     lines: tuple[int, ...]
     header: bool
     detected: tuple[str, ...]
+    values: tuple[Values, ...] = field(default=(), repr=False)
 
     def column(self, wanted: str) -> str:
         """The column that a user means by a name, in any case, or by a number from 1."""
@@ -208,84 +70,198 @@ def read_table(
     >>> table = read_table(b"Reviews\\n\\ntext;stars\\nGood, cheap;5\\n")
     >>> table.rows, table.lines
     (({'text': 'Good, cheap', 'stars': '5'},), (4,))
+    >>> read_table(b'{"tags": ["a"], "stars": 5}').values
+    ({'tags': ['a'], 'stars': 5},)
     """
-    found = Rows(source, reading, name, expected, need_columns=True)
-    lines, rows, size = [], [], 0
-    for line, cells in found:
-        size += sum(map(len, cells.values())) + len(cells)
-        limit.check(size, f"{found.name}, up to line {line}")
-        lines.append(line)
-        rows.append(cells)
-    columns = tuple(dict.fromkeys(chain(found.columns, *rows)))
-    limits.TABLE_COLUMNS.check(len(columns), found.name)
-    if found.layout:  # a spreadsheet saves its empty margin too
-        unnamed = set(columns) & set(column_names([""] * len(columns)))
-        for column in [c for c in unnamed if not any(row[c] for row in rows)]:
-            columns = tuple(c for c in columns if c != column)
+    given = _named(source, name, reading)
+    files, left_out = files_in(given)
+    lines, rows, shaped, read, size = [], [], [], [], 0
+    names: dict[str, None] = {}
+    for file in files:
+        opened = Rows(open_file(file), reading, expected, need_columns=True)
+        if opened.layout:
+            if names and names.keys() != set(opened.layout.columns):
+                raise TokvizError(
+                    f"{file.name} has other columns than {files[0].name}. Name one file."
+                )
+            names |= dict.fromkeys(opened.layout.columns)
+        for line, values in opened:
+            cells = opened.cells(line, values)
+            size += sum(map(len, cells.values())) + len(cells)
+            limit.check(size, f"{file.name}, up to line {line}")
+            lines.append(line)
+            rows.append(cells)
+            shaped.append(values)
+        read.append(opened.detected)
+    # A spreadsheet saves its empty margin too.
+    for column in names.keys() & column_names([""] * len(names)):
+        if not any(row.get(column) for row in rows):
+            del names[column]
             for row in rows:
-                del row[column]
-    header = found.layout.header if found.layout else found.kind == "jsonl"
-    return Table(found.name, columns, tuple(rows), tuple(lines), header, found.detected)
+                row.pop(column, None)
+    columns = tuple(dict.fromkeys(chain(names, *rows)))
+    limits.TABLE_COLUMNS.check(len(columns), given.name)
+    header = opened.layout.header if opened.layout else opened.typed
+    detected = read[0] if files == [given] else folder_detected(read, left_out)
+    return Table(given.name, columns, tuple(rows), tuple(lines), header, detected, tuple(shaped))
 
 
 class Document(NamedTuple):
-    """One text, with its line number and, if asked for, its cell in another column."""
+    """One text, with its place and, if asked for, its cell in another column.
+
+    For a conversation, `chat` has its `messages`, and `text` their contents, one below the other.
+    """
 
     line: int
     text: str
     group: str = ""
+    file: str = ""
+    chat: Values | None = None
+
+
+class FileRead(NamedTuple):
+    """A file's name, and what the reader detected and left out."""
+
+    name: str
+    detected: tuple[str, ...]
 
 
 class Documents:
-    """One pass over the texts of a file. See `read_documents`."""
+    """One pass over the texts of a file or a folder. See `read_documents`."""
 
-    def __init__(self, rows: Rows, column: str | None, group: str | None) -> None:
-        self.rows, self.name, self.columns = rows, rows.name, rows.columns
-        self.group = None if group is None else find_column(rows.columns, group, rows.name)
-        if column is not None:
-            self.column = find_column(rows.columns, column, rows.name)
-        elif others := [c for c in rows.columns if c != self.group]:
-            self.column = text_column(others, [cells for _, cells in rows.first], rows.name)
-        else:
-            raise TokvizError(f"{rows.name} has no column left for text. Check its delimiter.")
+    def __init__(self, given: DataFile, group: str | None, conversations: bool) -> None:
+        self.name, self._options = given.name, (group, conversations)
+        self.files, self.left_out = files_in(given)
+        self.is_folder = self.files != [given]
+        self._open: _FileTexts | None = _FileTexts(self.files[0], *self._options)
+        self._finished: list[FileRead] = []
+        self.columns, self.column = self._open.columns, self._open.column
+        self.chat_columns = self._open.chat_columns
 
     @property
     def done(self) -> float:
-        """The share of the file read so far."""
-        return self.rows.done
+        """The share read so far."""
+        part = self._open.rows.done if self._open else 0
+        return (len(self._finished) + part) / len(self.files)
+
+    @property
+    def read(self) -> list[FileRead]:
+        """What was found out about each file so far. It is complete once every text is read."""
+        return [*self._finished, self._open.read] if self._open else self._finished
 
     @property
     def detected(self) -> tuple[str, ...]:
-        """What was found out so far, in words. It is complete once every document is read."""
-        if self.rows.tabbed:
-            return (*self.rows.detected, TABBED)
-        chosen = [f"text from column '{self.column}'"] if len(self.columns) > 1 else []
-        return (*self.rows.detected, *chosen)
+        """The same for the whole, in words."""
+        each = [file.detected for file in self.read]
+        return folder_detected(each, self.left_out) if self.is_folder else each[0]
 
     def __iter__(self) -> Iterator[Document]:
-        column, group, found = self.column, self.group, False
-        for line, cells in self.rows:
+        for file in self.files:
+            self._open = self._open or _FileTexts(file, *self._options)
+            yield from self._open
+            self._finished.append(self._open.read)
+            self._open = None
+
+
+class _FileTexts:
+    """The texts of one file. `column` is the first of `chat_columns`, where there are any."""
+
+    def __init__(self, file: DataFile, group: str | None, conversations: bool) -> None:
+        wanted = [column for column in (file.reading.column, group) if column is not None]
+        self.rows = rows = Rows(open_file(file), file.reading, wanted, bool(wanted))
+        first = [rows.cells(*row) for row in rows.first]
+        columns = self.columns = rows.layout.columns if rows.layout else _keys(first)
+        self._group = None if group is None else find_column(columns, group, file.name)
+        column = file.reading.column and find_column(columns, file.reading.column, file.name)
+        self.chat_columns: tuple[str, ...] = ()
+        if conversations and rows.kind != "lines":
+            shaped = [values for _, values in rows.first]
+            self.chat_columns = chat_columns(shaped, column or None, file.name)
+        others = [other for other in columns if other != self._group]
+        if not (column or others):
+            raise TokvizError(f"{file.name} has no column left for text. Check its delimiter.")
+        self.column = (
+            column or next(iter(self.chat_columns), "") or text_column(others, first, file.name)
+        )
+
+    @property
+    def read(self) -> FileRead:
+        last = []
+        if self.chat_columns:
+            last = [f"conversations from {' and '.join(map(repr, self.chat_columns))}"]
+        elif self.rows.unsplit:
+            last = [self.rows.unsplit]
+        elif len(self.columns) > 1:
+            last = [f"text from column '{self.column}'"]
+        return FileRead(self.rows.name, (*self.rows.detected, *last))
+
+    def __iter__(self) -> Iterator[Document]:
+        documents = self._conversations() if self.chat_columns else self._texts()
+        if (first := next(documents, None)) is None:
+            raise TokvizError(
+                f"Column '{self.column}' of {self.rows.name} is empty. Choose another."
+            )
+        return chain([first], documents)
+
+    def _texts(self) -> Iterator[Document]:
+        rows, column, group, name = self.rows, self.column, self._group, self.rows.name
+        for line, values in rows:
+            cells = rows.cells(line, values) if rows.typed else values
             text = cells.get(column)
             if text is None:
-                self.rows.refuse(line, f"no value for '{column}'")
+                rows.refuse(line, f"no value for '{column}'")
             elif text.strip(" \t"):
-                found = True
-                yield Document(line, text, cells.get(group, "").strip() if group else "")
+                if rows.typed:
+                    text = self._plain(text, line)
+                yield _new(
+                    Document,
+                    (line, text, cells.get(group, "").strip() if group else "", name, None),
+                )
             else:
-                self.rows.note("row", "with no text left out")
-        if not found:
-            raise TokvizError(f"Column '{column}' of {self.name} is empty. Choose another.")
+                rows.note("row", "with no text left out")
+
+    def _plain(self, text: str, line: int) -> str:
+        if isinstance(text, ListText):
+            self.rows.note("list", AS_JSON)
+        if len(text) > limits.FILE_LINE.local:
+            limits.FILE_LINE.check(len(text), f"{self.rows.name}, row {line}")
+        return str(text)
+
+    def _conversations(self) -> Iterator[Document]:
+        rows, group = self.rows, self._group
+        for line, values in rows:
+            chat = chat_of(values, self.chat_columns)
+            if isinstance(chat, str):
+                rows.refuse(line, chat)
+            else:
+                text = self._plain("\n".join(map(content_of, chat["messages"])), line)
+                cell = rows.cells(line, values).get(group, "").strip() if group else ""
+                yield Document(line, text, cell, rows.name, chat)
 
 
 def read_documents(
-    source: Source, reading: Reading = DETECT, name: str | None = None, group: str | None = None
+    source: Source,
+    reading: Reading = DETECT,
+    name: str | None = None,
+    group: str | None = None,
+    conversations: bool = False,
 ) -> Documents:
-    """Stream a file's texts in constant memory, each with its cell in the column `group`.
+    """Stream texts in constant memory, each with its cell in the column `group`.
 
-    A file is a document a line, unless its name says CSV, TSV or JSON or a column is asked for.
+    Each line is a document, unless the file is a table or a column is asked for. With
+    `conversations`, rows of messages are read as such, and not as their JSON text.
 
     >>> [document.text for document in read_documents(b"Yes, please \\nNo, thanks", name="a.txt")]
     ['Yes, please ', 'No, thanks']
     """
-    wanted = [column for column in (reading.column, group) if column is not None]
-    return Documents(Rows(source, reading, name, wanted, bool(wanted)), reading.column, group)
+    return Documents(_named(source, name, reading), group, conversations)
+
+
+def _named(source: Source, name: str | None, reading: Reading) -> DataFile:
+    return DataFile(
+        source, name or (str(source) if isinstance(source, Path) else "The file"), reading
+    )
+
+
+def _keys(rows: Sequence[dict[str, str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(chain(*rows)))

@@ -18,7 +18,8 @@ from tokviz.base import limits
 from tokviz.base.limits import Limit
 from tokviz.files.reader import read_whole
 from tokviz.files.reading import DELIMITER_NAMES, DETECT, KINDS, Ambiguous, BadRow, Reading
-from tokviz.files.tables import TABBED, DataFile, Table, read_table
+from tokviz.files.rows import UNSPLIT
+from tokviz.files.tables import DataFile, Table, read_table
 from tokviz.text.visible import excerpt
 from tokviz.ui import frame, say, state
 
@@ -151,8 +152,8 @@ def say_detected(name: str, file: str, detected: Sequence[str]) -> None:
     with frame.buttons():
         st.caption(say.literal(f"Read {file}: {'; '.join(detected)}."), width="content")
         if has_upload(name) and _kept(name).menus:
-            if TABBED in detected:
-                _offer(name, "Split into columns at the tabs", "read_as", "table")
+            if set(UNSPLIT.values()) & set(detected):
+                _offer(name, "Split into columns", "read_as", "table")
             _options(name)
 
 

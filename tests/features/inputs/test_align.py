@@ -4,9 +4,9 @@ import pytest
 from transformers import AutoTokenizer
 
 from tests.support import DISTILBERT, FLAN_T5, GPT2, ROBERTA
-from tokviz.features.inputs.conll.reader import read_conll
 from tokviz.features.inputs.schemes import SCHEMES
 from tokviz.features.inputs.sentences import align_sentences
+from tokviz.features.inputs.tagged import read_tagged
 from tokviz.tokens.loading import tokenizer_folder
 
 FILES = {"wnut17-dev.conll": (1009, 836), "uner-en-pud.iob2": (1000, 1075)}
@@ -43,7 +43,7 @@ def test_public_files_load_and_their_entities_survive(file, tokenizer, scheme, d
 
 @pytest.mark.parametrize("tokenizer", [DISTILBERT, ROBERTA, GPT2])
 def test_ids_and_word_ids_equal_transformers(tokenizer, data):
-    sentences = read_conll(data / "ner" / "wnut17-dev.conll").sentences
+    sentences = read_tagged(data / "ner" / "wnut17-dev.conll").sentences
     auto = AutoTokenizer.from_pretrained(tokenizer_folder(tokenizer), add_prefix_space=True)
     batch = auto([list(sentence.words) for sentence in sentences], is_split_into_words=True)
     for at, row in enumerate(align_sentences(sentences, tokenizer).rows):

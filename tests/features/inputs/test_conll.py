@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.features.inputs.conll.reader import read_conll
+from tokviz.features.inputs.tagged import read_tagged
 from tokviz.files.reading import Ambiguous, BadRow, Reading
 
 SENTENCES = [
@@ -113,7 +113,7 @@ WAYS = {
 
 def read(content, **reading):
     data = content if isinstance(content, bytes) else content.encode()
-    return read_conll(data, "f.conll", Reading(**reading))
+    return read_tagged(data, "f.conll", Reading(**reading))
 
 
 def pairs(file):
@@ -201,7 +201,7 @@ def test_lines_above_the_rows_can_be_skipped():
         ("word,tag\n", "holds no words"),
         ("one\ntwo\n", "only one column"),
         ("Prose has no tags in it.\nNone here.\nNor on this line.\n", "does not look like CoNLL"),
-        ('{"tokens": ["a", "b"], "tags": ["O", "O"]}\n' * 3, "JSON"),
+        ('{"text": "a b", "tags": ["O", "O"]}\n' * 3, "no list of words"),
         (bytes(range(256)) * 9, "binary"),
         ("a" * (4 * 2**20 + 1), "over the limit"),
     ],

@@ -6,9 +6,9 @@ from tests.support import DISTILBERT
 from tokviz.base import limits
 from tokviz.base.catalog import NER_MODEL
 from tokviz.base.errors import TokvizError
-from tokviz.features.inputs.conll.reader import read_conll
 from tokviz.features.inputs.ner.merging import merge_pieces
 from tokviz.features.inputs.ner.recognizing import recognize
+from tokviz.features.inputs.tagged import read_tagged
 from tokviz.tokens.loading import load_tokenizer, tokenizer_folder
 from tokviz.tokens.tokenization import tokenize
 
@@ -17,7 +17,7 @@ STRATEGIES = {"none": "simple", "first": "first", "max": "max", "mean": "average
 
 def test_entities_equal_those_of_the_transformers_pipeline(data):
     pipeline = transformers.pipeline("token-classification", str(tokenizer_folder(NER_MODEL)))
-    sentences = read_conll(data / "ner" / "uner-en-pud.iob2").sentences[:12]
+    sentences = read_tagged(data / "ner" / "uner-en-pud.iob2").sentences[:12]
     text = " ".join(word for sentence in sentences for word in sentence.words)
     found = recognize(text)
     for merge, strategy in STRATEGIES.items():

@@ -13,5 +13,29 @@ TABLE_TEXT = Limit(
     shared=10_000_000,
 )
 TABLE_COLUMNS = Limit("Columns of a table", 2_000, "columns", "Keep only the columns you need.")
+WHOLE_FILE = Limit(
+    "Workbook, or piped Parquet",
+    512 * MIB,
+    "bytes",
+    "Save it as CSV, or give a Parquet file by its path.",
+)
+WORKBOOK_SIZE = Limit(
+    "Unpacked Excel workbook", 512 * MIB, "bytes", "Save the sheet as CSV.", shared=50 * MIB
+)
+SHEET_CELLS = Limit(
+    "Excel sheet, empty cells included",
+    20_000_000,
+    "cells",
+    "Clear any stray cell far from the table, or save the sheet as CSV.",
+    shared=2_000_000,
+)
+PARQUET_SIZE = Limit(
+    "Unpacked Parquet that is uploaded or piped",
+    1024 * MIB,
+    "bytes",
+    "Give its path to a command, or use a sample of its rows.",
+    shared=50 * MIB,
+)
+FOLDER_FILES = Limit("Folder", 100_000, "files", "Name a folder inside it.")
 GROUPS = Limit("Groups in a corpus", 500, "groups", "Group by a column with fewer values.")
 SKEW_ROWS = Limit("Documents sampled for skew", 100_000, "documents", "Ask for fewer.")

@@ -78,7 +78,7 @@ class Corpus:
         labels = names.short_names([file.name for file in self._opened])
         for index, (file, label) in enumerate(zip(self._opened, labels, strict=True)):
             for documents in _batched(iter(file)):
-                lines, texts, cells = zip(*documents, strict=True)
+                lines, texts, cells, *_ = zip(*documents, strict=True)
                 groups = [c or NO_GROUP for c in cells] if self._by_column else [label] * len(texts)
                 yield Chunk(file.name, lines, texts, groups, (index + file.done) / len(labels))
 

@@ -1,18 +1,20 @@
-"""`tokviz align`: a CoNLL file's word labels as token labels."""
+"""`tokviz align`: a file's word labels as token labels."""
 
 import argparse
 import sys
 
 from tokviz.cli import arguments, file_arguments, output
-from tokviz.features.inputs.conll.reader import read_conll
 from tokviz.features.inputs.label_report import aligned_json, aligned_report
 from tokviz.features.inputs.schemes import SCHEMES
 from tokviz.features.inputs.sentences import align_sentences
+from tokviz.features.inputs.tagged import read_tagged
 from tokviz.text.visible import visible
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a CoNLL file, or - for standard input")
+    parser.add_argument(
+        "file", metavar="FILE", help="CoNLL, or rows of tokens and ner_tags; - is standard input"
+    )
     arguments.add_tokenizer(parser)
     parser.add_argument(
         "--scheme",
@@ -24,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-length", type=arguments.at_least(1), metavar="N", help="cut rows to N tokens"
     )
     parser.add_argument(
-        "--labels", metavar="O,B-X,…", help="the labels in order, for files that must share them"
+        "--labels",
+        metavar="O,B-X,…",
+        help="the labels in order: for files that must share them, or to name numbered tags",
     )
     parser.add_argument("--word-column", metavar="C", help="a name, or a number from 1")
     parser.add_argument("--tag-column", metavar="C", help="a name, or a number from 1")
@@ -34,8 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     source, name = file_arguments.source_from(args.file)
-    file = read_conll(source, name, file_arguments.reading_from(args))
-    labels = None if args.labels is None else [label.strip() for label in args.labels.split(",")]
+    file = read_tagged(source, name, file_arguments.reading_from(args))
+    labels = list(file.class_names) or None
+    if args.labels is not None:
+        labels = [label.strip() for label in args.labels.split(",")]
     aligned = align_sentences(
         file.sentences, args.tokenizer, args.scheme, args.max_length, labels, output.progress_line()
     )

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 
 from tokviz.base import names
 from tokviz.base.phrases import count
-from tokviz.features.inputs.conll.reader import Conll
 from tokviz.features.inputs.labelled import KINDS
 from tokviz.features.inputs.ner.merging import UNMERGED, Recognition
-from tokviz.features.inputs.schemes import IGNORED, SCHEMES
+from tokviz.features.inputs.schemes import IGNORED, SCHEMES, are_class_ids
 from tokviz.features.inputs.sentences import Aligned
 from tokviz.features.inputs.spans import LabelledSpans
 from tokviz.features.inputs.strip import Band, Cell, marked_html, picture, strip_html, token_cell
+from tokviz.features.inputs.tagged import Tagged
 from tokviz.features.inputs.tags import OUTSIDE, Entity, parts
 from tokviz.render.report import Block, Note, Report, Sentence, Table, notes_of
 from tokviz.render.tables import Row
@@ -51,7 +51,7 @@ whatever the tokenizer lower-cased, stripped or did not know, so decoding has to
 
 
 def aligned_report(
-    aligned: Aligned, file: Conll, at: int = 0, command: Sequence[str] = ()
+    aligned: Aligned, file: Tagged, at: int = 0, command: Sequence[str] = ()
 ) -> Report:
     """The labels of the sentence numbered `at` from 0, and all that went wrong in the file."""
     lines = [f"Sentence {at + 1:,}:", *table_lines(Table("", _sentence_rows(aligned, at)))]
@@ -59,6 +59,13 @@ def aligned_report(
         picture("sentence", _sentence_html(aligned, at), lines),
         Note("Labels: " + ", ".join(f"{i}={name}" for i, name in enumerate(aligned.names))),
     ]
+    if are_class_ids(aligned.names):
+        numbered = (
+            "The tags are numbers, and each keeps its own. Nothing says which begins an entity, so "
+        )
+        blocks.append(
+            Note(numbered + "entities were not checked. Give their names with --labels.", "info")
+        )
     if skipped := [{"line": row.line, "fault": row.fault} for row in file.skipped]:
         blocks.append(
             Note("These rows are malformed, so their sentences were left out.", "warning")
@@ -75,7 +82,8 @@ def _aligned_headline(aligned: Aligned) -> str:
     share = f"{aligned.survived:,} of {count(aligned.entities, 'entity', 'entities')}"
     line = f"{share} in {sentences} can be read back from {name}'s token labels."
     if not aligned.entities:
-        line = f"Labelled {sentences} for {name}. The tags mark no entities."
+        line = f"Labelled {sentences} for {name}."
+        line += "" if are_class_ids(aligned.names) else " The tags mark no entities."
     silent = sum(finding.kind == "no_token" for finding in aligned.findings)
     return f"{line} {count(silent, 'word gives', 'words give')} no token." if silent else line
 
@@ -115,7 +123,7 @@ def recognition_report(found: Recognition, merge: str) -> Report:
     return Report(headline, [drawn, table], method=_ENTITIES_METHOD)
 
 
-def aligned_json(aligned: Aligned, file: Conll) -> Row:
+def aligned_json(aligned: Aligned, file: Tagged) -> Row:
     """What `align --json` prints, and the page downloads."""
     return {
         "labels": aligned.names,

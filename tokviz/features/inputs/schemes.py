@@ -1,11 +1,14 @@
 """From a tag for each word to a label for each token."""
 
+import re
 from collections.abc import Iterable
 
+from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.features.inputs.tags import OUTSIDE, parts, with_prefix
 
 IGNORED = -100  # the label that PyTorch's cross-entropy leaves out
+UNLABELLED = ("-100", "-1")  # as a tag: how data sets mark a word that has no label
 
 SCHEMES = {
     "first": "A word's first token gets its tag.",
@@ -26,10 +29,18 @@ def spread(tag: str, tokens: int, scheme: str) -> list[str | None]:
     """
     if scheme not in SCHEMES:
         raise TokvizError(f"There is no scheme {scheme!r}. Choose from {', '.join(SCHEMES)}.")
+    if tag in UNLABELLED:
+        return [None] * tokens
     if tokens < 2 or scheme == "first":
         return [tag, *[None] * (tokens - 1)][:tokens]
     first, last = (with_prefix(tag, prefix) for prefix in _ENDS.get(parts(tag)[0], "II"))
     return [first, *[with_prefix(tag, "I") if scheme == "all" else None] * (tokens - 2), last]
+
+
+def are_class_ids(tags: Iterable[str]) -> bool:
+    """Whether the tags are all numbers, each of which is the index of its label."""
+    distinct = set(tags).difference(UNLABELLED)
+    return bool(distinct) and all(re.fullmatch("0|[1-9][0-9]{0,8}", tag) for tag in distinct)
 
 
 def label_names(tags: Iterable[str]) -> tuple[str, ...]:
@@ -37,8 +48,18 @@ def label_names(tags: Iterable[str]) -> tuple[str, ...]:
 
     >>> label_names(["B-PER", "O", "B-LOC"])
     ('O', 'B-LOC', 'I-LOC', 'B-PER', 'I-PER')
+
+    Class ids keep their numbers, whichever of them occur.
+
+    >>> label_names(["3", "0"])
+    ('0', '1', '2', '3')
     """
-    names = {name for tag in set(tags) for name in (tag, *spread(tag, 3, "all")) if name}
+    distinct = set(tags).difference(UNLABELLED)
+    if are_class_ids(distinct):
+        classes = max(map(int, distinct)) + 1
+        limits.CONLL_TAGS.check(classes, "The highest class id")
+        return tuple(map(str, range(classes)))
+    names = {name for tag in distinct for name in (tag, *spread(tag, 3, "all")) if name}
     if any(parts(name)[0] for name in names):
         names.add(OUTSIDE)
 

@@ -5,14 +5,14 @@ Each word is encoded alone, as it would stand after a space. That is what transf
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, silent
-from tokviz.features.inputs.conll.reader import Conll, Sentence, read_conll
 from tokviz.features.inputs.labelled import LabelFinding, Labelled
-from tokviz.features.inputs.schemes import IGNORED, label_names, spread
-from tokviz.features.inputs.tags import OUTSIDE, entities, parts, with_prefix
+from tokviz.features.inputs.schemes import IGNORED, UNLABELLED, are_class_ids, label_names, spread
+from tokviz.features.inputs.tagged import Tagged, read_tagged
+from tokviz.features.inputs.tags import OUTSIDE, Sentence, entities, parts, standard, with_prefix
 from tokviz.files.reading import Reading
 from tokviz.files.sources import Source
 from tokviz.text.visible import excerpt
@@ -52,10 +52,16 @@ def align_sentences(
 ) -> Aligned:
     """Label every sentence's tokens, then read the entities back and compare.
 
-    `labels` fixes the names and their order, so that several files can share them.
+    `labels` fixes the names and their order, so that several files can share them. Where the
+    tags are class ids, it says what each stands for.
     """
     tok = load_tokenizer(tokenizer)
     room = _room(tok, max_length)
+    tags = {tag for sentence in sentences for tag in sentence.tags}
+    if labels is not None:
+        labels = [standard(label) or label for label in labels]
+        if are_class_ids(tags) and not are_class_ids(labels):
+            sentences = _with_names(sentences, tags, labels)
     spellings = _spell({word for sentence in sentences for word in sentence.words}, tok, progress)
     known = label_names(tag for sentence in sentences for tag in sentence.tags)
     findings: list[LabelFinding] = []
@@ -63,6 +69,7 @@ def align_sentences(
     for at, sentence in enumerate(sentences):
         if at % 1000 == 0:
             progress(0.5 + at / len(sentences) / 2, "Labelling tokens")
+        before = len(findings)
         rows.append(row := _label(sentence, spellings, tok, scheme, room))
         findings += _word_findings(sentence, row, spellings, tok)
         if OUTSIDE in known:  # tags such as NOUN mark no entities
@@ -70,6 +77,10 @@ def align_sentences(
             total += len(entities(sentence.tags))
             lost += sum(finding.kind == "lost_entity" for finding in changed)
             findings += changed
+        if sentence.file:
+            findings[before:] = [
+                replace(f, message=f"{sentence.file}: {f.message}") for f in findings[before:]
+            ]
     if labels is not None:
         known = _checked(labels, rows)
     return Aligned(
@@ -83,12 +94,27 @@ def align_file(
     reading: Reading,
     tokenizer: str,
     scheme: str,
+    labels: Sequence[str] | None = None,
     progress: Progress = silent,
-) -> tuple[Conll, Aligned]:
-    """Read a CoNLL file and label it, as one job."""
+) -> tuple[Tagged, Aligned]:
+    """Read a file and label it, as one job."""
     progress(0.0, f"Reading {name}")
-    file = read_conll(source, name, reading)
-    return file, align_sentences(file.sentences, tokenizer, scheme, progress=progress)
+    file = read_tagged(source, name, reading)
+    labels = labels or file.class_names or None
+    return file, align_sentences(file.sentences, tokenizer, scheme, None, labels, progress)
+
+
+def _with_names(
+    sentences: Sequence[Sentence], ids: set[str], labels: Sequence[str]
+) -> list[Sentence]:
+    highest = max(map(int, ids))
+    if highest >= len(labels):
+        raise TokvizError(
+            f"The tags go up to {highest}, and the list of labels only to {len(labels) - 1}. "
+            "List every label, in the order of its number."
+        )
+    named = {tag: tag if tag in UNLABELLED else labels[int(tag)] for tag in ids}
+    return [s._replace(tags=tuple(named[tag] for tag in s.tags)) for s in sentences]
 
 
 def _room(tok: Tokenizer, max_length: int | None) -> int | None:
@@ -129,7 +155,7 @@ def _label(
 def _word_findings(
     sentence: Sentence, row: Labelled, spellings: Spellings, tok: Tokenizer
 ) -> Iterator[LabelFinding]:
-    for word, tag, line in zip(*sentence, strict=True):
+    for word, tag, line in zip(sentence.words, sentence.tags, sentence.lines, strict=True):
         if not spellings[word]:
             message = f"“{excerpt(word)}” produces no token, so its tag {tag} is not in the row."
             yield LabelFinding("no_token", "warning", message, line)

@@ -16,6 +16,15 @@ _SUFFIXED = re.compile(r"(\S+)[-_]([BIES])")
 _IN_FEATURES = re.compile(r"(?:^|\|)(?:NER|ner|NE|name)=([^|]+)")  # as CoNLL-U's last column has it
 
 
+class Sentence(NamedTuple):
+    """Words with a tag each, and the line that each is on. `file` is named only in a folder."""
+
+    words: tuple[str, ...]
+    tags: tuple[str, ...]
+    lines: tuple[int, ...]
+    file: str = ""
+
+
 class Entity(NamedTuple):
     """A type, and the positions from `start` up to `end` that it covers."""
 

@@ -27,7 +27,6 @@ _BLANK = " \t\r"  # a no-break space is not among them, as it can be a word
 _GAP = re.compile(r"[ \t]+")
 _QUOTED_TAG = re.compile(r'""""|"(O|[BIESLU][-_]\S+)"\s*$', re.M)
 _DECLARED = re.compile(r"#\s*global\.columns\s*=(.*)")
-_JSON = re.compile(r'[\s\[]*\{\s*"[^"]+"\s*:')
 _INDEX = re.compile(r"[0-9]{1,9}([-.][0-9]+)?")
 _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "NC", "VC", "PC"}
 _CONLLU = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
@@ -70,8 +69,6 @@ def find_columns(lines: Sequence[Line], name: str, reading: Reading) -> Columns:
     if not filled:
         raise TokvizError(f"{name} holds no words. {_SHAPE}")
     sure = [line for line in filled if not line.text.lstrip('"').startswith("#")] or filled
-    if _JSON.match(" ".join(line.text for line in sure[:3])):
-        raise TokvizError(f"{name} is JSON, not CoNLL. {_SHAPE}")
     dialect = _dialect(sure, name, reading)
     table = [(line, cells) for line in sure if any(cells := cells_of(line, dialect))]
     at = _header(table, reading.header)

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
 from tokviz.base import limits
-from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.features.inputs.conll.columns import (
     DOCUMENT_START,
@@ -16,11 +15,11 @@ from tokviz.features.inputs.conll.columns import (
     cells_of,
     find_columns,
 )
-from tokviz.features.inputs.tags import OUTSIDE, standard
+from tokviz.features.inputs.tags import OUTSIDE, Sentence, standard
 from tokviz.files.layout import SEPARATOR_LINE
 from tokviz.files.reader import Line, Lines
-from tokviz.files.reading import DETECT, BadRow, Reading
-from tokviz.files.sources import Source
+from tokviz.files.reading import BadRow, Reading
+from tokviz.files.workbooks import SheetLines
 from tokviz.text.visible import excerpt
 
 _SAMPLE = 3_000  # lines that the columns are judged from
@@ -28,55 +27,39 @@ _SAMPLED_CHARACTERS = 2_000  # of each
 _NEW_SENTENCE = re.compile(r"# *(sent_id|text) *=")
 
 
-class Sentence(NamedTuple):
-    """Words with a tag each, and the line that each is on."""
+class ConllSentences:
+    """One pass over a file's sentences. In place of a malformed one come its faulty rows."""
 
-    words: tuple[str, ...]
-    tags: tuple[str, ...]
-    lines: tuple[int, ...]
+    def __init__(self, file: Lines | SheetLines, reading: Reading) -> None:
+        self._file = file
+        lines = (line for line in file if line.number > (reading.skip_lines or 0))
+        head = list(islice(lines, _SAMPLE))
+        sample = [line._replace(text=line.text[:_SAMPLED_CHARACTERS]) for line in head]
+        if isinstance(file, SheetLines):
+            reading = replace(reading, delimiter=",", quotes=True)
+        self._columns = find_columns(sample, file.name, reading)
+        self._rows = _Rows(self._columns, file.name)
+        self._lines = chain(head, lines)
 
+    @property
+    def detected(self) -> list[str]:
+        """How the file was read, in words."""
+        columns, comments = self._columns, self._rows.comments
+        return [
+            *self._file.detected,
+            *([columns.dialect.described] if isinstance(self._file, Lines) else []),
+            *([f"header on line {columns.header.number}"] if columns.header else []),
+            f"words in column {columns.word + 1}",
+            f"tags in column {columns.tag + 1}",
+            *([count(comments, "comment line")] if comments else []),
+        ]
 
-@dataclass(frozen=True)
-class Conll:
-    """`detected` says how the file was read. A row in `skipped` took its sentence with it."""
-
-    sentences: tuple[Sentence, ...] = field(repr=False)
-    detected: tuple[str, ...]
-    skipped: tuple[BadRow, ...] = ()
-
-
-def read_conll(source: Source, name: str | None = None, reading: Reading = DETECT) -> Conll:
-    """Read a whole file. Words stay exactly as saved; tags get their usual spelling.
-
-    >>> read_conll(b"# a comment\\n1 Ada B-PER\\n2 wrote O\\n").sentences
-    (Sentence(words=('Ada', 'wrote'), tags=('B-PER', 'O'), lines=(2, 3)),)
-    """
-    file = Lines(source, name, reading.encoding)
-    lines = (line for line in file if line.number > (reading.skip_lines or 0))
-    head = list(islice(lines, _SAMPLE))
-    sample = [line._replace(text=line.text[:_SAMPLED_CHARACTERS]) for line in head]
-    columns = find_columns(sample, file.name, reading)
-    rows = _Rows(columns, file.name)
-    sentences: list[Sentence] = []
-    skipped: list[BadRow] = []
-    for block in rows.blocks(chain(head, lines)):
-        faults = [row for row in block if isinstance(row, BadRow)]
-        if faults and not reading.skip_bad_rows:
-            raise faults[0] if sentences or block[0] is not faults[0] else _maybe_title(faults[0])
-        skipped += faults
-        if not faults:
-            sentences.append(Sentence(*zip(*block, strict=True)))
-    if not sentences:
-        raise TokvizError(f"{file.name} holds no sentence that can be read. Check its columns.")
-    detected = [
-        *file.detected,
-        columns.dialect.described,
-        *([f"header on line {columns.header.number}"] if columns.header else []),
-        f"words in column {columns.word + 1}",
-        f"tags in column {columns.tag + 1}",
-        *([count(rows.comments, "comment line")] if rows.comments else []),
-    ]
-    return Conll(tuple(sentences), tuple(detected), tuple(skipped))
+    def __iter__(self) -> Iterator[Sentence | BadRow]:
+        for at, block in enumerate(self._rows.blocks(self._lines)):
+            faults = [row for row in block if isinstance(row, BadRow)]
+            if at == 0 and faults and block[0] is faults[0]:
+                faults[0] = _maybe_title(faults[0])
+            yield from faults or [Sentence(*zip(*block, strict=True))]
 
 
 def _maybe_title(first: BadRow) -> BadRow:

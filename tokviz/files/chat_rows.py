@@ -1,0 +1,107 @@
+"""Rows that hold a conversation: `messages`, ShareGPT, or a prompt and its completion."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from tokviz.files.columns import key
+from tokviz.files.reading import Ambiguous
+
+Values = Mapping[str, Any]
+
+_SHAREGPT_ROLES = {
+    **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "model", "function_call"), "assistant"),
+    **dict.fromkeys(("observation", "function_response"), "tool"),
+    "human": "user",
+}
+_BESIDE = ("tools", "chat_template_kwargs", "documents")  # what a template reads beside messages
+
+
+def chat_columns(rows: Sequence[Values], wanted: str | None, name: str) -> tuple[str, ...]:
+    """The columns that make up each row's conversation, in order; none if the rows are text.
+
+    >>> chat_columns([{"id": 1, "prompt": "Hi", "completion": "Hello"}], None, "a.jsonl")
+    ('prompt', 'completion')
+    """
+    named = {key(column): column for row in rows for column in row}
+    turns = [c for c in named.values() if any(_is_messages(row.get(c)) for row in rows)]
+    if wanted is not None:
+        turns = [column for column in turns if column == wanted]
+    elif "text" in named:
+        return ()
+    elif "messages" in named and named["messages"] in turns:
+        return (named["messages"],)
+    elif "prompt" in named and "completion" in named:
+        return named["prompt"], named["completion"]
+    turns = [column for column in turns if key(column) != "prompt"] or turns
+    if len(turns) > 1:
+        question = f"Which column of {name} holds the conversations?"
+        raise Ambiguous(question, "column", {c: c for c in turns}, f"--column {' or '.join(turns)}")
+    # Preference data keeps the prompt apart from its chosen and rejected answers.
+    replies = [_parsed(row[c]) for c in turns for row in rows if _is_messages(row.get(c))]
+    if replies and "prompt" in named and all(_turn(r[0])["role"] == "assistant" for r in replies):
+        return tuple(dict.fromkeys([named["prompt"], *turns]))
+    return tuple(turns)
+
+
+def chat_of(row: Values, columns: Sequence[str]) -> dict[str, Any] | str:
+    """A row as `messages` and what goes with them, or else what is wrong with it.
+
+    >>> chat_of({"conversations": [{"from": "human", "value": "Hi"}]}, ["conversations"])
+    {'messages': [{'role': 'user', 'content': 'Hi'}]}
+    """
+    messages = []
+    for column, role in zip(columns, ("user", "assistant"), strict=False):
+        cell = row.get(column)
+        if _is_messages(cell):
+            messages += [_turn(message) for message in _parsed(cell)]
+        elif len(columns) > 1 and cell is not None and not isinstance(cell, list | dict):
+            messages.append({"role": role, "content": str(cell)})
+        else:
+            return f"no messages in '{column}'"
+    for number, message in enumerate(messages, 1):
+        if not isinstance(message["role"], str):
+            return f"message {number} has no role"
+        if not isinstance(message["content"], str | list):
+            return f"the content of message {number} is not text"
+    system = row.get("system")
+    if system and isinstance(system, str) and messages[0]["role"] != "system":
+        messages.insert(0, {"role": "system", "content": system})
+    beside = {name: value for name in _BESIDE if (value := _parsed(row.get(name)))}
+    return {"messages": messages, **beside}
+
+
+def content_of(message: Values) -> str:
+    """A message's own text, from a string or from a list of parts."""
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+    return "".join(part for part in parts if isinstance(part, str))
+
+
+def _is_messages(cell: Any) -> bool:
+    cell = _parsed(cell)
+    first = cell[0] if isinstance(cell, list) and cell else None
+    if not isinstance(first, dict):
+        return False
+    return ("role" in first and "content" in first) or ("from" in first and "value" in first)
+
+
+def _parsed(cell: Any) -> Any:
+    """A CSV or a spreadsheet can hold a list only as its JSON text."""
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    return cell
+
+
+def _turn(message: Any) -> dict[str, Any]:
+    if not isinstance(message, dict):
+        return {"role": None, "content": ""}
+    if "role" not in message and isinstance(speaker := message.get("from"), str):
+        role = _SHAREGPT_ROLES.get(speaker.lower(), speaker.lower())
+        message = {"role": role, "content": message.get("value")}
+    content = message.get("content")
+    return {**message, "role": message.get("role"), "content": "" if content is None else content}
