@@ -1,4 +1,4 @@
-"""Well-known names that the pickers suggest. Nothing else in the code depends on a model's name."""
+"""The defaults, and what a workshop needs. The names that people know are in `familiar`."""
 
 BUILTIN_TOKENIZERS = ("builtin:bpe", "builtin:wordpiece", "builtin:unigram")
 
@@ -7,6 +7,9 @@ DEFAULT_TOKENIZERS = (
     "distilbert/distilbert-base-uncased",
     "FacebookAI/xlm-roberta-base",
 )
+CURRENT_TOKENIZER = "HuggingFaceTB/SmolLM3-3B"  # a current model's, and it needs no login
+# Pages open with these. Commands, and links from before the change, keep DEFAULT_TOKENIZERS.
+PAGE_TOKENIZERS = (CURRENT_TOKENIZER, *DEFAULT_TOKENIZERS)
 DEFAULT_MODEL = "distilbert/distilgpt2"
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
@@ -23,7 +26,7 @@ SUGGESTED_MODELS = (
 )
 
 SUGGESTED_TOKENIZERS = (
-    *DEFAULT_TOKENIZERS,
+    *PAGE_TOKENIZERS,
     "tiktoken:o200k_base",
     "tiktoken:cl100k_base",
     CHAT_MODEL,
@@ -38,3 +41,8 @@ SUGGESTED_TOKENIZERS = (
 # What `tokviz prefetch` downloads, and what a shared server allows unless told otherwise.
 WORKSHOP_MODELS = (*SUGGESTED_MODELS, MULTILINGUAL_MODEL, NER_MODEL)
 WORKSHOP_TOKENIZERS = tuple(name for name in SUGGESTED_TOKENIZERS if name not in BUILTIN_TOKENIZERS)
+
+# "gpt2" for "openai-community/gpt2", and "o200k_base" for "tiktoken:o200k_base".
+SHORT_NAMES = {
+    name.split("/")[-1].split(":")[-1]: name for name in (*WORKSHOP_MODELS, *WORKSHOP_TOKENIZERS)
+}

@@ -5,26 +5,31 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from tokviz.base import catalog, private, settings
+from tokviz.base import catalog, familiar, hub_address, private, settings
 from tokviz.base.errors import TokvizError
 from tokviz.base.paths import ASSETS
 
-_HUB_ID = re.compile(r"(\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?)(?:@(\w[\w./-]{0,199}))?", re.ASCII)
-_FILE_ENDINGS = (".json", ".model", ".txt")
-_SHORT_NAMES = {
-    name.split("/")[-1].split(":")[-1]: name
-    for name in (*catalog.WORKSHOP_MODELS, *catalog.WORKSHOP_TOKENIZERS)
-}
+RANK_FAMILIES = ("llama3", "llama4")  # written before the path of a rank file, as in llama3:PATH
+
+_FILE_ENDINGS = (".json", ".model", ".txt", ".gguf", ".tiktoken")
+# The hub's few ids with no owner in front date from its first years, and all begin like this.
+_OWNERLESS = re.compile(r"(?:albert|bert|camembert|distil\w+|gpt2|roberta|t5|xlm|xlnet)(?:-|$)")
+_OLLAMA_BLOB = re.compile(r"(sha256[-:][0-9a-f]{8})[0-9a-f]{56}")
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where a name leads: a hub id, a path or an encoding's name."""
+    """Where a name leads: a hub id, a path or an encoding's name.
+
+    `subfolder` is a folder inside a hub repository. `family` gives a rank file its splitting rule.
+    """
 
     name: str
     kind: Literal["hub", "folder", "file", "tiktoken"]
     location: str
     revision: str | None = None
+    subfolder: str = ""
+    family: str | None = None
 
 
 def resolve(name: str) -> Source:
@@ -37,28 +42,57 @@ def resolve(name: str) -> Source:
     if not name:
         raise TokvizError(f"The name is empty. Give one such as {catalog.DEFAULT_MODEL}.")
     if name.startswith(private.PREFIX):
-        return Source(name, "file", str(private.locate(name)))
+        family, _ = _split_family(private.label(name))
+        return Source(name, "file", str(private.locate(name)), family=family)
     if name.startswith("builtin:"):
         return _builtin(name)
     if not allowed(name):
         raise TokvizError(
-            f"{name!r} is not on this shared server's allow-list. "
+            familiar.unpublished(name)
+            or f"{name!r} is not on this shared server's allow-list. "
             "Pick a name from the list, or ask the host to add it."
         )
-    path = os.path.expanduser(name)
+    family, given = _split_family(name)
+    path = os.path.expanduser(given)
     if os.path.exists(path) and (not settings.shared() or name in settings.allow_list()):
-        return Source(name, "folder" if os.path.isdir(path) else "file", os.path.abspath(path))
-    full = _SHORT_NAMES.get(name, name)
+        kind: Literal["folder", "file"] = "folder" if os.path.isdir(path) else "file"
+        return Source(name, kind, os.path.abspath(path), family=family)
+    full = _in_full(name)
     if full.startswith("tiktoken:"):
         return Source(name, "tiktoken", full.removeprefix("tiktoken:"))
-    return _hub(name)
+    return _hub(name, full)
 
 
 def allowed(name: str) -> bool:
     """Whether the policy in force lets a visitor use this name."""
     if not settings.shared() or name.startswith(("builtin:", private.PREFIX)):
         return True
-    return _SHORT_NAMES.get(name, name) in {_SHORT_NAMES.get(n, n) for n in settings.allow_list()}
+    return _in_full(name) in map(_in_full, settings.allow_list())
+
+
+def known_as(name: str) -> familiar.Model | None:
+    """The catalogue's model for a familiar name, or for its repository's id or URL.
+
+    >>> known_as("GPT-4o").typed, known_as("Qwen/Qwen3-0.6B").name, known_as("o200k_base")
+    ('gpt-4o', 'Qwen3', None)
+    """
+    given = hub_address.without_url(name.strip()).partition("@")[0]
+    if not settings.shared() and os.path.exists(given):
+        return None
+    return familiar.find(given) or familiar.from_repo(given)
+
+
+def openai_model(name: str) -> str | None:
+    """The name in OpenAI's API, if a tokenizer was asked for by one of OpenAI's closed models."""
+    model = known_as(name)
+    return model.typed if model and not model.has_weights else None
+
+
+def advice(name: str) -> str | None:
+    """What to tell someone whom the hub has turned away: a licence's steps, or a likely typo."""
+    if model := known_as(name):
+        return model.licence_steps if model.gated else None
+    return _did_you_mean(hub_address.without_url(name).partition("@")[0])
 
 
 def short(name: str) -> str:
@@ -66,9 +100,13 @@ def short(name: str) -> str:
 
     >>> short("openai-community/gpt2"), short("tiktoken:o200k_base"), short("builtin:bpe")
     ('gpt2', 'o200k_base', 'builtin:bpe')
+    >>> short("https://huggingface.co/Qwen/Qwen3-0.6B/tree/main"), short("llama3:a/tokenizer.model")
+    ('Qwen3-0.6B', 'llama3:tokenizer.model')
     """
-    repo, at, revision = private.label(name).removeprefix("tiktoken:").partition("@")
-    return (re.split(r"[/\\]", repo.rstrip("/\\"))[-1] or repo) + at + revision[:12]
+    family, given = _split_family(hub_address.without_url(private.label(name)))
+    repo, at, revision = given.removeprefix("tiktoken:").partition("@")
+    last = _OLLAMA_BLOB.sub(r"\1", re.split(r"[/\\]", repo.rstrip("/\\"))[-1] or repo)
+    return (f"{family}:{last}" if family else last) + at + revision[:12]
 
 
 def short_names(names: list[str] | tuple[str, ...]) -> list[str]:
@@ -89,11 +127,50 @@ def _builtin(name: str) -> Source:
     return Source(name, "file", str(ASSETS / "tokenizers" / f"{name.split(':')[1]}.json"))
 
 
-def _hub(name: str) -> Source:
-    match = _HUB_ID.fullmatch(name)
-    if match and ".." not in name and not name.endswith(_FILE_ENDINGS):
-        return Source(name, "hub", _SHORT_NAMES.get(match[1], match[1]), match[2])
+def _split_family(name: str) -> tuple[str | None, str]:
+    family, colon, path = name.partition(":")
+    return (family.lower(), path) if colon and family.lower() in RANK_FAMILIES else (None, name)
+
+
+def _in_full(name: str) -> str:
+    """One spelling for all the names of one thing: a hub id, or `tiktoken:ENCODING`."""
+    given, at, revision = hub_address.without_url(name).partition("@")
+    model = None if given in catalog.SHORT_NAMES else familiar.find(given.removeprefix("tiktoken:"))
+    if model and not (model.has_weights and given.startswith("tiktoken:")):
+        return model.source + at + revision
+    if re.fullmatch(r"[a-z]+\d+k_[a-z]+", given):  # an encoding's name, such as p50k_base
+        return f"tiktoken:{given}"
+    usual = "gpt2" if given.lower() in ("gpt2", "gpt-2") else given
+    return catalog.SHORT_NAMES.get(usual, given) + at + revision
+
+
+def _hub(name: str, full: str) -> Source:
+    address, given = hub_address.parse(full), full.partition("@")[0]
+    if reason := familiar.unpublished(given):
+        raise TokvizError(reason)
+    if "://" in name and name.partition("?")[0].endswith(".gguf"):
+        raise TokvizError("A GGUF file is read from this computer. Download it, and give its path.")
+    is_path = given.endswith(_FILE_ENDINGS) or _split_family(name)[0] is not None
+    if not is_path and "/" not in given and not _OWNERLESS.match(given):
+        hint = _did_you_mean(given)
+        if hint:
+            raise TokvizError(
+                f"No model here is called {name[:200]!r}. {hint} For any other model, give its "
+                "hub id, in the form owner/name."
+            )
+    # Three parts that begin with a folder here are a mistyped path, not a subfolder on the hub.
+    if address and address.subfolder and name == full and not settings.shared():
+        is_path = is_path or os.path.isdir(given.partition("/")[0])
+    if address and not is_path:
+        return Source(name, "hub", address.repo, address.revision, address.subfolder)
     raise TokvizError(
         f"{name[:200]!r} is not a file or folder here, and not a hub id. Check the path, or give "
-        f"an id such as {catalog.DEFAULT_MODEL} or tiktoken:o200k_base."
+        f"a name such as gpt-4o, qwen3 or {catalog.DEFAULT_MODEL}."
     )
+
+
+def _did_you_mean(name: str) -> str | None:
+    if not (alike := familiar.alike(name)):
+        return None
+    *others, last = alike
+    return f"Did you mean {', '.join(others)} or {last}?" if others else f"Did you mean {last}?"
