@@ -111,6 +111,15 @@ def settle(page: Page) -> Page:
     return page
 
 
+def slide(page: Page, index: int = 0) -> Path:
+    """Save one of the page's pictures as a slide, and give the PNG's path."""
+    page.locator(".st-key-tokviz-title").get_by_role("button", name="Download").click()
+    with page.expect_download() as saving:
+        page.get_by_role("button", name=re.compile("^Slide:")).nth(index).click()
+    page.keyboard.press("Escape")
+    return saving.value.path()
+
+
 def _accepts(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -8,7 +8,7 @@ import streamlit as st
 
 from tokviz.render.document import to_html
 from tokviz.render.report import Report
-from tokviz.ui import say, state
+from tokviz.ui import say, stage, state
 
 Make = Callable[[], str | bytes]
 
@@ -53,6 +53,7 @@ def menu(route: str, page_title: str) -> None:
                 st.markdown(say.literal(title), width="stretch")
                 for filename, make in row:
                     _button(filename, make)
+        stage.slide_buttons()
 
 
 def _button(filename: str, make: Make) -> None:

@@ -51,16 +51,11 @@ def pick_row(rows: Rows, name: str, formats: Mapping[str, str] | None = None) ->
 
 
 def chart(figure: Any, name: str, alt: str, selectable: bool = False) -> list[dict[str, Any]]:
-    """A Plotly figure whose camera button saves a PNG. Returns the points that were clicked.
+    """A Plotly figure. Returns the points that were clicked.
 
     `alt` says what the chart shows, for people who cannot see it.
     """
-    config = {
-        "displaylogo": False,
-        "displayModeBar": True,
-        "modeBarButtons": [["toImage", "resetScale2d"]],
-        "toImageButtonOptions": {"filename": f"tokviz-{name}", "scale": 2},
-    }
+    config = {"displaylogo": False, "modeBarButtons": [["resetScale2d"]]}
     options: dict[str, Any] = {"on_select": "rerun", "selection_mode": "points"}
     event: Any = st.plotly_chart(
         figure,

@@ -9,7 +9,7 @@ import streamlit as st
 from tokviz.base import limits, links, private, settings
 from tokviz.base.links import Parameters
 from tokviz.base.paths import ASSETS
-from tokviz.ui import browser, downloads, jobs, say, state
+from tokviz.ui import browser, downloads, jobs, say, stage, state
 from tokviz.ui.component import source
 from tokviz.ui.routes import ENGINEERS, ROUTES, START, page_file
 from tokviz.ui.runner import warming
@@ -41,6 +41,7 @@ def run_page() -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="tokviz-title"):
         st.title(ROUTES[route].title, anchor=False, width="content")
         st.caption(ROUTES[route].purpose, width="stretch")
+        stage.projector_button()
         menu = st.popover("Download", icon=":material/download:", type="tertiary")
         share = st.popover("Share", icon=":material/link:", type="tertiary")
     # Made late, so that an open menu keeps its contents until there are new ones.

@@ -76,7 +76,7 @@ def picture(
     # A component's name stands for its script and styles.
     kind = zlib.crc32((block.js + block.css).encode())
     script = block.js + source(__file__, "picture.js")
-    data = {"html": block.html, "data": plain(block.data)}
+    data = {"name": prefix + block.name, "html": block.html, "data": plain(block.data)}
     mount(f"picture_{kind}", script, block.css, key=key, data=data, on_told_change=told)
 
 

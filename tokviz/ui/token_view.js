@@ -82,6 +82,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const view = (parentElement.view ??= new View(parentElement));
   view.select = (row, id) => data.selectable && setTriggerValue("token", [row, id]);
   view.live = data.live;
+  parentElement.host.dataset.picture = data.name;
   const stamp = data.live?.edited ?? 0;
   if (stamp >= view.stamp) view.show(data.parts, stamp);
 }

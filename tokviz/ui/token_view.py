@@ -39,7 +39,8 @@ def draw(
         if on_select and (token := st.session_state[key].get("token")):
             on_select(int(token[0]), int(token[1]))
 
-    data = {"parts": _parts(headline, view, window), "selectable": on_select is not None}
+    data: dict[str, Any] = {"name": name, "parts": _parts(headline, view, window)}
+    data["selectable"] = on_select is not None
     if live:
         address = preview.offer(lambda text: _parts(*live.redraw(text), window))
         data["live"] = {"box": live.box, "edited": session().visit.edited, "address": address}

@@ -51,9 +51,10 @@ export function enliven(root, select = () => {}) {
     box.classList.add("on");
     readout.replaceChildren(...[...column.children].map((cell, row) => line(cell, row, box)));
     const [around, at] = [root.getBoundingClientRect(), column.getBoundingClientRect()];
-    const left = Math.min(at.left - around.left, around.width - readout.offsetWidth);
+    const scale = around.width / root.offsetWidth; // on a projector
+    const left = Math.min((at.left - around.left) / scale, root.offsetWidth - readout.offsetWidth);
     readout.style.left = `${Math.max(0, left)}px`;
-    readout.style.top = `${Math.min(at.bottom, flow.getBoundingClientRect().bottom) - around.top + 6}px`;
+    readout.style.top = `${(Math.min(at.bottom, flow.getBoundingClientRect().bottom) - around.top) / scale + 6}px`;
   }
 
   function choose(box) {
