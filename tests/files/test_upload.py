@@ -8,12 +8,17 @@ from tokviz.base import limits
 SCRIPT = """
 import streamlit as st
 from tokviz.ui import files
+from tokviz.ui.session import Halt
 
-if not st.session_state.get("away"):
-    table = files.upload_table("Rows", "rows")
-    st.session_state["got"] = table and [tuple(row.values()) for row in table.rows]
-    st.session_state["flags"] = files.command_flags("rows")
-    st.session_state["text"] = files.upload_text("Text", "text")
+st.session_state["got"] = "halted"
+try:
+    if not st.session_state.get("away"):
+        table = files.upload_table("Rows", "rows")
+        st.session_state["got"] = table and [tuple(row.values()) for row in table.rows]
+        st.session_state["flags"] = files.command_flags("rows")
+        st.session_state["text"] = files.upload_text("Text", "text")
+except Halt:
+    pass
 """
 
 
@@ -35,7 +40,7 @@ def test_an_ordinary_file_is_read_at_once_and_described():
 
 def test_a_question_is_asked_and_its_answer_lasts_until_the_next_file():
     app = uploaded(b"city,river\nParis,Seine\n")
-    assert app.session_state["got"] is None
+    assert app.session_state["got"] == "halted"
     assert "a header?" in plain(app.radio[0].label)
     checked(app.radio[0].set_value("It is a row like the others").run())
     assert app.session_state["got"] == [("city", "river"), ("Paris", "Seine")]

@@ -37,7 +37,8 @@ def chat_columns(rows: Sequence[Values], wanted: str | None, name: str) -> tuple
     turns = [column for column in turns if key(column) != "prompt"] or turns
     if len(turns) > 1:
         question = f"Which column of {name} holds the conversations?"
-        raise Ambiguous(question, "column", {c: c for c in turns}, f"--column {' or '.join(turns)}")
+        flag = f"--column {' or '.join(turns)}"
+        raise Ambiguous(question, "column", {c: c for c in turns}, flag, name)
     # Preference data keeps the prompt apart from its chosen and rejected answers.
     replies = [_parsed(row[c]) for c in turns for row in rows if _is_messages(row.get(c))]
     if replies and "prompt" in named and all(_turn(r[0])["role"] == "assistant" for r in replies):

@@ -140,6 +140,7 @@ def text_column(columns: Sequence[str], rows: Sequence[Mapping[str, str]], name:
         "column",
         {f"{c}: {excerpt(''.join(cells[c][:1]))}": c for c in offered},
         f"--column, one of {_listed(offered)}",
+        name,
     )
 
 

@@ -13,7 +13,7 @@ from tokviz.base.phrases import count
 from tokviz.files.decoding import Decoded, NotText
 from tokviz.files.parquet import PARQUET
 from tokviz.files.reading import DataFile
-from tokviz.files.sources import Blocks
+from tokviz.files.sources import Blocks, Folder, Source
 from tokviz.text.visible import excerpt
 
 # What describes a data set, and the lock that Excel leaves beside an open workbook.
@@ -25,22 +25,30 @@ _LISTED = 5
 
 def files_in(given: DataFile) -> tuple[list[DataFile], list[str]]:
     """A file alone, or a folder's files in order of name, and words for any that are left out."""
-    folder = given.source
-    if not (isinstance(folder, Path) and os.path.isdir(folder)):
+    source = given.source
+    inside: Sequence[tuple[str, Source]]
+    if isinstance(source, Folder):
+        inside = source.files
+    elif isinstance(source, Path) and os.path.isdir(source):
+        inside = _on_disk(source, given.name)
+    else:
         return [given], []
-    paths: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths += [Path(parent, name) for name in names if os.path.isfile(Path(parent, name))]
-        limits.FOLDER_FILES.check(len(paths), given.name)
-    inside = {path.relative_to(folder).as_posix(): path for path in sorted(paths)}
-    files, left_out = data_among([replace(given, source=p, name=n) for n, p in inside.items()])
+    files, left_out = _data_among([replace(given, source=s, name=name) for name, s in inside])
     if not files:
         raise TokvizError(f"The folder {given.name} holds no text or table. Name another.")
     return [replace(file, name=str(PurePath(given.name, file.name))) for file in files], left_out
 
 
-def data_among(files: Sequence[DataFile]) -> tuple[list[DataFile], list[str]]:
+def _on_disk(folder: Path, name: str) -> list[tuple[str, Path]]:
+    paths: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [inner for inner in folders if not inner.startswith(".")]
+        paths += [Path(parent, file) for file in names if os.path.isfile(Path(parent, file))]
+        limits.FOLDER_FILES.check(len(paths), name)
+    return sorted((path.relative_to(folder).as_posix(), path) for path in paths)
+
+
+def _data_among(files: Sequence[DataFile]) -> tuple[list[DataFile], list[str]]:
     """Those of a folder's files that hold data, and words for the others that are not hidden."""
     kept, others = [], []
     for file in files:

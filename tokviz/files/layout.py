@@ -91,6 +91,7 @@ def detect_layout(
             "header",
             {"It names the columns": True, "It is a row like the others": False},
             "--header or --no-header",
+            name,
         )
     if trial.above and not header and not _set_apart(trial.above[-1], top):
         raise Ambiguous(
@@ -99,6 +100,7 @@ def detect_layout(
             "skip_lines",
             {"It is a title": top.line - 1, "It is a row": 0},
             f"--skip-lines {top.line - 1}, or fix the row",
+            name,
         )
     names = column_names(top.cells[: trial.width] if header else [""] * trial.width)
     return TableLayout(trial.dialect, names, header, top.line)
@@ -268,6 +270,7 @@ def _best(trials: list[Trial], name: str, suffix: str) -> Trial:
         "delimiter",
         {word.capitalize(): DELIMITERS[word] for word in names},
         " or ".join(f"--delimiter {word}" for word in names),
+        name,
     )
 
 

@@ -64,10 +64,14 @@ class Ambiguous(TokvizError):
 
     `choices` maps the words for each way to the value of the `Reading` field named `setting`.
     The app asks `question`; the message adds `flag`, which settles it on the command line.
+    `name` is the file's.
     """
 
-    def __init__(self, question: str, setting: str, choices: Mapping[str, Any], flag: str) -> None:
-        super().__init__(question, setting, choices, flag)
+    def __init__(
+        self, question: str, setting: str, choices: Mapping[str, Any], flag: str, name: str = ""
+    ) -> None:
+        super().__init__(question, setting, choices, flag, name)
+        self.name = name
         self.question, self.setting, self.choices, self.flag = question, setting, choices, flag
 
     def __str__(self) -> str:

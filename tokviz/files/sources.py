@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -14,11 +15,26 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.limits import MIB
 
-Source = Path | bytes | BinaryIO
+
+@dataclass(frozen=True)
+class Folder:
+    """An uploaded folder: each file's path inside it, and its bytes."""
+
+    files: tuple[tuple[str, bytes], ...] = field(repr=False)
+
+
+Source = Path | bytes | BinaryIO | Folder
 
 BLOCK = 2**18
 GZIP = b"\x1f\x8b"
 _RATIO_FROM = 16 * MIB  # a small file of repeated lines packs very well, and does no harm
+
+
+def size_of(source: Source) -> int:
+    """The bytes in an upload. A path or a stream holds none in memory."""
+    if isinstance(source, Folder):
+        return sum(len(content) for _, content in source.files)
+    return len(source) if isinstance(source, bytes) else 0
 
 
 class Blocks:
@@ -79,6 +95,8 @@ class Blocks:
             return self._source.open("rb")
         if isinstance(self._source, bytes):
             return io.BytesIO(self._source)
+        if isinstance(self._source, Folder):
+            raise IsADirectoryError
         return nullcontext(self._source)
 
     def _unpacked(self, stream: BinaryIO) -> Iterator[bytes]:

@@ -94,7 +94,7 @@ def _chosen(sheets: dict[str, Any], wanted: str | None, name: str) -> tuple[str,
     if wanted is None and len(sheets) > 1:
         choices = {title: title for title in sheets}
         question = f"Which sheet of {name} holds the rows?"
-        raise Ambiguous(question, "sheet", choices, f"--sheet, one of {listed}")
+        raise Ambiguous(question, "sheet", choices, f"--sheet, one of {listed}", name)
     for title, sheet in sheets.items():
         if wanted is None or title.casefold() == wanted.casefold():
             return title, sheet.to_python(skip_empty_area=False)

@@ -8,6 +8,7 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.files.reader import read_whole
 from tokviz.ui import say, state
+from tokviz.ui.file_options import ENCODINGS
 
 Settings = Mapping[str, object]
 
@@ -20,26 +21,49 @@ def example_menu(
     limit: limits.Limit = limits.PAGE_TEXT,
 ) -> None:
     """A button for each example. `from_file(name, text)` gives the settings for an upload."""
-    key = state.key("text_file")
-
-    def opened() -> None:
-        if from_file and (file := st.session_state[key]):
-            try:
-                use(from_file(file.name, read_whole(file.getvalue(), limit, file.name).text))
-            except TokvizError as error:
-                st.session_state[f"{key}-error"] = str(error)
-
     title = "Example or file" if from_file else "Examples"
     menu = st.popover(title, icon=":material/description:", key=_menu_key(), on_change="rerun")
     with menu, st.container(gap="xxsmall"):
         for label, settings in examples.items():
             st.button(say.literal(label), on_click=use, args=(settings,), type="tertiary")
         if from_file:
-            st.file_uploader(
-                "Or open a text file", key=key, on_change=opened, max_upload_size=_LARGEST_FILE
-            )
-        if problem := st.session_state.pop(f"{key}-error", None):
-            say.error(problem)
+            _open_file(from_file, limit)
+    if said := st.session_state.pop(state.key("text_file-said"), None):
+        st.toast(say.literal(said), icon=":material/description:", duration="long")
+
+
+def _open_file(from_file: Callable[[str, str], Settings], limit: limits.Limit) -> None:
+    """The uploader, and under it the encoding that was used, which the visitor can overrule."""
+    key, kept = state.key("text_file"), st.session_state
+
+    def read() -> None:
+        kept[f"{key}-read"] = kept[f"{key}-error"] = ""
+        if file := kept[key]:
+            encoding = kept.get(f"{key}-{file.file_id}") or None
+            try:
+                whole = read_whole(file.getvalue(), limit, file.name, encoding)
+                use(from_file(file.name, whole.text))
+                kept[f"{key}-read"] = kept[f"{key}-said"] = f"Read {file.name}: {whole.encoding}."
+            except TokvizError as error:
+                kept[f"{key}-error"] = str(error)
+
+    file = st.file_uploader(
+        "Or open a text file", key=key, on_change=read, max_upload_size=_LARGEST_FILE
+    )
+    if not file:
+        return
+    if problem := kept.get(f"{key}-error"):
+        say.error(problem)
+    else:
+        say.caption(kept.get(f"{key}-read", ""))
+    choices = {"": "Detect", **ENCODINGS}
+    st.selectbox(
+        "Encoding, if letters look wrong",
+        list(choices),
+        format_func=choices.__getitem__,
+        key=f"{key}-{file.file_id}",
+        on_change=read,
+    )
 
 
 def use(settings: Settings) -> None:

@@ -1,15 +1,17 @@
 """Uploads through the one file reader, which says what it detected and asks when it cannot tell.
 
-    table = files.upload_table("Sample values", "values")  # None until there is one to use
+    table = files.upload_table("Sample values", "values")  # None until there is one
     text = files.upload_text("A template", "template")
 
 For a file that a job reads, take `upload`'s DataFile, work inside `with asking(name):`, and call
-`say_detected`. An upload lasts for the visit, so following a link and coming back keeps it.
+`say_detected`. An upload lasts through a reload and Back. While one cannot be read, or once the
+server has lost it, the page ends there, so that no sample can pass for the visitor's file.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
 import streamlit as st
@@ -17,97 +19,92 @@ import streamlit as st
 from tokviz.base import limits
 from tokviz.base.limits import Limit
 from tokviz.files.reader import read_whole
-from tokviz.files.reading import DELIMITER_NAMES, DETECT, KINDS, Ambiguous, BadRow, Reading
+from tokviz.files.reading import Ambiguous, BadRow, DataFile
 from tokviz.files.rows import UNSPLIT
-from tokviz.files.tables import DataFile, Table, read_table
+from tokviz.files.sources import Folder, size_of
+from tokviz.files.tables import Table, read_table
 from tokviz.text.visible import excerpt
 from tokviz.ui import frame, say, state
+from tokviz.ui.file_options import TABLE_MENUS, UploadedFile
+from tokviz.ui.session import Halt
 
-_HELP = "CSV, TSV, JSON Lines or plain text, packed with gzip or not."
-_ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "cp1252": "Western European (Windows-1252)",
-    "cp1250": "Central European (Windows-1250)",
-    "cp1251": "Cyrillic (Windows-1251)",
-    "cp1254": "Turkish (Windows-1254)",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Chinese (GB 18030)",
-    "mac_roman": "Mac Roman",
-}
-_YES_NO = {True: "Yes", False: "No"}
-_NUMBERS = {str(number): str(number) for number in range(1, 21)}
-# The menu for each field of a `Reading`: its label, and {value: words}.
-_MENUS: dict[str, tuple[str, Mapping[Any, str]]] = {
-    "read_as": ("Read as", {kind: words[0].upper() + words[1:] for kind, words in KINDS.items()}),
-    "word_column": ("Column of words", _NUMBERS),
-    "tag_column": ("Column of tags", _NUMBERS),
-    "delimiter": ("Delimiter", {mark: word.capitalize() for mark, word in DELIMITER_NAMES.items()}),
-    "header": ("The first row names the columns", _YES_NO),
-    "quotes": ("Quotation marks wrap cells", _YES_NO),
-    "skip_lines": ("Lines above the table", {lines: str(lines) for lines in range(21)}),
-    "encoding": ("Encoding", _ENCODINGS),
-    "skip_bad_rows": ("Malformed rows", {False: "Stop at the first", True: "Leave them out"}),
-}
-TABLE_MENUS = tuple(setting for setting in _MENUS if not setting.endswith("_column"))
-TAGGED_MENUS = tuple(setting for setting in _MENUS if setting != "read_as")
+_HELP = "CSV, TSV, Excel, JSON Lines, Parquet or plain text, packed with gzip or not."
 
 
 @dataclass
 class _Upload:
-    """What one uploader holds, and the visitor's answers about it."""
+    """What one uploader holds."""
 
-    files: list[DataFile] = field(default_factory=list)
-    reading: Reading = DETECT
-    menus: Sequence[str] = ()  # the reading options that this run has yet to draw
+    files: list[UploadedFile] = field(default_factory=list)
+    is_folder: bool = False
+    menus: Sequence[str] = ()  # the reading options of the `asking` block that is open
+    described: set[str] = field(default_factory=set)  # the files that it has drawn options for
+
+    def named(self, name: str) -> UploadedFile | None:
+        """The file that a message names, or the only one."""
+        only = self.files[0] if len(self.files) == 1 else None
+        return next((file for file in self.files if file.data.name == name), only)
 
 
-def uploads(label: str, name: str, many: bool = True, help: str = _HELP) -> list[DataFile]:
-    """The uploaded files, with the visitor's answers. `name` must be unique on the page."""
-    key, kept = state.key(f"{name}_file"), _kept(name)
+def uploads(
+    label: str, name: str, many: bool = True, help: str = _HELP, folders: bool = False
+) -> list[DataFile]:
+    """The uploaded files, each with the visitor's answers. `name` must be unique on the page.
+
+    With `folders`, the visitor may give a folder instead, which counts as one file.
+    """
+    kept = _kept(name)
+    key = state.key(f"{name}_folder" if kept.is_folder else f"{name}_file")
 
     def changed() -> None:
-        given = st.session_state[key]
-        given = given if many else filter(None, [given])
-        kept.files = [DataFile(file.getvalue(), file.name) for file in given]
-        kept.reading = DETECT
+        given = st.session_state[key] or []
+        given = given if isinstance(given, list) else [given]
+        kept.files = _as_folder(given) if kept.is_folder else _as_files(given, kept.files)
 
-    in_widget = st.file_uploader(
-        label,
-        accept_multiple_files=many,
-        key=key,
-        on_change=changed,
-        help=help,
-        max_upload_size=limits.UPLOAD.value // limits.MIB,
-    )
-    if kept.files and not in_widget:  # Streamlit empties an uploader that was out of sight
-        with frame.buttons():
-            say.caption(f"Using {', '.join(file.name for file in kept.files)}.")
-            st.button("Remove", f"{key}_remove", on_click=kept.files.clear, type="tertiary")
-    size = sum(len(file.source) for file in kept.files if isinstance(file.source, bytes))
-    limits.UPLOAD.check(size, ", ".join(file.name for file in kept.files))
-    return [replace(file, reading=kept.reading) for file in kept.files]
+    def switch() -> None:
+        kept.is_folder, kept.files = not kept.is_folder, []
+
+    with st.container(gap="xxsmall"):
+        in_widget = st.file_uploader(
+            label,
+            accept_multiple_files="directory" if kept.is_folder else many,
+            key=key,
+            on_change=changed,
+            help=help,
+            max_upload_size=limits.UPLOAD.value // limits.MIB,
+        )
+        names = [file.data.name for file in kept.files]
+        if names and not in_widget:  # Streamlit empties an uploader that was out of sight
+            with frame.buttons():
+                st.caption(say.literal(f"Using {', '.join(names)}."), width="content")
+                st.button("Remove", f"{key}_remove", on_click=kept.files.clear, type="tertiary")
+        if folders and (kept.is_folder or not names):
+            other = "Upload a file instead" if kept.is_folder else "Upload a folder instead"
+            st.button(other, state.key(f"{name}_switch"), on_click=switch, type="tertiary")
+    frame.require_files(name, names)
+    limits.UPLOAD.check(sum(size_of(file.data.source) for file in kept.files), ", ".join(names))
+    return [file.data for file in kept.files]
 
 
-def upload(label: str, name: str, help: str = _HELP) -> DataFile | None:
+def upload(label: str, name: str, help: str = _HELP, folders: bool = False) -> DataFile | None:
     """One uploaded file, not yet read."""
-    return next(iter(uploads(label, name, many=False, help=help)), None)
+    return next(iter(uploads(label, name, False, help, folders)), None)
 
 
 def has_upload(name: str) -> bool:
-    """Whether there is a file, to tell "none yet" from "waiting for an answer"."""
+    """Whether the uploader holds a file."""
     return bool(_kept(name).files)
 
 
 def upload_table(
     label: str, name: str, expected: Collection[str] = (), limit: Limit = limits.TABLE_TEXT
 ) -> Table | None:
-    """An uploaded table; None while there is no file, an open question or an error.
+    """An uploaded table, or None while there is no file.
 
     `expected` names the columns that the page looks for, which helps to tell a header.
     """
     with asking(name):
-        if file := upload(label, name):
+        if file := upload(label, name, folders=True):
             table = state.remember(
                 state.key(f"{name}_table"),
                 (file, tuple(expected), limit),
@@ -119,7 +116,7 @@ def upload_table(
 
 
 def upload_text(label: str, name: str, limit: Limit = limits.PAGE_TEXT) -> str | None:
-    """An uploaded file's text, exactly as saved; None as for `upload_table`."""
+    """An uploaded file's text, exactly as saved, or None while there is no file."""
     with asking(name, ["encoding"]):
         if file := upload(label, name, help="A text file, read exactly as it was saved."):
             whole = read_whole(file.source, limit, file.name, file.reading.encoding)
@@ -129,95 +126,86 @@ def upload_text(label: str, name: str, limit: Limit = limits.PAGE_TEXT) -> str |
 
 
 @contextmanager
-def asking(name: str, menus: Sequence[str] = TABLE_MENUS) -> Iterator[None]:
-    """Turn the reader's question into a choice, and any error into a message, and carry on below.
+def asking(name: str, menus: Sequence[str] = TABLE_MENUS, halt: bool = True) -> Iterator[None]:
+    """Turn the reader's question into a choice, and an error into a message with a way out.
 
-    If the block ends before `say_detected`, the reading options are drawn here, as a way out.
+    Either one ends the page, if there is an upload. Without `halt`, the page goes on below.
     """
-    _kept(name).menus = menus
+    kept, finished = _kept(name), False
+    kept.menus, kept.described = menus, set()
     with say.errors():
         try:
             yield
+            finished = True
         except Ambiguous as doubt:
-            _ask(name, doubt.question, doubt.setting, doubt.choices)
+            if not (file := kept.named(doubt.name)):
+                raise
+            file.ask(doubt)
         except BadRow as bad:
             say.error(f"{bad.where} Fix the row, or go on without such rows.")
-            _offer(name, "Leave out malformed rows", "skip_bad_rows", True)
-    if has_upload(name) and _kept(name).menus:
-        _options(name)
+            if file := kept.named(bad.name):
+                file.offer("Leave out malformed rows", "skip_bad_rows", True)
+    for file in kept.files:
+        if file.id not in kept.described and (not finished or len(kept.files) == 1):
+            file.draw_options(menus, with_name=len(kept.files) > 1)
+    if halt and kept.files and not finished:
+        names = ", ".join(file.data.name for file in kept.files)
+        raise Halt(f"There is no result for {names} yet. See the message under the upload.")
 
 
 def say_detected(name: str, file: str, detected: Sequence[str]) -> None:
-    """Say how a file was read. The first call in an `asking` block adds the reading options."""
+    """Say how a file was read, with its reading options. For use inside `asking`."""
+    kept = _kept(name)
     with frame.buttons():
         st.caption(say.literal(f"Read {file}: {'; '.join(detected)}."), width="content")
-        if has_upload(name) and _kept(name).menus:
+        if (uploaded := kept.named(file)) and uploaded.id not in kept.described:
+            kept.described.add(uploaded.id)
             if set(UNSPLIT.values()) & set(detected):
-                _offer(name, "Split into columns", "read_as", "table")
-            _options(name)
+                uploaded.offer("Split into columns", "read_as", "table")
+            uploaded.draw_options(kept.menus)
 
 
-def choose_column(name: str, columns: Sequence[str], now: str) -> None:
-    """A menu for the column that holds the text, for a row of `frame.buttons()`."""
-    _choose(name, "column", "Text column", {c: excerpt(c) for c in columns}, now, width=200)
-
-
-def _choose(
-    name: str, setting: str, label: str, choices: Mapping[Any, str], now: Any, **look: Any
-) -> None:
-    """A menu for one field of the upload's `Reading`, given as {value: words}."""
-    key, values = state.key(f"{name}_{setting}"), list(dict.fromkeys([*choices, now]))
-    st.session_state[key] = values.index(now)
-    st.selectbox(
-        label,
-        range(len(values)),
-        format_func=lambda index: choices.get(values[index], str(values[index])),
-        key=key,
-        on_change=lambda: _answer(name, setting, values[st.session_state[key]]),
-        **look,
-    )
+def choose_column(name: str, columns: Sequence[str], now: str, file: str = "") -> None:
+    """A menu for the column that holds the text. `file` names one of several."""
+    kept = _kept(name)
+    if uploaded := kept.named(file):
+        label = "Text column"
+        if len(kept.files) > 1:
+            label = say.literal(f"Text column of {excerpt(file, 24)}")
+        uploaded.choose("column", label, {c: excerpt(c) for c in columns}, now, width=200)
 
 
 def command_flags(name: str) -> list[str]:
     """The visitor's answers about an upload, as words of a command."""
-    return _kept(name).reading.flags()
+    files = _kept(name).files
+    return files[0].data.reading.flags() if files else []
 
 
 def _kept(name: str) -> _Upload:
-    kept: _Upload = st.session_state.setdefault(state.key(f"{name}_kept"), _Upload())
-    return kept
+    return state.held(state.key(f"{name}_upload"), _Upload)
 
 
-def _answer(name: str, setting: str, value: Any) -> None:
-    kept = _kept(name)
-    if setting not in ("column", "skip_bad_rows"):  # another layout has other columns
-        kept.reading = replace(kept.reading, column=None)
-    kept.reading = replace(kept.reading, **{setting: value})
+def _as_files(given: Sequence[Any], before: Sequence[UploadedFile]) -> list[UploadedFile]:
+    """A file that was there before keeps its answers. No two share a name."""
+    known = {file.id: file for file in before}
+    taken = {known[file.file_id].data.name for file in given if file.file_id in known}
+    for file in given:
+        if file.file_id not in known:
+            stem, dot, ending = file.name.partition(".")
+            name, number = file.name, 1
+            while name in taken:
+                number += 1
+                name = f"{stem} ({number}){dot}{ending}"
+            taken.add(name)
+            known[file.file_id] = UploadedFile(file.file_id, DataFile(file.getvalue(), name))
+    return [known[file.file_id] for file in given]
 
 
-def _offer(name: str, label: str, setting: str, value: Any) -> None:
-    key = state.key(f"{name}_offer_{setting}")
-    st.button(label, key, on_click=_answer, args=(name, setting, value))
-
-
-def _ask(name: str, question: str, setting: str, choices: Mapping[str, Any]) -> None:
-    key = state.key(f"{name}_question_{setting}")
-    with st.container(border=True):
-        st.radio(
-            say.literal(question),
-            list(choices),
-            index=None,
-            format_func=say.literal,
-            key=key,
-            on_change=lambda: _answer(name, setting, choices[st.session_state[key]]),
-        )
-
-
-def _options(name: str) -> None:
-    kept = _kept(name)
-    menus, kept.menus = kept.menus, ()
-    with st.popover("Reading options", icon=":material/tune:", type="tertiary"):
-        for setting in menus:
-            label, choices = _MENUS[setting]
-            detect = {None: "Detect"} if getattr(DETECT, setting) is None else {}
-            _choose(name, setting, label, {**detect, **choices}, getattr(kept.reading, setting))
+def _as_folder(given: Sequence[Any]) -> list[UploadedFile]:
+    """A browser names each file by its path, which starts with the folder's own name."""
+    if not given:
+        return []
+    tops = {PurePosixPath(file.name).parts[0] for file in given}
+    name = tops.pop() if len(tops) == 1 and "/" in given[0].name else "folder"
+    inside = [(file.name.removeprefix(f"{name}/"), file.getvalue()) for file in given]
+    return [UploadedFile(given[-1].file_id, DataFile(Folder(tuple(sorted(inside))), name))]

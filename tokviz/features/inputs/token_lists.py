@@ -72,7 +72,7 @@ def _column(
         return (named or lists)[0]
     question = f"Which list in {name} holds the {what}s?"
     flag = f"--{what}-column, one of {', '.join(lists[:12])}"
-    raise Ambiguous(question, f"{what}_column", {column: column for column in lists}, flag)
+    raise Ambiguous(question, f"{what}_column", {column: column for column in lists}, flag, name)
 
 
 def _fault(words: list[Any], tags: list[Any]) -> str | None:

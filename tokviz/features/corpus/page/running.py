@@ -35,7 +35,7 @@ def start_of(file: DataFile, slot: str) -> Start:
 
 def upload_whole(label: str, name: str) -> DataFile | None:
     """One upload, read through once, so that any question about it is asked beside it."""
-    with files.asking(name):
+    with files.asking(name, halt=False):
         if file := files.upload(label, name):
             start = start_of(file, name)
             if len(start.columns) > 1:

@@ -187,6 +187,7 @@ def _tag_column(
         "tag_column",
         {f"Column {i + 1}: {excerpt(', '.join(usual[i]))}": str(i + 1) for i in found[:8]},
         "--tag-column",
+        name,
     )
 
 

@@ -10,15 +10,19 @@ from tokviz.files.tables import DataFile
 from tokviz.render.tables import to_json
 from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.ui import downloads, files, jobs, report, say, state
+from tokviz.ui.file_options import TAGGED_MENUS
 
 _SAMPLE = "entities.conll"
 _UPLOAD = "conll"
-_HELP = "A word and its tag on each line, and an empty line between sentences."
+_HELP = (
+    "CoNLL: a word and its tag on each line, and an empty line between sentences. "
+    "Or a table of the same, or rows of tokens and ner_tags in JSON Lines or Parquet."
+)
 
 
 def section(tok: Tokenizer) -> None:
     """The whole CoNLL section."""
-    upload = files.upload("A CoNLL file", _UPLOAD, help=_HELP)
+    upload = files.upload("Your tagged sentences", _UPLOAD, _HELP, folders=True)
     file = upload or DataFile((ASSETS / "samples" / _SAMPLE).read_bytes(), _SAMPLE)
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     scheme = controls.radio(
@@ -27,7 +31,7 @@ def section(tok: Tokenizer) -> None:
         horizontal=True,
         **state.bind("scheme", "first", SCHEMES),
     )
-    with files.asking(_UPLOAD, files.TAGGED_MENUS):
+    with files.asking(_UPLOAD, TAGGED_MENUS):
         call = (file.source, file.name, file.reading, tok.name, scheme)
         read, aligned = jobs.run(jobs.Work(align_file, *call)) if upload else align_file(*call)
         if upload:
