@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from scripts import drive, wheel_files
 from tests.hurry import hurry  # noqa: F401 (fixture)
+from tests.little import little  # noqa: F401 (fixture)
 from tests.networks import builtin_model, family_model, plain, tiny, tiny_name  # noqa: F401
 from tokviz.cli.main import main
 

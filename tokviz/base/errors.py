@@ -2,7 +2,16 @@
 
 from typing import Literal
 
-HubTrouble = Literal["missing", "gated", "refused", "offline", "silent"]
+HubTrouble = Literal["missing", "gated", "refused", "offline", "silent", "intercepted", "broken"]
+_CAUSES: dict[HubTrouble, str] = {
+    "missing": "it was not found there",
+    "gated": "it needs a login",
+    "refused": "the hub refused",
+    "offline": "no network",
+    "silent": "no answer",
+    "intercepted": "a login page or a proxy answered",
+    "broken": "the connection broke",
+}
 
 
 class TokvizError(Exception):
@@ -27,7 +36,12 @@ class HubError(TokvizError):
     @property
     def unreachable(self) -> bool:
         """Whether the network is at fault, not the name."""
-        return self.trouble in ("offline", "silent")
+        return self.trouble in ("offline", "silent", "intercepted", "broken")
+
+    @property
+    def cause(self) -> str:
+        """The trouble in a few words."""
+        return _CAUSES[self.trouble]
 
 
 def first_line(error: BaseException, most: int = 160) -> str:

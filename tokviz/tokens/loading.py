@@ -3,20 +3,18 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
 
 from tokviz.base import limits, names, private
 from tokviz.base.cache import OnceCache
-from tokviz.base.errors import HubError, TokvizError, first_line
+from tokviz.base.errors import HubError, TokvizError
 from tokviz.base.hub import Repo
 from tokviz.base.names import Source
 from tokviz.tokens.json_tokenizer import JsonTokenizer
+from tokviz.tokens.repo_config import COMPANIONS, fetch_companions, read_config
 from tokviz.tokens.tokenizer import Origin, Tokenizer
 
 _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model")
 _VOCABULARY_FILES = ("vocab.txt", "vocab.json", *_SENTENCEPIECE_FILES)
-_CONFIG_FILES = ("tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja")
-_COMPANIONS = (*_CONFIG_FILES, "config.json", "added_tokens.json")
 
 _loaded: OnceCache[Tokenizer] = OnceCache(24)
 
@@ -58,15 +56,18 @@ def tokenizer_folder(name: str) -> Path | None:
     if source.kind not in ("hub", "folder"):
         return None
     repo = Repo(source)
-    _fetch_companions(repo)
+    fetch_companions(repo)
     return repo.folder
 
 
 def _stamp(source: Source) -> object:
-    """Something that changes when a local tokenizer's files do."""
+    """Something that changes when a tokenizer's files do."""
+    if source.kind == "hub":
+        repo = Repo(source)
+        return repo.commit or repo.ask_commit()
     path = Path(source.location)
     if source.kind == "folder":
-        files = [path / name for name in ("tokenizer.json", *_VOCABULARY_FILES, *_COMPANIONS)]
+        files = [path / name for name in ("tokenizer.json", *_VOCABULARY_FILES, *COMPANIONS)]
     else:
         files = [path] if source.kind == "file" else []
     return tuple((f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file())
@@ -91,7 +92,7 @@ def _load_repo(repo: Repo) -> Tokenizer:
         _fetch_tokenizer(repo)
     if path := repo.cached("tokenizer.json"):
         origin = Origin(name, path.name, repo.commit)
-        return JsonTokenizer(_json_text(_read(path)) or "", origin, lambda: _read_config(repo))
+        return JsonTokenizer(_json_text(_read(path)) or "", origin, lambda: read_config(repo))
     path = next(filter(None, map(repo.cached, _VOCABULARY_FILES)), None)
     if path is None:
         raise TokvizError(
@@ -104,7 +105,7 @@ def _load_repo(repo: Repo) -> Tokenizer:
     from tokviz.tokens.auto import converted_json
 
     origin = Origin(name, f"{path.name}, converted by transformers", repo.commit)
-    return JsonTokenizer(converted_json(path.parent, name), origin, lambda: _read_config(repo))
+    return JsonTokenizer(converted_json(path.parent, name), origin, lambda: read_config(repo))
 
 
 def _fetch_tokenizer(repo: Repo) -> None:
@@ -112,40 +113,11 @@ def _fetch_tokenizer(repo: Repo) -> None:
     try:
         if not repo.fetch("tokenizer.json"):
             repo.fetch_all((*_VOCABULARY_FILES, "merges.txt"))
-        repo.fetch_all(_COMPANIONS)
+        fetch_companions(repo)
     except HubError as error:
         usable = any(map(repo.cached, ("tokenizer.json", *_VOCABULARY_FILES)))
         if not (usable and error.unreachable):
             raise
-
-
-def _fetch_companions(repo: Repo) -> None:
-    """Complete a cache that another program filled, if the network allows."""
-    if repo.cached("tokenizer_config.json") and repo.cached("config.json"):
-        return
-    try:
-        repo.fetch_all(_COMPANIONS)
-    except HubError as error:
-        if not error.unreachable:
-            raise
-
-
-def _read_config(repo: Repo) -> dict[str, Any]:
-    _fetch_companions(repo)
-    config: dict[str, Any] = {}
-    for filename in ("special_tokens_map.json", "tokenizer_config.json"):
-        if path := repo.cached(filename):
-            try:
-                config |= json.loads(path.read_bytes())
-            except (ValueError, TypeError) as error:
-                raise TokvizError(
-                    f"{filename} of {repo.source.name} is broken ({first_line(error)}). "
-                    "Download or export it again."
-                ) from None
-    if path := repo.cached("chat_template.jinja"):
-        config["chat_template"] = path.read_text(encoding="utf-8", errors="replace")
-    roles = {k: v for k, v in config.items() if k.endswith("_token") and isinstance(v, dict)}
-    return config | {role: token.get("content") for role, token in roles.items()}
 
 
 def _read(path: Path) -> bytes:

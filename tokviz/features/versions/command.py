@@ -7,13 +7,19 @@ from pathlib import Path
 
 from tokviz.base.errors import TokvizError
 from tokviz.base.findings import Finding
+from tokviz.base.hub import newest
 from tokviz.cli import arguments
 from tokviz.cli.output import deliver, progress_line
 from tokviz.features.versions import fit, report
 from tokviz.features.versions.against_auto import diff_auto
-from tokviz.features.versions.diff import diff
-from tokviz.features.versions.stored import fingerprint_text, is_fingerprint, read_fingerprint
+from tokviz.features.versions.stored import (
+    diff_newest,
+    fingerprint_text,
+    is_fingerprint,
+    read_fingerprint,
+)
 from tokviz.render.report import Note, Report
+from tokviz.render.updates import with_update
 from tokviz.tokens.identity.fingerprint import Fingerprint
 from tokviz.tokens.identity.parts import PARTS
 
@@ -45,18 +51,20 @@ def run(args: argparse.Namespace) -> int:
         return _save(args)
     if args.model is not None:
         return _check(args)
+    update = None
     if args.auto:
         result, method = diff_auto(args.old, progress_line()), report.AUTO
     else:
-        result = diff(_side(args.old), _side(args.new), progress_line())
+        result, update = diff_newest(_side(args.old), _side(args.new), progress_line())
         method = report.TWO_TOKENIZERS
     result = result.ignoring(args.ignore)
     command, most = ["diff", args.old, args.new or "--auto"], None if args.all else _LISTED
 
     def shown() -> Report:
-        return _with_kinds(report.diff_report(result, method, command, most=most), result.findings)
+        listed = report.diff_report(result, method, command, most=most)
+        return with_update(_with_kinds(listed, result.findings), update)
 
-    deliver(args, shown, lambda: report.diff_json(result))
+    deliver(args, shown, lambda: {**report.diff_json(result), "hub": update and update.payload()})
     return 0 if result.identical else 1
 
 
@@ -65,13 +73,14 @@ def _side(given: str) -> str | Fingerprint:
 
 
 def _save(args: argparse.Namespace) -> int:
-    text, path = fingerprint_text(args.old), Path(args.save)
+    with newest(args.old) as update:
+        text, path = fingerprint_text(args.old), Path(args.save)
     # `--save tokenizer.json` is an easy slip, and would destroy the tokenizer.
     if _holds_something(path) and not is_fingerprint(path):
         raise TokvizError(f"{args.save} exists and is not a fingerprint. Choose another path.")
     arguments.write_file(args.save, text)
     saved = Report(f"Saved. Check against it with: tokviz diff {args.save} {args.old}")
-    deliver(args, lambda: saved, lambda: {"saved": args.save})
+    deliver(args, lambda: with_update(saved, update), lambda: {"saved": args.save})
     return 0
 
 

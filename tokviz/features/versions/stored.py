@@ -6,6 +6,9 @@ from pathlib import Path
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
+from tokviz.base.hub import Update, newest
+from tokviz.base.progress import Progress, silent
+from tokviz.features.versions.diff import Diff, diff
 from tokviz.files.reader import read_whole
 from tokviz.files.sources import Source
 from tokviz.tokens.identity.fingerprint import FORMAT, Fingerprint, fingerprint
@@ -29,6 +32,17 @@ def read_fingerprint(source: Source, name: str) -> Fingerprint:
             f"{name} is not valid JSON. Save the fingerprint again with `tokviz diff NAME --save`."
         ) from None
     return Fingerprint.from_data(data)
+
+
+def diff_newest(
+    old: str | Fingerprint, new: str | Fingerprint, progress: Progress = silent
+) -> tuple[Diff, Update | None]:
+    """A `diff` in which a fingerprint meets the tokenizer that the hub has now, not the cache."""
+    named = [side for side in (old, new) if isinstance(side, str)]
+    if len(named) != 1:
+        return diff(old, new, progress), None
+    with newest(named[0]) as update:
+        return diff(old, new, progress), update
 
 
 def is_fingerprint(path: Path) -> bool:

@@ -16,6 +16,7 @@ from urllib.parse import quote
 from tokviz.base import limits, phrases
 from tokviz.base.errors import HubError, TokvizError
 from tokviz.base.hub import Repo, explain
+from tokviz.base.hub.failures import login_page
 from tokviz.models.weights.tensors import Tensor, read_header
 
 
@@ -23,10 +24,9 @@ class RemoteFile:
     """One file of a repository, at the commit that its cached config comes from."""
 
     def __init__(self, repo: Repo, filename: str) -> None:
-        snapshot = repo.folder
-        assert snapshot is not None, "config.json is fetched first"
-        self._repo, self._filename, self._commit = repo, filename, snapshot.name
-        self._folder = snapshot.parent.parent / "tokviz" / self._commit / quote(filename, safe="")
+        assert repo.commit is not None, "config.json is fetched first"
+        self._repo, self._filename = repo, filename
+        self._folder = repo.cache.ours(repo.commit) / quote(repo.path_of(filename), safe="")
         self._size_note = self._folder / "size"
 
     @property
@@ -85,14 +85,13 @@ class RemoteFile:
     @contextmanager
     def _request(self, start: int, end: int) -> Iterator[tuple[Iterator[bytes], int]]:
         """The blocks of a range as they arrive, and the size of the whole file."""
-        from huggingface_hub import get_session, hf_hub_url
+        from huggingface_hub import get_session
         from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 
-        url = hf_hub_url(self._repo.source.location, self._filename, revision=self._commit)
         wanted = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
         with get_session().stream(
             "GET",
-            url,
+            self._repo.url(self._filename),
             headers=build_hf_headers() | wanted,
             timeout=limits.HUB_WAIT.value,
             follow_redirects=True,
@@ -101,6 +100,8 @@ class RemoteFile:
             yield response.iter_bytes(), self._whole_size(response, start)
 
     def _whole_size(self, response: Any, start: int) -> int:
+        if response.headers.get("Content-Type", "").startswith("text/html"):
+            raise login_page(self._repo.source.name)
         given = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
         if response.status_code != 206 or not given or int(given[1]) != start:
             raise HubError(

@@ -106,7 +106,7 @@ def _is_disguised(text: str, start: int, end: int, spoofed: list[int]) -> bool:
 def _alone(text: str, start: int, end: int) -> Severity | None:
     """How suspect a word of doubles is when nothing else near it is in its alphabet.
 
-    Quoted, or in a sentence about another script, it is meant. Beside names alone it may be Russian.
+    Quoted, or in a sentence about another script, it is meant. Among names it may be Russian.
     """
     nearby = text[max(start - _NEARBY, 0) : start] + " " + text[end : end + _NEARBY]
     if any(alphabet(c) not in ("Latin", None) and not lookalike(c, "Latin") for c in nearby):

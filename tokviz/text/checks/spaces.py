@@ -31,7 +31,7 @@ _CODE = regex.compile(
         [
             r"[=!<>+*/|&-]=|&&|\|\||=>|[{}]|;\s*$",
             r"[a-z]_[a-z]|[A-Za-z]{2}\((?![a-zé]{1,4}\)[^.;:])",  # snake_case, call(), not ami(e)s
-            r"^\s*(?:[a-z]+\s+){0,2}[A-Za-z_$][\w.\[\]\"']*\s*:?=[^²³×−±]*(?<!\.)$",  # an assignment
+            r"^\s*(?:[a-z]+\s+){0,2}[A-Za-z_$][\w.\[\]\"']*\s*:?=[^²³×−±]*(?<!\.)$",  # assignment
             r"^\s*(?:if|for|while|return|def|import|SELECT|WHERE|SET)\s.*[=+<>:]",
         ]
     )

@@ -31,7 +31,7 @@ def warm_worker() -> None:
     from tokviz.models.rows import row_after
 
     with contextlib.suppress(TokvizError):
-        if cached_kind(catalog.DEFAULT_MODEL) and not describe(catalog.DEFAULT_MODEL).missing:
+        if cached_kind(catalog.DEFAULT_MODEL) and not describe(catalog.DEFAULT_MODEL).to_download:
             model = load_model(catalog.DEFAULT_MODEL)
             list(predict(model, [row_after(model, [0, 1])]))
 

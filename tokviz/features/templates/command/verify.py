@@ -3,6 +3,7 @@
 import argparse
 
 from tokviz.base.errors import TokvizError
+from tokviz.base.hub import newest
 from tokviz.cli import arguments
 from tokviz.cli.file_arguments import source_from
 from tokviz.cli.output import deliver
@@ -10,6 +11,7 @@ from tokviz.features.templates.command.reading import add_strip_newline, templat
 from tokviz.features.templates.examples import parse_labels
 from tokviz.features.templates.lock import CHANGES, read_lock, verify
 from tokviz.features.templates.report import verify_report
+from tokviz.render.updates import with_update
 from tokviz.tokens.loading import load_tokenizer
 
 HELP = "check that nothing has changed since a template was locked; exit 1 if it has"
@@ -32,7 +34,8 @@ def run(args: argparse.Namespace) -> int:
     """Compare a lock with the tokenizer, template and answers of today."""
     lock = read_lock(*source_from(args.lock))
     try:
-        tok = load_tokenizer(args.tokenizer or lock.tokenizer)
+        with newest(args.tokenizer or lock.tokenizer) as update:
+            tok = load_tokenizer(update.name)
     except TokvizError as error:
         if args.tokenizer:
             raise
@@ -41,5 +44,9 @@ def run(args: argparse.Namespace) -> int:
     answers = parse_labels(args.labels) if args.labels else None
     changes = [c for c in verify(lock, tok, text, answers) if c.kind not in args.ignore]
     listed = [{"kind": c.kind, "severity": c.severity, "message": c.message} for c in changes]
-    deliver(args, lambda: verify_report(changes), lambda: {"findings": listed})
+    deliver(
+        args,
+        lambda: with_update(verify_report(changes), update),
+        lambda: {"findings": listed, "hub": update.payload()},
+    )
     return int(bool(changes))

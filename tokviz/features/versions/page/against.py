@@ -10,7 +10,7 @@ from tokviz.features.versions import report
 from tokviz.features.versions.against_auto import diff_auto
 from tokviz.features.versions.diff import Diff, diff
 from tokviz.features.versions.fit import check_fit
-from tokviz.features.versions.stored import fingerprint_text, read_fingerprint
+from tokviz.features.versions.stored import diff_newest, fingerprint_text, read_fingerprint
 from tokviz.models.info import Kind
 from tokviz.render.report import Table, Tokens, walk
 from tokviz.render.tables import to_json
@@ -66,7 +66,10 @@ def a_fingerprint() -> None:
     downloads.offer(f"Fingerprint of {names.short(name)}", "fingerprint.json", lambda: text)
     file = files.upload("Check against a saved fingerprint", "saved", help="A file saved here.")
     if file:
-        result = jobs.run(jobs.Work(diff, read_fingerprint(file.source, file.name), name))
+        saved = read_fingerprint(file.source, file.name)
+        result, update = jobs.run(jobs.Work(diff_newest, saved, name))
+        if update and update.message:
+            say.warning(update.message)
         _draw(result, report.FINGERPRINT, ["diff", file.name, name])
     else:
         draw(report.fingerprint_report(name, text))
