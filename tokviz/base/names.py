@@ -11,7 +11,7 @@ from tokviz.base.paths import ASSETS
 
 RANK_FAMILIES = ("llama3", "llama4")  # written before the path of a rank file, as in llama3:PATH
 
-_FILE_ENDINGS = (".json", ".model", ".txt", ".gguf", ".tiktoken")
+_FILE_ENDINGS = (".json", ".model", ".txt", ".gguf", ".tiktoken", ".bpe")
 # The hub's few ids with no owner in front date from its first years, and all begin like this.
 _OWNERLESS = re.compile(r"(?:albert|bert|camembert|distil\w+|gpt2|roberta|t5|xlm|xlnet)(?:-|$)")
 _OLLAMA_BLOB = re.compile(r"(sha256[-:][0-9a-f]{8})[0-9a-f]{56}")
@@ -53,7 +53,7 @@ def resolve(name: str) -> Source:
             "Pick a name from the list, or ask the host to add it."
         )
     family, given = _split_family(name)
-    path = os.path.expanduser(given)
+    path = _ollama_manifest(name) if name.startswith("ollama:") else os.path.expanduser(given)
     if os.path.exists(path) and (not settings.shared() or name in settings.allow_list()):
         kind: Literal["folder", "file"] = "folder" if os.path.isdir(path) else "file"
         return Source(name, kind, os.path.abspath(path), family=family)
@@ -125,6 +125,22 @@ def _builtin(name: str) -> Source:
         known = ", ".join(catalog.BUILTIN_TOKENIZERS)
         raise TokvizError(f"There is no built-in tokenizer {name!r}. Choose from {known}.")
     return Source(name, "file", str(ASSETS / "tokenizers" / f"{name.split(':')[1]}.json"))
+
+
+def _ollama_manifest(name: str) -> str:
+    """Where Ollama keeps its list of the files of `ollama:MODEL[:TAG]`."""
+    model, _, tag = name.removeprefix("ollama:").partition(":")
+    parts = model.split("/")
+    place = ["registry.ollama.ai", "library"][: max(3 - len(parts), 0)] + parts
+    homes = ("~/.ollama/models", "/usr/share/ollama/.ollama/models")  # the second is a service's
+    for home in filter(None, (os.environ.get("OLLAMA_MODELS"), *homes)):
+        path = os.path.join(os.path.expanduser(home), "manifests", *place, tag or "latest")
+        if os.path.isfile(path):
+            return path
+    raise TokvizError(
+        f"Ollama has no model {name.removeprefix('ollama:')[:200]!r} on this computer. Give a name "
+        "that `ollama list` shows, or set OLLAMA_MODELS to the folder that holds its models."
+    )
 
 
 def _split_family(name: str) -> tuple[str | None, str]:

@@ -1,6 +1,5 @@
 """From a name to a loaded tokenizer."""
 
-import json
 import os
 from pathlib import Path
 
@@ -9,18 +8,19 @@ from tokviz.base.cache import OnceCache
 from tokviz.base.errors import HubError, TokvizError
 from tokviz.base.hub import Repo
 from tokviz.base.names import Source
+from tokviz.tokens.formats.reading import as_text, companions, read_file
 from tokviz.tokens.json_tokenizer import JsonTokenizer
 from tokviz.tokens.repo_config import COMPANIONS, fetch_companions, read_config
 from tokviz.tokens.tokenizer import Origin, Tokenizer
 
 _SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model")
-_VOCABULARY_FILES = ("vocab.txt", "vocab.json", *_SENTENCEPIECE_FILES)
+_VOCABULARY_FILES = ("vocab.txt", "vocab.json", *_SENTENCEPIECE_FILES, "tekken.json")
 
 _loaded: OnceCache[Tokenizer] = OnceCache(24)
 
 
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
-    """Load a hub id (with `@revision`), a folder, a file, `tiktoken:NAME` or `builtin:NAME`.
+    """Load by a familiar name, a hub id or URL, a path, `tiktoken:NAME` or `builtin:NAME`.
 
     A published `tokenizer.json` decides. The cache is used first, and no repository's code is run.
     """
@@ -36,18 +36,6 @@ def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
 def as_tokenizer(tokenizer: Tokenizer | str) -> Tokenizer:
     """Accept a name wherever a tokenizer is wanted."""
     return tokenizer if isinstance(tokenizer, Tokenizer) else load_tokenizer(tokenizer)
-
-
-def tokenizer_from_bytes(data: bytes, origin: Origin) -> Tokenizer:
-    """Read a `tokenizer.json` or a SentencePiece model, whichever the bytes are."""
-    limits.TOKENIZER_FILE.check(len(data), origin.file)
-    if (text := _json_text(data)) is not None:
-        return JsonTokenizer(text, origin)
-    if origin.file.endswith(".json") or not data:
-        raise TokvizError(f"{origin.file} is empty or is not JSON. Download or export it again.")
-    from tokviz.tokens.sentencepiece_tokenizer import SentencePieceTokenizer
-
-    return SentencePieceTokenizer(data, origin)
 
 
 def tokenizer_folder(name: str) -> Path | None:
@@ -67,22 +55,23 @@ def _stamp(source: Source) -> object:
         return repo.commit or repo.ask_commit()
     path = Path(source.location)
     if source.kind == "folder":
-        files = [path / name for name in ("tokenizer.json", *_VOCABULARY_FILES, *COMPANIONS)]
+        usual = ("tokenizer.json", "merges.txt", *_VOCABULARY_FILES, *COMPANIONS)
+        files = [*(path / name for name in usual), *sorted(path.glob("*.gguf"))]
     else:
-        files = [path] if source.kind == "file" else []
+        files = [path, *companions(path)] if source.kind == "file" else []
     return tuple((f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file())
 
 
 def _load(source: Source) -> Tokenizer:
     if source.kind == "tiktoken":
-        from tokviz.tokens.tiktoken_tokenizer import TiktokenTokenizer
+        from tokviz.tokens.openai_encodings import load_encoding
 
-        return TiktokenTokenizer(source.name, source.location)
+        return load_encoding(source.name, source.location)
     if source.kind == "file":
         path = Path(source.location)
         is_private = source.name.startswith(private.PREFIX)
         origin = Origin(source.name, private.label(source.name) if is_private else path.name)
-        return tokenizer_from_bytes(_read(path), origin)
+        return read_file(path, origin, source.family)
     return _load_repo(Repo(source))
 
 
@@ -90,18 +79,18 @@ def _load_repo(repo: Repo) -> Tokenizer:
     name = repo.source.name
     if not repo.cached("tokenizer.json"):
         _fetch_tokenizer(repo)
-    if path := repo.cached("tokenizer.json"):
+    family = repo.source.family
+    if (path := repo.cached("tokenizer.json")) and not family:
+        limits.TOKENIZER_FILE.check(path.stat().st_size, path.name)
         origin = Origin(name, path.name, repo.commit)
-        return JsonTokenizer(_json_text(_read(path)) or "", origin, lambda: read_config(repo))
-    path = next(filter(None, map(repo.cached, _VOCABULARY_FILES)), None)
-    if path is None:
-        raise TokvizError(
-            f"{name} holds no tokenizer: there is no tokenizer.json, vocabulary or SentencePiece "
-            "file. Name the repository or folder that the tokenizer was saved to."
-        )
+        return JsonTokenizer(as_text(path.read_bytes()) or "", origin, lambda: read_config(repo))
+    path = next(filter(None, map(repo.cached, _VOCABULARY_FILES)), None) or _only_gguf(repo)
     configured = repo.cached("config.json") or repo.cached("tokenizer_config.json")
-    if path.name in _SENTENCEPIECE_FILES and not configured:
-        return tokenizer_from_bytes(_read(path), Origin(name, path.name, repo.commit))
+    if family or not configured or path.name == "tekken.json" or path.suffix == ".gguf":
+        tok = read_file(path, Origin(name, path.name, repo.commit), family)
+        if configured:
+            tok.config = {**read_config(repo), **tok.config}
+        return tok
     from tokviz.tokens.auto import converted_json
 
     origin = Origin(name, f"{path.name}, converted by transformers", repo.commit)
@@ -120,16 +109,13 @@ def _fetch_tokenizer(repo: Repo) -> None:
             raise
 
 
-def _read(path: Path) -> bytes:
-    limits.TOKENIZER_FILE.check(path.stat().st_size, path.name)
-    with path.open("rb") as file:
-        return file.read(limits.TOKENIZER_FILE.value + 1)
-
-
-def _json_text(data: bytes) -> str | None:
-    """The text of a JSON object in any encoding that editors save, or None for other bytes."""
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        return None
-    return text if text.lstrip()[:1] == "{" else None
+def _only_gguf(repo: Repo) -> Path:
+    """LM Studio keeps a folder for each model, with one file for each size of its weights."""
+    files = [] if repo.remote else sorted(Path(repo.source.location).glob("*.gguf"))
+    if main := [file for file in files if not file.name.startswith("mmproj")]:
+        return main[0]
+    raise TokvizError(
+        f"{repo.source.name} holds no tokenizer: there is no tokenizer.json, vocabulary or "
+        "SentencePiece file. Name the repository or folder that the tokenizer was saved to, or "
+        "the path of a GGUF file on this computer."
+    )

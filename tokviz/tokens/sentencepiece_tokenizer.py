@@ -1,6 +1,7 @@
 """A SentencePiece model file, run by SentencePiece itself: a conversion would change some ids."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
@@ -12,11 +13,21 @@ from tokviz.tokens.tokenizer import Origin, Span, Tokenizer
 _ALGORITHMS = {1: "Unigram", 2: "BPE", 3: "WordLevel", 4: "WordLevel"}
 
 
+class Stretch(NamedTuple):
+    """A part of a text that is encoded on its own. An added token already has its id."""
+
+    start: int
+    end: int
+    added_id: int | None = None
+
+
 class SentencePieceTokenizer(Tokenizer):
     """With `special=True`, a text gets whichever of the start and end tokens the file defines."""
 
-    def __init__(self, data: bytes, origin: Origin) -> None:
-        super().__init__(origin)
+    def __init__(
+        self, data: bytes, origin: Origin, read_config: Callable[[], dict[str, Any]] = dict
+    ) -> None:
+        super().__init__(origin, read_config)
         try:
             self.processor = processor = sentencepiece.SentencePieceProcessor(model_proto=data)
             self.proto = sentencepiece_model_pb2.ModelProto.FromString(data)  # type: ignore[attr-defined]
@@ -24,8 +35,7 @@ class SentencePieceTokenizer(Tokenizer):
             processor.encode("a")
         except Exception:
             raise TokvizError(
-                f"{origin.file} is neither a tokenizer.json nor a SentencePiece model. "
-                "Give one of those, or the folder that holds the tokenizer."
+                f"{origin.file} is not a SentencePiece model. Download it again."
             ) from None
         self.spelling = Spelling(
             byte_fallback=self.proto.trainer_spec.byte_fallback, space_marker="▁"
@@ -42,6 +52,10 @@ class SentencePieceTokenizer(Tokenizer):
 
     def piece(self, token_id: int) -> str | None:
         return self.processor.id_to_piece(token_id) if token_id < self.size else None
+
+    def stretches(self, text: str) -> list[Stretch]:
+        """SentencePiece itself takes a text whole."""
+        return [Stretch(0, len(text))]
 
     def encode_plain(self, texts: Sequence[str]) -> list[list[int]]:
         if len(texts) == 1:

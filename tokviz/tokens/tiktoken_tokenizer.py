@@ -1,16 +1,14 @@
 """A tiktoken encoding."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from typing import Any
 
 import tiktoken
 
-from tokviz.base import limits
-from tokviz.base.deadline import within
 from tokviz.base.errors import TokvizError
-from tokviz.base.hub import explain
 from tokviz.text.visible import require_encodable
 from tokviz.tokens.library import library_errors
 from tokviz.tokens.spelling import Spelling, to_alphabet
@@ -25,21 +23,21 @@ class TiktokenTokenizer(Tokenizer):
     algorithm = "BPE"
     spelling = Spelling(byte_level=True)
 
-    def __init__(self, name: str, encoding: str) -> None:
-        super().__init__(Origin(name, f"tiktoken's {encoding}"))
-        known = tiktoken.list_encoding_names()
-        if encoding not in known:
-            raise TokvizError(f"tiktoken has no encoding {encoding!r}. Try {', '.join(known)}.")
-        # tiktoken's own default is the temporary folder, where a prefetch would not last.
-        if "DATA_GYM_CACHE_DIR" not in os.environ:
-            os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(Path.home() / ".cache" / "tiktoken"))
-        try:
-            self.encoding = within(limits.HUB_WAIT.value, lambda: tiktoken.get_encoding(encoding))
-        except Exception as error:
-            raise explain(error, name) from None
-        specials = self.encoding.special_tokens_set
-        self.added = {self.encoding.encode_single_token(text): text for text in specials}
+    def __init__(
+        self,
+        encoding: tiktoken.Encoding,
+        origin: Origin,
+        read_config: Callable[[], dict[str, Any]] = dict,
+    ) -> None:
+        super().__init__(origin, read_config)
+        self.encoding = encoding
+        # o200k_harmony has two names for one id. Either can be typed; the first in order is shown.
+        self.typed = {
+            text: encoding.encode_single_token(text) for text in sorted(encoding.special_tokens_set)
+        }
+        self.added = {token_id: text for text, token_id in reversed(self.typed.items())}
         self.special_ids = frozenset(self.added)
+        self._openings = re.compile("|".join({re.escape(t[:2]) for t in self.typed}) or "(?!)")
 
     @property
     def size(self) -> int:
@@ -67,14 +65,20 @@ class TiktokenTokenizer(Tokenizer):
             require_encodable(text)  # tiktoken would swap a lone surrogate for U+FFFD unasked
         try:
             with library_errors(self.name):
-                return [self.encoding.encode(text, allowed_special="all") for text in texts]
+                return list(map(self._encode, texts))
         except ValueError:
             raise TokvizError(
                 f"{self.name} gave up on this text. Shorten any very long run of one character."
             ) from None
 
+    def _encode(self, text: str) -> list[int]:
+        if self._openings.search(text):  # this call copies every special token, so it is slower
+            return self.encoding.encode(text, allowed_special="all")
+        return self.encoding.encode_ordinary(text)
+
     def encode_spans(self, text: str) -> tuple[list[int], list[Span]]:
         raise NotImplementedError("tiktoken loses no byte, so `locate` counts bytes instead")
 
     def decode_known(self, ids: Sequence[int]) -> str:
-        return self.encoding.decode(list(ids))
+        data = b"".join(self.entry(token_id).data for token_id in ids)
+        return data.decode(errors="replace")

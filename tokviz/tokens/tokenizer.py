@@ -16,11 +16,17 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Origin:
-    """The name that a tokenizer was asked for by, and the file and commit that answered."""
+    """The name that a tokenizer was asked for by, and the file and commit that answered.
+
+    `assembled` means that the file is not in a library's own format, so tokviz put the tokenizer
+    together. `assumptions` says, in sentences, what the file left open and what was assumed.
+    """
 
     name: str
     file: str
     revision: str | None = None
+    assembled: bool = False
+    assumptions: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.file + (f" at {self.revision[:7]}" if self.revision else "")
@@ -51,6 +57,7 @@ class Tokenizer(ABC):
     def __init__(self, origin: Origin, read_config: Callable[[], dict[str, Any]] = dict) -> None:
         self.origin = origin
         self.name = origin.name
+        self.assumptions = origin.assumptions
         self._read_config = read_config
         self._entries: dict[int, Entry] = {}
 

@@ -33,7 +33,11 @@ def take_apart(tok: SentencePieceTokenizer) -> Machinery:
         return [Part(m[0], ids.get(m[0]), *m.span()) for m in letter.finditer(chunk)]
 
     def normalized(text: str) -> list[Chunk]:
-        return [Chunk(chunk)] if (chunk := tok.normalize(text)) else []
+        chunks = [
+            Chunk(tok.normalize(text[start:end]) if added is None else tok.added[added], added)
+            for start, end, added in tok.stretches(text)
+        ]
+        return [chunk for chunk in chunks if chunk.text]
 
     def words(text: str) -> list[Chunk]:
         return [Chunk(word) for word in regex.split("(?=▁)", tok.normalize(text)) if word]

@@ -13,11 +13,12 @@ def take_apart(tok: TiktokenTokenizer) -> Machinery:
     """There is no list of merges: a pair's rank is the id of the entry that it would make."""
     # tiktoken has no public way to read these two; its own guide to extending it uses them.
     pattern, ranks = regex.compile(tok.encoding._pat_str), tok.encoding._mergeable_ranks
-    added = {text: token_id for token_id, text in tok.added.items()}
-    around_added = regex.compile("(" + "|".join(map(regex.escape, added)) + ")")
+    added = tok.typed
+    around_added = regex.compile("(" + ("|".join(map(regex.escape, added)) or "(?!)") + ")")
 
     def normalized(text: str) -> list[Chunk]:
-        return [Chunk(part, added.get(part)) for part in around_added.split(text) if part]
+        parts = filter(None, around_added.split(text))
+        return [Chunk(tok.added[added[p]], added[p]) if p in added else Chunk(p) for p in parts]
 
     def chunks(text: str) -> list[Chunk]:
         found: list[Chunk] = []

@@ -57,7 +57,19 @@ def contents(tok: Tokenizer) -> Contents:
         found["roles"] = stated_roles(tok)
         found["chat_template"] = _chat_templates(tok.config.get("chat_template"))
         found["settings"] = _settings(tok)
+    if tok.origin.assembled:
+        found = {part: held for part, held in found.items() if part not in _not_in_file(tok)}
     return found
+
+
+def _not_in_file(tok: Tokenizer) -> set[str]:
+    """The parts that tokviz filled in itself, when it put a tokenizer together."""
+    parts = {"post_processor", "decoder", "lengths", "settings"}
+    if kind_of(tok) == "tiktoken":
+        parts.add("roles")
+        if "chat_template" not in tok.config:
+            parts.add("chat_template")
+    return parts
 
 
 def _json(tok: Any) -> Contents:
@@ -137,7 +149,10 @@ def _tiktoken(tok: Any) -> Contents:
     # Its splitting pattern is left to the sample texts: tiktoken rewrites those between releases,
     # for speed, with no change in meaning.
     pieces = ((i, tok.piece(i)) for i in range(tok.size))
-    return {"vocabulary": [(i, piece) for i, piece in pieces if piece is not None]}
+    found: Contents = {"vocabulary": [(i, piece) for i, piece in pieces if piece is not None]}
+    if tok.origin.assembled:  # then the pattern is a file's or a family's, and stays as it is
+        found["pre_tokenizer"] = [{"type": "Split", "pattern": {"Regex": tok.encoding._pat_str}}]
+    return found
 
 
 READERS = {"json": _json, "sentencepiece": _sentencepiece, "tiktoken": _tiktoken}

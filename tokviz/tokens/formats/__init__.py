@@ -1,0 +1,1 @@
+"""Tokenizer files of every kind. `reading` tells them apart by what they hold."""
