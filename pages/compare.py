@@ -10,30 +10,30 @@ from tokviz.ui.editor import text_box
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
 TABS = {
-    "summary": ("Summary", tabs.summary),
-    "differences": ("Why counts differ", tabs.differences),
+    "summary": ("Counts", tabs.counts),
     "second": ("Second text", tabs.second_text),
     "cost": ("Cost and fit", tabs.cost_and_fit),
-    "decode": ("Decode ids", tabs.decode),
-    "vocabulary": ("Vocabulary", tabs.search),
+    "vocabulary": ("Look up tokens", tabs.look_up),
 }
 
 state.if_old_link(t=catalog.DEFAULT_TOKENIZERS)
+state.moved("tab", "differences", "compare", why=True)
+state.moved("tab", "decode", "compare", tab="vocabulary")
 toks = []
 with st.container(), say.errors():
-    toks = pick_tokenizers(examples.TOKENIZERS, beside=examples.menu)
+    toks = pick_tokenizers(catalog.PAGE_TOKENIZERS, beside=examples.menu)
 text = text_box("Text", examples.TEXT, lines=2)
 
 if toks:
     comparison = live.compared(text, toks)
     with st.container():
         live.draw(comparison)
-    live.toggles()
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        live.toggles()
+        st.space("stretch")
+        frame.link("See what a model answers", "ask", **tabs.question(comparison))
+        frame.link("Look for hidden characters", "unicode", text=text)
     chosen = frame.tabs({key: label for key, (label, _) in TABS.items()})
     with st.container(), say.errors():
         TABS[chosen][1](comparison)
-    with frame.buttons():
-        frame.link("See what a model answers", "ask", **tabs.question(comparison, chosen))
-        frame.link("Look for hidden characters", "unicode", text=text)
-        frame.link("Measure what another spelling does", "position", text=text, tab="variant")
     report.draw(method(comparison))

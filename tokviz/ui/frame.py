@@ -96,7 +96,9 @@ def require_files(name: str, file_names: Sequence[str]) -> None:
         if st.button("Go on without it", f"{key}-lost"):
             del mine.lost_files[key]
             st.rerun()
-        raise Halt
+        raise Halt(
+            f"There is no result until you upload {', '.join(lost)} again, or go on without."
+        )
 
 
 def method(markdown: str, command: Sequence[str] = ()) -> None:

@@ -1,6 +1,5 @@
 """The sidebar, and the frame that every page runs in: its title, its settings and its link."""
 
-from contextlib import suppress
 from functools import cache
 from urllib.parse import urlencode
 
@@ -72,8 +71,11 @@ def run_page() -> None:
         _say_missing()
     downloads.begin()
     try:
-        with suppress(Halt), say.errors():
+        with say.errors():
             page.run()
+    except Halt as halt:
+        if halt.args:
+            say.info(str(halt))
     except Exception:
         publish(finished=True)  # a fault must not cost the visitor their text
         raise

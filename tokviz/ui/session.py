@@ -94,4 +94,4 @@ def session() -> Session:
 
 
 class Halt(BaseException):
-    """Ends a page early, once it has said why. The frame around it is still drawn."""
+    """Ends a page early. Its message is shown outside any folded box, and the frame is drawn."""

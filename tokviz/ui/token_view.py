@@ -53,9 +53,9 @@ def draw(
         on_token_change=selected,
     )
     menu.offer(
-        "Token picture" if name == "tokens" else f"Tokens: {name}",
+        "Token picture" if name == "tokens" else f"Token picture: {name.replace('_', ' ')}",
         f"{name}.svg",
-        lambda: to_svg(view, window),
+        lambda: to_svg(view, window, headline),
     )
     length = view.whole.length if view.whole else len(view.alignment.rows[0].text)
     parts = parts_in(length) if view.whole else view.windows

@@ -80,7 +80,7 @@ def test_an_example_fills_the_page_and_closes_its_menu(visit):
     page = visit()
     page.get_by_role("button", name="Example or file").click()
     settle(page).get_by_role("button", name="English beside Hindi").click()
-    expect(page.get_by_text("Beside the first text")).to_be_visible()
+    expect(page.get_by_text("The second text takes")).to_be_visible()
     expect(page.get_by_text("Or open a text file")).to_be_hidden()
 
 
@@ -94,6 +94,22 @@ def test_hover_links_the_rows_and_a_click_opens_the_token(visit):
     expect(page.get_by_text("is id 995 in gpt2")).to_be_visible()
     page.get_by_role("button", name="·World 2159").click()
     expect(page.get_by_text("is id 2159 in gpt2")).to_be_visible()
+
+
+def test_one_click_asks_a_model_the_text_that_was_just_typed(hurry):
+    page = hurry(t="builtin:bpe")
+    page.get_by_label("Text", exact=True).fill("Salt and")
+    page.get_by_role("link", name="See what a model answers").click()
+    expect(page.get_by_role("textbox", name="Prompt", exact=True)).to_have_value("Salt and")
+
+
+def test_a_clicked_token_does_not_pass_to_another_tokenizer(hurry):
+    page = hurry(text="the brown fox", t=[GPT2, "builtin:bpe"])
+    page.locator(".flow .r0 > .s").first.click()
+    expect(page.get_by_text("is id 1169 in gpt2")).to_be_visible()
+    page.get_by_role("button", name="Remove gpt2").click()
+    expect(page.locator(".legend .name")).to_have_text(["builtin:bpe"])
+    assert not settle(page).get_by_text("is id").count()
 
 
 def test_the_keyboard_reaches_every_token(visit):

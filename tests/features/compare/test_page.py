@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from tests.pages import components, errors, headlines, open_page, plain, press
 from tests.support import DISTILBERT, GPT2, XLMR
 from tokviz.base import limits
+from tokviz.tokens.prices import price_of
 
 HOSTILE = ["", "\0", " " * 150_000, "e" + "\u0301" * 5_000, "<|endoftext|>[CLS]</s>", "\u200d"]
 
@@ -11,10 +14,19 @@ def table(app):
     return app.dataframe[0].value.to_dict("list")
 
 
-def test_it_opens_on_an_example_with_three_tokenizers():
+def test_it_opens_with_a_current_model_but_an_old_link_keeps_its_three_tokenizers():
+    old = ["gpt2", "distilbert-base-uncased", "xlm-roberta-base"]
     app = open_page("compare")
     assert "tokens" in headlines(app)[0]
-    assert len(table(app)["Tokenizer"]) == 3
+    assert table(app)["Tokenizer"] == ["SmolLM3-3B", *old]
+    assert table(open_page("compare", text="a"))["Tokenizer"] == old
+    assert table(open_page("compare", v=2, text="a"))["Tokenizer"] == ["SmolLM3-3B", *old]
+
+
+def test_an_old_link_to_why_counts_differ_shows_the_spans():
+    app = open_page("compare", tab="differences", text="a 12345", t=[GPT2, "builtin:bpe"])
+    assert app.dataframe[1].value["gpt2"].sum() == 2
+    assert headlines(app)[1].startswith("The biggest difference is “123")
 
 
 def test_the_summary_counts_unknown_and_dropped_characters():
@@ -55,6 +67,15 @@ def test_price_and_window_turn_counts_into_cost_and_fit():
     assert row["Fits"] == ["no"]
 
 
+def test_a_listed_price_is_dated_and_can_be_changed():
+    app = press(open_page("compare", text="a b c", t=GPT2, tab="cost"), "Add GPT-4o")
+    assert table(app)["Cost"][1] == pytest.approx(3 * price_of("gpt-4o").fresh / 1e6)
+    assert table(app)["Window"][1] == 128_000
+    assert any(re.search(r"dated \d{4}-", plain(note.value)) for note in app.caption)
+    app.number_input(key="compare-price_gpt-4o").set_value(1000.0).run()
+    assert headlines(app)[1].startswith("Sending this text 1,000 times costs $3.00 with")
+
+
 def test_ids_are_decoded_and_bad_ones_named():
     assert "Hello world" in [
         c.value for c in open_page("compare", tab="decode", decode="[15496, 995]").code
@@ -68,12 +89,14 @@ def test_the_vocabulary_search_puts_the_exact_entry_first():
 
 
 def test_an_open_token_shows_bytes_and_code_points():
-    lines = [plain(line.value) for line in open_page("compare", token="tokens:0:1399").markdown]
+    lines = [
+        plain(line.value) for line in open_page("compare", t=GPT2, token="tokens:0:1399").markdown
+    ]
     assert "Bytes: E2 80 A6" in lines
     assert any("U+2026" in line and "ellipsis" in line.lower() for line in lines)
 
 
-@pytest.mark.parametrize("tab", ["summary", "differences", "second", "cost", "decode"])
+@pytest.mark.parametrize("tab", ["differences", "second", "cost", "decode"])
 @pytest.mark.parametrize("text", HOSTILE, ids=lambda text: ascii(text[:8]))
 def test_hostile_text_gives_a_result(text, tab):
     app = open_page("compare", text=text, second=text[:50], tab=tab, show=["ids", "special"])

@@ -8,6 +8,7 @@ from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments, output
 from tokviz.features.compare.api import compare
+from tokviz.features.compare.comparison import headline
 from tokviz.features.compare.report import comparison_report, tokens_csv
 from tokviz.render.tables import to_json
 from tokviz.render.tokenview import Options, view_of
@@ -35,7 +36,11 @@ def run(args: argparse.Namespace) -> int:
         exports = {
             ".csv": lambda: tokens_csv(comparison),
             ".json": lambda: to_json(comparison.payload()),
-            ".svg": lambda: to_svg(view_of(comparison.results, Options(ids=args.ids)), None),
+            ".svg": lambda: to_svg(
+                view_of(comparison.results, Options(ids=args.ids)),
+                None,
+                headline(comparison.tallies),
+            ),
         }
         report = cache(lambda: comparison_report(comparison, args.ids))
         output.deliver(args, report, comparison.payload, exports)

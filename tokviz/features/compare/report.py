@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tokviz.base import private
+from tokviz.base.phrases import count
 from tokviz.features.compare import charts
-from tokviz.features.compare.comparison import Comparison, Tally, cost, differences, headline
+from tokviz.features.compare.comparison import Comparison, Gap, Tally, cost, differences, headline
 from tokviz.render import commands
 from tokviz.render.report import Block, Chart, Details, Note, Report, Sentence, Table, Tokens
 from tokviz.render.tables import Row, to_csv
@@ -24,9 +25,14 @@ cut. Point at a box, or use the arrow keys, to see its ids.
 
 A **word** is a run of text between white space, with punctuation at its edges counted apart.
 **Dropped** characters are deleted without trace; lower-casing and collapsed spaces are not counted
-there, but do stop the ids from decoding to the text. **Cuts in common** divides the places where
-both tokenizers cut by the places where either does.
+there, but do stop the ids from decoding to the text. The **share of cuts** divides the places where
+both tokenizers cut by the places where either does. **As stored** spells each token as the
+tokenizer's file does.
 """
+_LOSSES = (
+    "An unknown token stands in for text that the tokenizer cannot spell. A dropped character is "
+    "deleted. The model sees neither, so a low count is no saving there."
+)
 
 
 def comparison_report(comparison: Comparison, ids: bool = False) -> Report:
@@ -64,7 +70,7 @@ def method(comparison: Comparison) -> Report:
     return Report(method=_METHOD, command=[*words, "--special"] if comparison.special else words)
 
 
-def summary(comparison: Comparison) -> Table:
+def summary(comparison: Comparison) -> Report:
     """A row for each tokenizer."""
     rows = [
         {
@@ -79,7 +85,9 @@ def summary(comparison: Comparison) -> Table:
         }
         for name, tally in zip(comparison.names, comparison.tallies, strict=True)
     ]
-    return Table("summary", rows, {"Characters per token": "%.2f", "Tokens per word": "%.2f"})
+    table = Table("summary", rows, {"Characters per token": "%.2f", "Tokens per word": "%.2f"})
+    loses = any(tally.unknown or tally.dropped for tally in comparison.tallies)
+    return Report(blocks=[table, Note(_LOSSES)] if loses else [table])
 
 
 def why_counts_differ(comparison: Comparison) -> Report:
@@ -100,7 +108,20 @@ def why_counts_differ(comparison: Comparison) -> Report:
     alt = "Cuts shared by each pair of tokenizers"
     chart = Chart("agreement", lambda: charts.agreement_chart(shorts, apart.agreement), alt)
     sentence = Sentence(said if rows else "No part costs one tokenizer more than another.")
-    return Report(blocks=[chart, sentence, Table("differences", rows)])
+    return Report(_widest_gap(shorts, apart.gaps), [chart, sentence, Table("differences", rows)])
+
+
+def _widest_gap(shorts: Sequence[str], gaps: Sequence[Gap]) -> str:
+    if not gaps:
+        return ""
+    counts, text = gaps[0].counts, gaps[0].text.strip() or gaps[0].text
+    part = f"“{visible(text[:30], True)}{'…' if text[30:] else ''}”"
+    most, least = shorts[counts.index(max(counts))], shorts[counts.index(min(counts))]
+    times = f" ({gaps[0].occurrences:,} times)" if gaps[0].occurrences > 1 else ""
+    return (
+        f"The biggest difference is {part + times if text else 'the start and end tokens'}: "
+        f"{count(max(counts), 'token')} with {most}, and {min(counts):,} with {least}."
+    )
 
 
 def second_text(first: Comparison, second: Comparison, view: View) -> Report:
@@ -116,48 +137,63 @@ def second_text(first: Comparison, second: Comparison, view: View) -> Report:
         }
         for name, a, b in zip(first.names, first.tallies, second.tallies, strict=True)
     ]
-    ratios = [f"{r['Ratio']:.2f}× under {r['Tokenizer']}" for r in rows if r["Ratio"] is not None]
-    said = f"Beside the first text, this one costs {', '.join(ratios)}." if ratios else ""
+    said = _ratios([row for row in rows if row["Ratio"] is not None])
     chart = Chart("second", lambda: charts.two_texts_chart(rows), "Both texts' tokens")
     table = Table("second_text", rows, {"Ratio": "%.2f"})
     return Report(said, [Tokens("second_tokens", view), *part_note(view), chart, table])
 
 
-def cost_and_fit(texts: Sequence[Comparison], price: float, window: int) -> Report:
-    """Each text as input to a model. A price or window of zero means the model's listed one."""
+def _ratios(rows: Sequence[Row]) -> str:
+    if not rows:
+        return ""
+    low, high = (pick(rows, key=lambda row: row["Ratio"]) for pick in (min, max))
+    said = f"The second text takes {high['Ratio']:.2f}× the tokens of the first"
+    said += f" with {high['Tokenizer']}"
+    if low is not high:
+        said += f", and {low['Ratio']:.2f}× with {low['Tokenizer']}"
+    lossy = [r["Tokenizer"] for r in rows if r["Unknown in second"] or r["Dropped in second"]]
+    return f"{said}. Part of it is lost by {', '.join(lossy)}." if lossy else f"{said}."
+
+
+def cost_and_fit(texts: Sequence[Comparison], rates: Sequence[float | None], window: int) -> Report:
+    """Each text as a model's input, at each tokenizer's rate in dollars per million tokens.
+
+    A window of zero means the model's listed one.
+    """
     rows = []
     for which, comparison in zip(("first", "second"), texts, strict=False):
-        for name, tally in zip(comparison.names, comparison.tallies, strict=True):
+        for name, tally, rate in zip(comparison.names, comparison.tallies, rates, strict=True):
             row: Row = {"Text": which} if len(texts) > 1 else {}
-            rows.append(row | {"Tokenizer": name} | _bill(tally, price, window))
-    formats = {"Price per million": "%.4g", "Cost": "%.3g", "Cost of 1,000": "%.4f"}
+            rows.append(row | {"Tokenizer": name} | _bill(tally, rate, window))
+    formats = {"Price per million": "$%.4g", "Cost": "$%.6f", "Cost of 1,000": "$%.4f"}
     blocks: list[Block] = [Table("cost", rows, formats | {"Share of window": "percent"})]
-    listed = [row for row in rows if "Listed by" in row]
     if unpriced := dict.fromkeys(row["Tokenizer"] for row in rows if "Cost" not in row):
-        blocks.append(Note(f"No price is listed for {', '.join(unpriced)}. Enter one above."))
-    if not listed:
-        return Report(blocks=blocks)
-    blocks.append(Note(f"{prices.source()} The model's answer is billed on top."))
+        blocks.append(Note(f"No price is listed for {', '.join(unpriced)}. Enter yours above."))
+    if any("Listed price" in row for row in rows):
+        blocks.append(Note(f"{prices.source()} The model's answer is billed on top."))
+    first = rows[: len(rates)]
     each = [
         f"{prices.dollars(row['Cost of 1,000'])} with {row['Tokenizer']}"
-        for row in listed
-        if row.get("Text") != "second"
+        for row in first
+        if "Cost" in row
     ]
-    return Report(f"Sending this text 1,000 times costs {', '.join(each)}.", blocks)
+    said = f"Sending this text 1,000 times costs {', '.join(each)}." if each else ""
+    if too_long := [row["Tokenizer"] for row in first if row.get("Fits") is False]:
+        said += f" It does not fit in the window of {', '.join(too_long)}."
+    return Report(said.strip(), blocks)
 
 
-def _bill(tally: Tally, price: float, window: int) -> Row:
+def _bill(tally: Tally, rate: float | None, window: int) -> Row:
     row: Row = {"Tokens": tally.count}
-    if listed := prices.price_of(tally.tok.name, tally.count):
-        window = window or listed.window or 0
-    if price or listed:
-        rate = listed.fresh if listed and not price else price
+    listed = prices.price_of(tally.tok.name, tally.count)
+    if rate is not None:
         row |= {"Price per million": rate, "Cost": cost(tally.count, rate)}
         row |= {"Cost of 1,000": cost(1000 * tally.count, rate)}
-    if window:
-        row |= {"Fits": tally.count <= window, "Share of window": tally.count / window}
-    if listed and not price:
-        row["Listed by"] = listed.seller
+    if limit := window or (listed and listed.window):
+        row |= {"Window": limit, "Fits": tally.count <= limit}
+        row |= {"Share of window": tally.count / limit}
+    if listed:
+        row["Listed price"] = f"${listed.fresh:g} at {listed.seller}"
     return row
 
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +11,8 @@ import regex
 
 from tokviz.base.phrases import count
 from tokviz.render.colours import series
-from tokviz.render.tokenview.view import Stack, View, direction, stacks
+from tokviz.render.tokenview.ordering import Run, base_direction, runs_of
+from tokviz.render.tokenview.view import Stack, View, stacks
 from tokviz.text.visible import visible
 
 CSS = Path(__file__).with_name("view.css").read_text(encoding="utf-8")
@@ -51,12 +51,10 @@ def to_html(view: View, window: int | None = None) -> str:
 def to_parts(view: View, window: int | None) -> Parts:
     """The same markup, before it is joined. The shell holds none of the user's text."""
     drawn = list(stacks(view, window))
-    base = direction(view.alignment.rows[0].text[:200]) or "ltr"
-    columns = []
-    ways = zip((_stack(view, s) for s in drawn), directions(drawn, base), strict=True)
-    for way, pairs in groupby(ways, key=lambda pair: pair[1]):
-        run = [html for html, _ in pairs]
-        columns += run if way == base else [f'<span dir="{way}">{"".join(run)}</span>']
+    base = base_direction(view.alignment.rows[0].text[:200])
+    marked_up = [_stack(view, stack) for stack in drawn]
+    ordered = runs_of([stack.text for stack in drawn], base)
+    columns = [column for run in ordered for column in _columns(run, base, marked_up)]
     labels = [
         {t.id: _label(t.label) for stack in drawn for box in stack.cells[row] for t in box.tokens}
         for row in range(len(view.headings))
@@ -73,17 +71,12 @@ def to_parts(view: View, window: int | None) -> Parts:
     return Parts(shell, _legend(view), columns, _key(drawn), json.dumps(labels))
 
 
-def directions(drawn: Sequence[Stack], base: str) -> list[str]:
-    """Which way each column runs. Punctuation follows its neighbours when they agree."""
-    if base == "ltr" and all(stack.text.isascii() for stack in drawn):
-        return [base] * len(drawn)
-    runs = [(way, len(list(run))) for way, run in groupby(direction(s.text) for s in drawn)]
-    around = [base, *(way for way, _ in runs), base]
-    return [
-        way or (around[i] == around[i + 2] and around[i]) or base
-        for i, (way, length) in enumerate(runs)
-        for _ in range(length)
-    ]
+def _columns(run: Run, around: str, drawn: Sequence[str]) -> list[str]:
+    """A run's markup. One that goes against the text around it is wrapped in its direction."""
+    columns = []
+    for part in run.parts:
+        columns += _columns(part, run.way, drawn) if isinstance(part, Run) else [drawn[part]]
+    return columns if run.way == around else [f'<span dir="{run.way}">{"".join(columns)}</span>']
 
 
 def _stack(view: View, stack: Stack) -> str:

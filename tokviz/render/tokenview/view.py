@@ -17,8 +17,6 @@ from tokviz.tokens.record import Segment, Token, Tokenization
 WINDOW = 2_000  # characters drawn at a time
 _LONGEST_BOX = 60  # characters of one segment
 _MOST_BOXES = 400  # in one cell
-_RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
-_LEFT_TO_RIGHT = regex.compile(r"[\p{Bidi_Class=L}\p{Bidi_Class=EN}\p{Bidi_Class=AN}]")
 _CURSIVE_JOIN = regex.compile(r"(?<=\p{jt=D}\p{jt=T}{0,4})(?=[\p{jt=D}\p{jt=R}])")
 
 
@@ -127,18 +125,6 @@ def stacks(view: View, window: int | None) -> Iterator[Stack]:
         yield _stack(view, column, dropped)
     if last == len(columns) and any(after):
         yield _added_stack(after)
-
-
-def direction(text: str) -> str | None:
-    """The way that a text runs; None when it has no letter or digit.
-
-    >>> direction("שלום"), direction("20"), direction(", ")
-    ('rtl', 'ltr', None)
-    """
-    rightward, leftward = _LEFT_TO_RIGHT.search(text), _RIGHT_TO_LEFT.search(text)
-    if leftward and (not rightward or leftward.start() < rightward.start()):
-        return "rtl"
-    return "ltr" if rightward else None
 
 
 def _added(row: Tokenization) -> tuple[tuple[Token, ...], tuple[Token, ...]]:

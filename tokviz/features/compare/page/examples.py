@@ -1,9 +1,7 @@
 """Model-written texts to start from."""
 
-from tokviz.base import catalog
 from tokviz.ui.example_menu import example_menu
 
-TOKENIZERS = catalog.DEFAULT_TOKENIZERS
 TEXT = "Tokenizers split COVID-19, naïve cafés, 12345, नमस्ते and 🤖."
 
 TRANSLATION = {

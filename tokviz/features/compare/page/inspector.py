@@ -48,12 +48,12 @@ def _describe(view: str, row: int, tok: Tokenizer, entry: Entry) -> None:
             type="tertiary",
             icon=":material/close:",
         )
-    say.line(f"Piece: {entry.piece}")
+    say.line(f"Stored as: {entry.piece}")
     say.line(f"Bytes: {entry.data.hex(' ').upper()}")
-    say.line(f"Code points: {_code_points(entry.data)}")
+    say.line(f"Characters: {_code_points(entry.data)}")
     others = siblings(tok, entry.id)
     with frame.buttons():
-        st.markdown("Siblings:" if others else "Siblings: none in another case or spacing.")
+        st.markdown(f"With other capitals or spacing:{'' if others else ' no token.'}")
         for other in others[:_MOST_SIBLINGS]:
             label = say.literal(
                 f"{visible(tok.spelled(other.id).decode(errors='ignore'), True)}  {other.id}"

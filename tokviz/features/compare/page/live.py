@@ -15,10 +15,10 @@ from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.ui import downloads, state, token_view
 
 _TOGGLES = {
-    "spaces": "White space",
+    "spaces": "Spaces",
     "ids": "Ids",
-    "pieces": "Raw pieces",
-    "special": "Special tokens",
+    "pieces": "As stored",
+    "special": "Start and end tokens",
 }
 _AT_FIRST = ["spaces"]
 
