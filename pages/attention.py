@@ -1,20 +1,20 @@
-"""Attention: how heads treat the pieces of fragmented words."""
+"""Attention: where a model looks, and how it puts a split word back together."""
 
 import streamlit as st
 
 from tokviz.features.attention.page import assembly, heads, spellings
-from tokviz.ui import frame, say
+from tokviz.ui import frame, say, state
 from tokviz.ui.editor import text_box
 from tokviz.ui.model_picker import pick_model
 
 TEXT = "Doctors say COVID-19, TurboIN and the iPhone are unrelated to $AAPL."
 SECTIONS = {
-    "heads": ("Heads", heads.one_head),
+    "heads": ("Where it looks", heads.one_head),
     "assembly": ("Word assembly", assembly.word_assembly),
-    "split": ("Whole and split", spellings.whole_and_split),
-    "off": ("Switch a head off", heads.switch_off),
+    "split": ("Another spelling", spellings.whole_and_split),
 }
 
+state.moved("tab", "off", "attention", tab="heads", off=True)
 section = frame.tabs({key: label for key, (label, _) in SECTIONS.items()})
 left, right = st.columns([3, 2])
 with right:

@@ -4,7 +4,11 @@ from tokviz.features.finetuning.page import forms
 from tokviz.ui import frame
 from tokviz.ui.model_picker import pick_model
 
-TABS = {"gradient": "Gradient", "drift": "Drift", "adding": "Adding tokens"}
+TABS = {
+    "gradient": "Is a split word learned more slowly?",
+    "drift": "Does it harm other words?",
+    "adding": "Should I add tokens?",
+}
 FORMS = {"gradient": forms.gradient, "drift": forms.drift, "adding": forms.adding}
 
 tab = frame.tabs(TABS)

@@ -1,20 +1,20 @@
 """Unicode: characters that are not what they seem, and other ways to write a text."""
 
 from tokviz.features.unicode.page import examples
-from tokviz.features.unicode.page.audit import audit_section, clean_section
+from tokviz.features.unicode.page.audit import audit_section
 from tokviz.features.unicode.page.twins import twins_section
 from tokviz.features.unicode.page.variants import variants_section
-from tokviz.ui import frame
+from tokviz.ui import frame, state
 from tokviz.ui.editor import text_box
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
 SECTIONS = {
-    "audit": ("Audit", audit_section),
-    "clean": ("Cleaned text", clean_section),
-    "variants": ("Variants", variants_section),
-    "twins": ("Twins", twins_section),
+    "audit": ("What is hidden in it?", audit_section),
+    "variants": ("Other ways to write it", variants_section),
+    "twins": ("Look-alike tokens", twins_section),
 }
 
+state.moved("tab", "clean", "unicode", tab="audit", cleaned=True)
 toks = pick_tokenizers(beside=examples.menu)
 text = text_box("Text", examples.TEXT, lines=2)
 _, section = SECTIONS[frame.tabs({key: label for key, (label, _) in SECTIONS.items()})]

@@ -8,6 +8,12 @@ from pathlib import Path
 from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
 
+_MODEL = "a model's name (qwen3), hub id[@revision], hub URL or folder"
+_TOKENIZER = (
+    "a model's name (gpt-4o, qwen3), hub id[@revision], hub URL, folder, tokenizer file "
+    "(tokenizer.json, GGUF and others), tiktoken:NAME or builtin:NAME"
+)
+
 
 def add_output(parser: argparse.ArgumentParser, endings: Sequence[str] = (".html",)) -> None:
     """`--json` and `--export`, for `output.deliver`. With no `endings`, any name will do."""
@@ -33,7 +39,7 @@ def add_tokenizers(parser: argparse.ArgumentParser, required: bool = False) -> N
         action="append",
         required=required,
         metavar="NAME",
-        help="hub id[@revision], folder, file, tiktoken:NAME or builtin:NAME; may be repeated",
+        help=f"{_TOKENIZER}; may be repeated",
     )
 
 
@@ -44,16 +50,14 @@ def add_tokenizer(parser: argparse.ArgumentParser) -> None:
         "--tokenizer",
         default=catalog.DEFAULT_TOKENIZERS[0],
         metavar="NAME",
-        help="hub id[@revision], folder, file, tiktoken:NAME or builtin:NAME (%(default)s)",
+        help=f"{_TOKENIZER} (%(default)s)",
     )
 
 
 def add_model(parser: argparse.ArgumentParser, default: str | None = catalog.DEFAULT_MODEL) -> None:
     """`-m`, as `args.model`."""
     note = " (%(default)s)" if default else ""
-    parser.add_argument(
-        "-m", "--model", default=default, metavar="NAME", help=f"hub id[@revision] or folder{note}"
-    )
+    parser.add_argument("-m", "--model", default=default, metavar="NAME", help=f"{_MODEL}{note}")
 
 
 def add_ignore(parser: argparse.ArgumentParser, kinds: Collection[str]) -> None:

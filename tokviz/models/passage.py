@@ -23,17 +23,17 @@ class Measure(NamedTuple):
 MEASURES: dict[Kind, Measure] = {
     "causal": Measure(
         "next-token loss",
-        "Loss is minus the log-probability of each token given those before it, in nats.",
+        "The model predicts each token from those before it.",
     ),
     "masked": Measure(
         "pseudo-loss",
-        "A masked model has no next-token loss. Pseudo-loss is the nearest measure: each token "
-        "is masked in turn, with the later pieces of its word, and predicted from the rest.",
+        "This model fills in blanks, so each token is hidden in turn, with the later pieces of its "
+        "word, and guessed from the text on both sides. This is called pseudo-loss.",
     ),
     "encoder-decoder": Measure(
         "fill-in loss",
-        "An encoder-decoder model has no next-token loss on its input. Fill-in loss is the "
-        "nearest measure: each word is hidden from the encoder in turn, and the decoder writes it.",
+        "This model reads a whole text before it writes, so each word is hidden in turn, and the "
+        "model is asked for it. This is called fill-in loss.",
     ),
 }
 
@@ -77,7 +77,7 @@ class Passage:
             return None
         return (
             f"Under {names.short(result.tokenizer)} there is text that the model never sees "
-            f"({' and '.join(lost)}), so its loss can look better than it is."
+            f"({' and '.join(lost)}), so the text can look easier than it is."
         )
 
 

@@ -24,10 +24,13 @@ def point_rows(sweep: Sweep, word: Word | None = None) -> list[Row]:
             columns["control_change"] = sweep.change("loss", controls).mean
     columns["divergence"] = sweep.curve("divergence", word).mean
     columns["drift"] = sweep.curve("state_distance", word).mean  # its promised name in JSON
-    return [
+    rows: list[Row] = [
         {"offset": offset, **{name: float(values[point]) for name, values in columns.items()}}
         for point, offset in enumerate(sweep.offsets)
     ]
+    if sweep.mode == "filler" and len(sweep.loss) == 1:  # one preamble has no range
+        return [{**row, "loss_low": None, "loss_high": None} for row in rows]
+    return rows
 
 
 def sweep_json(sweep: Sweep, word: Word | None = None) -> Row:

@@ -23,7 +23,7 @@ def scoring_tokens(model: str, passage: Passage, lead: int = 0) -> int:
     return (passes.get(describe(model).kind, 0) + 1) * (len(passage.ids) + lead + 1)
 
 
-def run_timed(work: jobs.Work[T], verb: str, seconds: float) -> T | None:
-    """The result, or None while the button has not been pressed."""
+def run_timed(work: jobs.Work[T], verb: str, seconds: float, at_once: float = _AT_ONCE) -> T | None:
+    """The result, or None until the button is pressed. Work within `at_once` seconds has none."""
     about = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
-    return jobs.run_when_asked(work, f"{verb} (about {about})", ask=seconds > _AT_ONCE)
+    return jobs.run_when_asked(work, f"{verb} (about {about})", ask=seconds > at_once)

@@ -70,7 +70,7 @@ def test_training_on_a_ticker_harms_prices_and_spares_unrelated_text():
     assert {use.source for use in result.pieces[2].uses} == {"model"}
     assert result.excess.low > 0
     assert result.learned.after < result.learned.before / 4
-    assert "the loss after “$” in other text" in findings.of_drift(result)
+    assert "what follows “$” in other text" in findings.of_drift(result)
 
 
 def test_random_rows_wreck_gpt2_and_mean_rows_look_untrained():
@@ -82,7 +82,7 @@ def test_random_rows_wreck_gpt2_and_mean_rows_look_untrained():
     assert mean.unrelated.before == pytest.approx(result.untouched.value, abs=1e-3)
     assert [row.seen for row in mean.rows] == [3, 1]
     assert (random.rows[-1].suspect, mean.rows[-1].suspect) == (False, True)
-    assert "from mean rows (a suspect)" in findings.of_glitch(result)
+    assert "flags it if it starts as the average token" in findings.of_glitch(result)
 
 
 @pytest.mark.parametrize("tied", [True, False])

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from scripts.drive import settle
 from tests.pages import errors, headlines, open_page, plain, press
 
 
@@ -8,18 +9,22 @@ def test_it_opens_on_the_terms_pieces_and_states_the_time():
     app = open_page("finetuning")
     assert any("4 tokens: ·CO | VID | - | 19." in plain(line.value) for line in app.markdown)
     assert any(plain(b.label).startswith("Train a private copy (about ") for b in app.button)
+    assert "You will see" in plain(app.info[0].value)
     assert not headlines(app)
 
 
 @pytest.mark.parametrize(
     ("query", "openings"),
     [
-        ({"tab": "gradient", "steps": 2}, ["The 4 pieces of “COVID-19”", "In 2 steps"]),
+        (
+            {"tab": "gradient", "steps": 2},
+            ["The 4 pieces of “COVID-19”", "After 2 steps, the model"],
+        ),
         ({"tab": "gradient", "steps": 0, "term": "bread"}, ["“bread” is one token already"]),
         ({"tab": "drift", "steps": 2, "term": "<b>$x$"}, ["After 2 steps on “<b>$x$”"]),
         (
             {"tab": "adding", "steps": 2, "starts": ["random", "mean", "pieces"]},
-            ["With 3 added tokens, this text takes 75", "Before any", "“TurboIN”, seen in 1 "],
+            ["With 3 added tokens, this text takes 75", "Before any", "Training saw “TurboIN”"],
         ),
     ],
     ids=range(4),
@@ -52,12 +57,29 @@ def test_bad_input_gets_a_message_and_no_button(query, message):
 
 
 @pytest.mark.browser
-def test_type_a_term_and_train(visit, tiny):
-    page = visit("finetuning", m=tiny, tab="drift", steps=3)
+def test_the_first_click_trains_on_the_term_and_the_steps_just_typed(hurry, tiny):
+    page = hurry("finetuning", m=tiny, tab="drift")
+    page.get_by_text("Settings").click()
+    page.get_by_role("spinbutton", name="Steps").fill("3")
     page.get_by_role("textbox", name="Term", exact=True).fill("#TurboIN")
-    expect(page.get_by_text("·# | Tur | bo | IN")).to_be_visible()
     page.get_by_role("button", name="Train a private copy").click()
     expect(page.locator(".tokviz-headline")).to_contain_text(
         "3 steps on “#TurboIN”", timeout=180_000
     )
+    expect(page.get_by_text("·# | Tur | bo | IN")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(2)
+
+
+@pytest.mark.browser
+def test_the_first_click_after_a_number_starts_the_run_and_stop_ends_it_for_good(hurry, tiny):
+    page = hurry("finetuning", m=tiny)
+    page.get_by_text("Settings").click()
+    page.get_by_role("spinbutton", name="Steps").fill("200")
+    train = page.get_by_role("button", name="Train a private copy")
+    train.click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    page.get_by_role("button", name="Stop", exact=True).click()
+    expect(train).to_be_visible()
+    page.get_by_role("spinbutton", name="Steps").press("Enter")
+    expect(settle(page).get_by_role("progressbar")).to_have_count(0)
+    expect(train).to_be_visible()

@@ -65,19 +65,21 @@ def test_an_ignored_kind_is_neither_listed_nor_cleaned():
 def test_cleaning_lists_its_changes_and_rewrites_notes_on_request():
     app = page("P\u0430y\r\nm²", tab="clean")
     assert list(app.dataframe[0].value["After"]) == ["a"]
-    checked(app.toggle[0].set_value(True).run())
+    checked(app.toggle[1].set_value(True).run())
     assert list(app.dataframe[0].value["After"]) == ["a", "2"]
     assert json.loads(pictures(app)[0]["data"]) == "Pay\r\nm2"
 
 
 def test_variants_say_where_looks_and_ids_part_ways():
     app = page("The café", t=[GPT2, DISTILBERT], tab="variants", under=1, variant="The cafe")
-    assert headlines(app)[0].startswith("Under distilbert-base-uncased, 1 of 10 variants")
+    assert headlines(app)[0].startswith("Under distilbert-base-uncased, 1 of 10 other ways")
     said = [plain(block.value) for block in app.markdown]
-    assert "Look the same, other ids: Look-alike letters" in said
-    assert any(line.startswith("Look different, same ids: Lower case") for line in said)
+    assert "Look the same, but get other tokens: Look-alike letters" in said
+    assert any(
+        line.startswith("Look different, but get the same tokens: Lower case") for line in said
+    )
     table = app.dataframe[0].value.set_index("Variant")
-    assert list(table.loc["Your own"][1:3]) == ["2 tokens, 1 changed", "same ids"]
+    assert list(table.loc["Your own"][1:3]) == ["2 tokens, 1 changed", "same tokens"]
     assert "Your own" in words(components(app, "token_view")[0]["html"])
 
 
@@ -88,12 +90,9 @@ def test_a_variant_links_to_its_measurement():
         for e in app.get("page_link")
         if plain(e.proto.label) == "Try it on a model: Your own"
     )
-    assert urlsplit(link.page).path == "position"
-    assert parse_qs(link.query_string) == {
-        "text": ["The café"],
-        "variant": ["The cafe"],
-        "tab": ["variant"],
-    }
+    assert urlsplit(link.page).path == "ask"
+    query = parse_qs(link.query_string)
+    assert (query["text"], query["versus"]) == (["The café"], ["The cafe"])
 
 
 def test_twins_can_be_searched():
@@ -167,12 +166,12 @@ def test_from_typing_to_a_cleaned_copy(visit):
     assert tab.locator(".unicode img, .unicode mark b").count() == 0
     assert tab.evaluate("window.hit") is None
 
-    tab.get_by_text("Cleaned text", exact=True).click()
+    tab.get_by_text("Clean it up", exact=True).click()
     settle(tab).get_by_role("button", name="Copy the cleaned text").click()
     copied = tab.evaluate("navigator.clipboard.readText()")
     assert copied == '=<img src=x onerror="window.hit=1"> **pay**'
 
-    tab.get_by_text("Variants", exact=True).click()
+    tab.get_by_text("Other ways to write it", exact=True).click()
     saved = download(settle(tab), "variants.csv").read_text(encoding="utf-8")
     rows = list(csv.DictReader(io.StringIO(saved)))
     assert rows[0]["Text"].startswith("'=<img")

@@ -1,6 +1,6 @@
 """Why a request to the hub failed, in words."""
 
-from tokviz.base import limits
+from tokviz.base import limits, names
 from tokviz.base.errors import HubError
 
 # What a page that stands in for the hub causes: HTML for JSON, no hub headers, a wrong certificate.
@@ -41,23 +41,21 @@ def explain(error: BaseException, name: str) -> HubError:
     kinds = " ".join(kind.__name__ for link in chain for kind in type(link).__mro__)
     statuses = {getattr(getattr(link, "response", None), "status_code", 0) for link in chain} - {0}
     login = "log in with `hf auth login` or set HF_TOKEN"
+    advice = names.advice(name) if statuses & {401, 403, 404} else None
     if "GatedRepoError" in kinds:
-        return HubError(f"{name} is gated. Accept its terms on the hub, then {login}.", "gated")
+        model = names.known_as(name)
+        steps = advice if model and advice else f"Accept its terms on the hub, then {login}."
+        return HubError(f"{name} is gated. {steps}", "gated")
     if "RevisionNotFoundError" in kinds:
         return HubError(f"{name} names no revision that exists. Check the part after @.", "missing")
     if statuses & {302, 303, 307, 407, 511} or any(word in kinds for word in _STAND_IN):
         return login_page(name)
     if statuses & {401, 404}:
-        return HubError(
-            f"{name} was not found on the hub. Check the spelling; if it is private, {login}.",
-            "missing",
-        )
+        advice = advice or f"Check the spelling; if it is private, {login}."
+        return HubError(f"{name} was not found on the hub. {advice}", "missing")
     if 403 in statuses:
-        return HubError(
-            f"The hub refused access to {name}. Check the spelling; if it is gated or private, "
-            f"{login}.",
-            "refused",
-        )
+        advice = advice or f"Check the spelling; if it is gated or private, {login}."
+        return HubError(f"The hub refused access to {name}. {advice}", "refused")
     if statuses:
         return HubError(
             f"The server answered with status {max(statuses)} for {name}. Try again later.",

@@ -11,7 +11,7 @@ from tokviz.base.deadline import within
 from tokviz.base.errors import HubError, TokvizError
 from tokviz.base.hub.cache import CachedRepo, is_commit
 from tokviz.base.hub.failures import broken_download, explain, login_page
-from tokviz.base.names import Source, resolve
+from tokviz.base.names import Source, openai_model, resolve
 from tokviz.base.progress import Progress, silent
 
 T = TypeVar("T")
@@ -166,6 +166,11 @@ class Repo:
 def open_repo(name: str) -> Repo:
     """The repository or folder that holds a model."""
     source = resolve(name)
+    if openai_model(name):
+        raise TokvizError(
+            f"OpenAI publishes the tokenizer of {name}, but not its weights, so it cannot be run "
+            "here. Choose an open model."
+        )
     if source.kind not in ("hub", "folder"):
         raise TokvizError(
             f"{name!r} is a tokenizer or a single file, not a model. "

@@ -13,7 +13,7 @@ from tokviz.tokens.spelling import shown
 def gradient_chart(result: Gradients) -> Figure:
     """Each row's gradient, with the line where an even share would put the pieces."""
     pieces, [added] = result.pieces.rows, result.added.rows
-    made = figure(y_title="Length of the gradient", barmode="overlay")
+    made = figure(y_title="Training push (gradient)", barmode="overlay")
     _bars(made, "Pieces", range(len(pieces)), [row.norm for row in pieces], series(0))
     _bars(made, "One added token", [len(pieces)], [added.norm], CONTROL, "/")
     even = added.norm.value * result.even_share
@@ -41,7 +41,7 @@ def curves_chart(curves: Mapping[str, Curve], y_title: str, control: str | None 
 
 def drift_chart(result: Drift) -> Figure:
     """The change in loss after each piece, beside its control's."""
-    made, places = figure(y_title="Change in loss (nats)"), range(len(result.pieces))
+    made, places = figure(y_title="Rise in surprise (loss)"), range(len(result.pieces))
     _bars(made, "Other uses", places, [p.curve.change for p in result.pieces], series(0))
     _bars(made, "Unrelated text", places, [p.control.change for p in result.pieces], CONTROL, "/")
     return _name_ticks(made, [piece.label for piece in result.pieces])
@@ -50,7 +50,7 @@ def drift_chart(result: Drift) -> Figure:
 def unrelated_chart(result: Adding) -> Figure:
     """The loss on unrelated text in each run, beside the model with nothing added."""
     curves = {f"{run.start.capitalize()} rows": run.unrelated for run in result.runs}
-    made = curves_chart(curves, "Loss on unrelated text")
+    made = curves_chart(curves, "Surprise at unrelated text (loss)")
     ends = (0, max(result.schedule.steps, 1))
     _level(made, "Nothing added", ends, result.untouched.value, CONTROL, "dot")
     return made
@@ -59,13 +59,13 @@ def unrelated_chart(result: Adding) -> Figure:
 def terms_chart(result: Adding) -> Figure:
     """The loss of the new tokens themselves in each run."""
     curves = {f"{run.start.capitalize()} rows": run.terms for run in result.runs}
-    return curves_chart(curves, "Loss of the new tokens")
+    return curves_chart(curves, "Surprise at the new tokens (loss)")
 
 
 def glitch_chart(result: Adding) -> Figure:
     """Each new token's score after training, between a typical row and the scan's threshold."""
     rows = result.runs[0].rows
-    made = figure(y_title="Cosine to unused tokens")
+    made = figure(y_title="Likeness to untrained tokens")
     for index, run in enumerate(result.runs):
         made.add_bar(
             name=f"{run.start.capitalize()} rows",

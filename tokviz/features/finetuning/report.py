@@ -22,7 +22,9 @@ def of_gradients(result: Gradients) -> Report:
     ]
     if result.schedule.steps:
         curves = {"As pieces": result.pieces.curve, "As one added token": result.added.curve}
-        build = partial(charts.curves_chart, curves, "Loss of the whole term", "As one added token")
+        build = partial(
+            charts.curves_chart, curves, "Surprise at the term (loss)", "As one added token"
+        )
         chart = Chart("learning", build, "The term's loss in held-out sentences during training")
         table = Details("The curves as a table", [Table("learning", tables.curve_rows(curves))])
         blocks.append(Report(findings.of_learning(result), [chart, table]))
@@ -32,7 +34,7 @@ def of_gradients(result: Gradients) -> Report:
 def of_drift(result: Drift) -> Report:
     """What happened to other uses of each piece."""
     curves = {"Other uses, all pieces": result.uses, "Unrelated text": result.control}
-    build = partial(charts.curves_chart, curves, "Loss (nats)", "Unrelated text")
+    build = partial(charts.curves_chart, curves, "Surprise (loss)", "Unrelated text")
     changes = Chart("drift", partial(charts.drift_chart, result), "Change in loss after each piece")
     by_step = Chart("drift-curves", build, "Loss on other uses and on unrelated text, by step")
     uses = Table("uses", tables.use_rows(result))
@@ -58,7 +60,7 @@ def of_adding(result: Adding) -> Report:
     terms = Chart("new-tokens", partial(charts.terms_chart, result), "Loss of the new tokens")
     scores: list[Block] = [
         Chart("new-rows", partial(charts.glitch_chart, result), "Each new token's glitch score"),
-        Note(findings.of_rows_moved(result)),
+        Note(f"{findings.of_glitch_control(result)} {findings.of_rows_moved(result)}"),
         Table(
             "new-rows",
             tables.glitch_rows(result),

@@ -2,18 +2,16 @@
 
 import argparse
 import sys
-from pathlib import Path
 from typing import Any
 
 from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
-from tokviz.cli import arguments, file_arguments
+from tokviz.cli import arguments
 from tokviz.cli.output import deliver, progress_line
 from tokviz.features.position import cost
 from tokviz.features.position import report as reports
 from tokviz.features.position.api import position
 from tokviz.features.position.cuts import find_cuts
-from tokviz.files.reader import read_whole
 from tokviz.models.sweep.curves import MODES, Mode
 from tokviz.models.sweep.offsets import read_offsets
 from tokviz.models.sweep.running import FILLERS
@@ -63,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.variant_file is not None:
-        args.variant = _read_file(args, args.variant_file, limits.TEXT)
+        args.variant = arguments.read_file(args.variant_file, args.encoding)
     others = {"variant": _variant, "window": _cuts, "cost": _cost}
     instead = next((flag for flag in others if getattr(args, flag) is not None), None)
     if args.tokenizers and instead != "window":
@@ -89,7 +87,9 @@ def _sweep(args: argparse.Namespace) -> None:
     offsets, doubt = (None, None) if args.offsets is None else read_offsets(args.offsets)
     if doubt:
         print(doubt, file=sys.stderr)
-    filler = None if args.filler is None else _read_file(args, args.filler, limits.PAGE_TEXT)
+    filler = None
+    if args.filler is not None:
+        filler = arguments.read_file(args.filler, args.encoding, limits.PAGE_TEXT)
     options: dict[str, Any] = {
         "filler": filler,
         "fillers": args.fillers or FILLERS,
@@ -101,12 +101,6 @@ def _sweep(args: argparse.Namespace) -> None:
     else:
         pair = compare_models(text, args.model, args.against, mode, offsets, **options)
         deliver(args, lambda: two_models_report(pair), lambda: two_models_json(pair))
-
-
-def _read_file(args: argparse.Namespace, name: str, limit: limits.Limit) -> str:
-    whole = read_whole(Path(name), limit, name, args.encoding)
-    file_arguments.say_detected(name, [whole.encoding])
-    return whole.text
 
 
 def _variant(args: argparse.Namespace) -> None:

@@ -9,6 +9,7 @@ from tokviz.features.unicode import markup
 from tokviz.features.unicode.auditing import Audit
 from tokviz.features.unicode.twins import RULES, TwinGroup, Twins
 from tokviz.features.unicode.varying import LOOKS, Outcome, Variants, align_variants
+from tokviz.render.asking import ask_settings
 from tokviz.render.report import Block, Link, Note, Report, Sentence, Table, Tokens
 from tokviz.render.tables import Row
 from tokviz.render.tokenview import Mark, Options, View, view_of
@@ -59,7 +60,9 @@ def of_audit(audit: Audit, toks: Sequence[Tokenizer] = ()) -> Report:
         drawn = f"{len(audit.listed):,} of {len(audit.findings):,} findings are drawn"
         blocks.append(Note(f"{drawn}, warnings first. The CSV and JSON downloads have them all."))
     if audit.listed and audit.measured:
-        blocks.append(Note("Each effect is measured against the passage with that span repaired."))
+        blocks.append(Note("Each effect is measured against the same passage, repaired."))
+    if audit.cleaned.changes:
+        blocks.append(_ask("Does it change a model's answer?", audit.text, audit.cleaned.text))
     if audit.text and toks:
         marks = [Mark(finding.start, finding.end) for finding in audit.listed]
         view = view_of([tokenize(audit.text, tok) for tok in toks], marks=marks)
@@ -98,8 +101,8 @@ def of_variants(
     )
     blocks: list[Block] = [Tokens("variants", view)]
     for label, outcomes in (
-        ("Look the same, other ids", result.same_look_other_ids),
-        ("Look different, same ids", result.other_look_same_ids),
+        ("Look the same, but get other tokens", result.same_look_other_ids),
+        ("Look different, but get the same tokens", result.other_look_same_ids),
     ):
         if outcomes:
             blocks.append(Sentence(f"{label}: {' · '.join(o.variant.title for o in outcomes)}"))
@@ -147,7 +150,7 @@ def finding_rows(audit: Audit) -> list[Row]:
 
 
 def _ask(label: str, text: str, variant: str) -> Link:
-    return Link(label, "ask", {"text": text, "versus": variant, "chat": False})
+    return Link(label, "ask", ask_settings(text, versus=variant))
 
 
 def change_rows(changes: Iterable[Change]) -> list[Row]:
@@ -169,7 +172,7 @@ def _variant_rows(results: Sequence[Variants]) -> list[Row]:
 
     def cell(outcome: Outcome) -> str:
         changed = f"{count(len(outcome.ids), 'token')}, {outcome.changed:,} changed"
-        return "same ids" if outcome.same_ids else changed
+        return "same tokens" if outcome.same_ids else changed
 
     headings = names.short_names([result.tokenizer for result in results])
     original = {

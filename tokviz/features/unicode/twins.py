@@ -57,9 +57,9 @@ class Twins:
         """The result in one sentence."""
         alike = {i for g in self.groups if g.rule in ("nfkc", "confusable") for i in g.ids}
         twinned = {i for group in self.groups for i in group.ids}
-        share = f"{len(twinned):,} of {self.entries:,} entries of {short(self.tokenizer)}"
-        looks = f"; {len(alike):,} of them look or normalize like another" if alike else ""
-        return f"{share} have a twin{looks}."
+        share = f"{len(twinned):,} of the {self.entries:,} tokens of {short(self.tokenizer)}"
+        looks = f" For {len(alike):,}, it is a look-alike character." if alike else ""
+        return f"{share} have a twin that differs only in a space, a capital or the like.{looks}"
 
     def under(self, rule: str) -> list[TwinGroup]:
         """The groups of one rule."""

@@ -79,9 +79,10 @@ class Variants:
         hidden, merged = len(self.same_look_other_ids), len(self.other_look_same_ids)
         return (
             f"Under {names.short(self.tokenizer)}, {hidden or 'none'} of {len(self.changing)} "
-            f"variants {_agree(hidden, 'look')} the same but {_agree(hidden, 'get')} other ids, "
+            f"other ways to write this {_agree(hidden, 'look')} the same but "
+            f"{_agree(hidden, 'get')} other tokens, "
             f"and {merged or 'none'} {_agree(merged, 'look')} different but "
-            f"{_agree(merged, 'get')} the same ids."
+            f"{_agree(merged, 'get')} the same tokens."
         )
 
 

@@ -13,7 +13,8 @@ from tokviz.text.visible import excerpt
 _SURELY_THOUSANDS = re.compile(r"\b([1-9]\d*)[, ](0\d\d)\b")
 # One pass holds fewer than 10,000 tokens, so "10,100" can only be two offsets.
 _EITHER = re.compile(r"\b([1-9]),(\d{3})\b")
-_SPACED = re.compile(r"\d[,;]?\s+\d")
+_TOO_LARGE = re.compile(r"\b([1-9]\d\d?),(\d{3})\b")
+_SPACED = re.compile(r"\d(;|,?\s)\s*\d")
 
 
 class Offsets(NamedTuple):
@@ -37,6 +38,8 @@ def read_offsets(written: str) -> Offsets:
             doubt = f"“{either[0]}” was read as {one}. For two offsets, write {two}."
         else:
             doubt = f"“{either[0]}” was read as two offsets, {two}. For {one}, leave out the comma."
+    elif _SPACED.search(plain) and (large := _TOO_LARGE.search(plain)):
+        doubt = f"“{large[0]}” was read as two offsets, {large[1]} and {large[2]}."
     parts = re.sub("[,;]", " ", plain).split()
     if not parts or not all(part.isdecimal() and len(part) < 10 for part in parts):
         raise TokvizError(

@@ -24,9 +24,8 @@ def pick_head(heads: Heads, model: str, default: Head) -> Head:
     numbers = []
     choices = (heads.layers, range(heads.shape[1]))
     for name, options, start in zip(Head._fields, choices, default, strict=True):
-        bound = state.bind(name, -1, options)
-        if st.session_state[bound["key"]] < 0:
-            st.session_state[bound["key"]] = start
+        chosen = state.get(name, -1)
+        bound = state.follow(name, chosen if chosen in options else start, int)
         numbers.append(st.selectbox(name.capitalize(), options, width=90, **bound))
     return Head(*numbers)
 
@@ -40,7 +39,7 @@ def choose_head(head: list[int]) -> None:
 def pick_level() -> tuple[Level, bool]:
     """Tokens or words, and whether to hide the sink."""
     level = st.segmented_control(
-        "Level",
+        "Show",
         LEVELS,
         format_func=lambda level: f"{level.capitalize()}s",
         required=True,

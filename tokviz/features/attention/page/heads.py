@@ -1,4 +1,4 @@
-"""The sections that look at one head: its weights, and what happens with it switched off."""
+"""The section that looks at one head: its weights, and what happens with it switched off."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -26,8 +26,11 @@ from tokviz.models.info import describe
 from tokviz.models.passage import read_passage, scorable_passage
 from tokviz.render import commands
 from tokviz.render.tables import to_csv, to_json
-from tokviz.ui import downloads, jobs, report, state
+from tokviz.ui import downloads, jobs, report, say, state
 from tokviz.ui.model_jobs import run_timed, scoring_tokens, seconds_for
+
+_OFF_HELP = "Does the model need this head? Measure how much harder the text gets without it."
+_OFF_AT_ONCE = 10  # seconds: the switch has asked for it already
 
 
 class _Shown(NamedTuple):
@@ -46,13 +49,15 @@ class _Shown(NamedTuple):
 
 
 def one_head(text: str, model: str) -> None:
-    """The overview, one head in detail, and the ranking."""
+    """The overview, one head in detail and the ranking, under the result of switching it off."""
     if not (shown := _attend(text, model)):
         return
     attention, heads, ranking, key = shown
     with st.container(horizontal=True, vertical_alignment="bottom"):
         head = controls.pick_head(heads, model, ranking.best())
         style = level, _ = controls.pick_level()
+        off = st.toggle("Switch this head off", help=_OFF_HELP, **state.bind("off", False))
+    above = st.container()  # filled last, so that the heads are there during the wait
     window = controls.pick_window(max(heads.weights.shape[2:]), ALL_LABELLED)
     view = HeadView(attention, heads, ranking, head, *style, window)
     pictures = state.remember("overview", (key, style), lambda: thumbnails(heads, *style))
@@ -64,19 +69,17 @@ def one_head(text: str, model: str) -> None:
     downloads.offer(title, "weights.csv", lambda: to_csv(matrix_rows(heads.matrix(head, level))))
     downloads.offer(title, "attention.json", lambda: to_json(attention_json(view)))
     downloads.offer(title, "lines.svg", lambda: lines_svg(view.matrix, heads.part == "cross"))
+    if off:
+        with above, say.errors():
+            _switch_off(text, model, shown, head)
 
 
-def switch_off(text: str, model: str) -> None:
-    """The chosen head off, beside other heads."""
-    once = scoring_tokens(model, scorable_passage(text, model))
-    if not (shown := _attend(text, model)):
-        return
-    heads = shown.heads
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        head = controls.pick_head(heads, model, shown.ranking.best())
-    count = min(ablation.affordable_heads(once) + 1, heads.shape[0] * heads.shape[1])
+def _switch_off(text: str, model: str, shown: _Shown, head: Head) -> None:
+    once, heads = scoring_tokens(model, scorable_passage(text, model)), shown.heads
+    count = min(ablation.affordable_heads(once) + 1, len(heads.every))
     work = jobs.Work(ablation.switch_off, text, model, *head, heads.part)
-    if result := run_timed(work, f"Switch {head} off", seconds_for(model, (count + 1) * once)):
+    seconds = seconds_for(model, (count + 1) * once)
+    if result := run_timed(work, f"Switch {head} off", seconds, _OFF_AT_ONCE):
         flags = [*shown.flags(head), "--off"]
         command = ["attention", *commands.text_argument(text), "-m", model, *flags]
         report.draw(replace(ablation_report(result), command=command))

@@ -1,4 +1,4 @@
-"""The Whole and split section: one word in two spellings."""
+"""The Another spelling section: one word in two spellings."""
 
 from dataclasses import replace
 

@@ -23,13 +23,17 @@ def gradient(model: str) -> None:
     term = text_box("Term", "COVID-19", "term", lines=1)
     with st.expander("Settings"):
         start = st.selectbox(
-            "The added token's row starts as",
+            "The added token's numbers start as",
             list(STARTS),
             format_func=lambda start: STARTS[start].capitalize(),
             **state.bind("start", CONTROL_START, STARTS),
         )
         schedule, frames = _training()
-    _say_pieces(term, model, frames, "Does each piece get a smaller share of the learning?")
+    _show_pieces(term, model, frames)
+    _promise(
+        "Does each piece get only a share of the learning? You will see how hard training pushes "
+        "on each piece, beside the same term as one added token, and which form is learned faster."
+    )
     work = jobs.Work(experiments.gradients, term.strip(), model, schedule, frames, start)
     if result := jobs.run_when_asked(work, _label(model, schedule, runs=2)):
         draw(report.of_gradients(result))
@@ -42,7 +46,11 @@ def drift(model: str) -> None:
         hint = "Optional: one a line, such as “A coffee costs $3.”"
         others = text_box("Your own sentences with other uses", "", "others", lines=2, hint=hint)
         schedule, frames = _training()
-    _say_pieces(term, model, frames, "Does training on it harm other text that uses them?")
+    _show_pieces(term, model, frames)
+    _promise(
+        "Does training on this term harm other text that uses its pieces? You will see, piece by "
+        "piece, how much less likely that text becomes, beside unrelated text."
+    )
     tok = sentences.tunable_tokenizer(model)
     sentences.read_others(others, sentences.read_term(term, tok, frames), tok)
     work = jobs.Work(experiments.drift, term.strip(), model, schedule, frames, others)
@@ -60,7 +68,7 @@ def adding(model: str) -> None:
     text = text_box("Text to count", savings.sample_text(), "counted", lines=2)
     with st.expander("Settings"):
         starts = st.pills(
-            "Ways to fill the new rows",
+            "How the new tokens' numbers start",
             list(STARTS),
             selection_mode="multi",
             help="; ".join(f"**{start}**: {meaning}" for start, meaning in STARTS.items()) + ".",
@@ -75,6 +83,10 @@ def adding(model: str) -> None:
     check_starts(starts)
     for term in given:
         sentences.read_term(term, tok, frames)
+    _promise(
+        "What do the new tokens cost? You will see how much they disturb unrelated text, how fast "
+        "they are learned, and whether one that is seen only once becomes a glitch token."
+    )
     work = jobs.Work(experiments.adding, terms, given[-1], model, schedule, frames, starts)
     if result := jobs.run_when_asked(work, _label(model, schedule, runs=len(starts))):
         draw(report.of_adding(result))
@@ -99,12 +111,17 @@ def _training() -> tuple[Schedule, str | None]:
     return Schedule(steps, rate, seed), None if frames == sample else frames
 
 
-def _say_pieces(term: str, model: str, frames: str | None, question: str) -> None:
+def _show_pieces(term: str, model: str, frames: str | None) -> None:
     """Show what will be trained. Reading the term also refuses bad input before any wait."""
     tok = sentences.tunable_tokenizer(model)
     pieces = [tok.entry(i).label for i in sentences.read_term(term, tok, frames).pieces]
-    asked = question if len(pieces) > 1 else "A term that is split shows more."
-    say.line(f"In a sentence, this is {count(len(pieces), 'token')}: {spelled(pieces)}. {asked}")
+    hint = "" if len(pieces) > 1 else " A term that is split shows more."
+    say.line(f"In a sentence, this is {count(len(pieces), 'token')}: {spelled(pieces)}.{hint}")
+
+
+def _promise(answer: str) -> None:
+    """What the button will tell."""
+    say.info(f"{answer} A copy of the model is trained, and then thrown away.")
 
 
 def _label(model: str, schedule: Schedule, runs: float) -> str:

@@ -1,6 +1,7 @@
 """Links made when the page opened on Shift, and had two more sections."""
 
 from tokviz.models.sweep.running import OFFSETS
+from tokviz.render.asking import ask_settings
 from tokviz.ui import state
 
 _VARIANT_TEXT = "The library opens at nine in the"
@@ -14,4 +15,4 @@ def follow() -> None:
     if state.get("tab", "") == "variant":
         text = state.get("text", _VARIANT_TEXT)
         other, model = state.get("variant", text + " "), state.get("m", _MODEL)
-        state.moved("tab", "variant", "ask", text=text, versus=other, m=model, chat=False)
+        state.moved("tab", "variant", "ask", **ask_settings(text, model=model, versus=other))

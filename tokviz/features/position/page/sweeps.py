@@ -36,8 +36,7 @@ def moved_text(text: str, model: str, mode: Mode) -> None:
     settings = pick_sweep(mode, options)
     work = jobs.Work(sweep, text, model, *settings, longest=longest)
     seconds = settings.seconds(text, model, longest)
-    result = jobs.run(work) if seconds < _AT_ONCE else run_timed(work, "Measure", seconds)
-    if not result:
+    if not (result := run_timed(work, "Measure", seconds, _AT_ONCE)):
         return
     state.tie(text, "word")
     words = _choices(result)

@@ -15,7 +15,7 @@ from tokviz.ui import downloads, report, say, state
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
 _AT_FIRST = (
-    "HuggingFaceTB/SmolLM3-3B",
+    catalog.CURRENT_TOKENIZER,
     catalog.CHAT_MODEL,
     "FacebookAI/xlm-roberta-base",
     "openai-community/gpt2",

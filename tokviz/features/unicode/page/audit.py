@@ -19,7 +19,19 @@ _MOST_LISTED = 200
 
 
 def audit_section(text: str, toks: Sequence[Tokenizer]) -> None:
-    """The Audit tab."""
+    """The findings or, on request, the text cleaned of them."""
+    with frame.buttons():
+        cleaned = st.toggle("Clean it up", **state.bind("cleaned", False))
+        label = "Also rewrite normal writing (m² to m2)"
+        notes = cleaned and st.toggle(label, **state.bind("notes", False))
+        _ignore_menu()
+    if cleaned:
+        _cleaned(text, toks, notes)
+    else:
+        _findings(text, toks)
+
+
+def _findings(text: str, toks: Sequence[Tokenizer]) -> None:
     ignore = _ignored()
     made = state.remember(
         "unicode-audit",
@@ -28,7 +40,6 @@ def audit_section(text: str, toks: Sequence[Tokenizer]) -> None:
     )
     named = commands.flags("-t", [tok.name for tok in toks])
     draw(replace(made, command=[*_command(text), *named]))
-    _ignore_menu()
 
     def whole() -> Audit:
         return measure_audit(text, toks, ignore)
@@ -37,11 +48,7 @@ def audit_section(text: str, toks: Sequence[Tokenizer]) -> None:
     downloads.offer("Findings", "audit.json", lambda: to_json(payloads.audit_payload(whole())))
 
 
-def clean_section(text: str, toks: Sequence[Tokenizer]) -> None:
-    """The Cleaned text tab."""
-    with frame.buttons():
-        notes = st.toggle("Also rewrite notes (m² to m2)", **state.bind("notes", False))
-        _ignore_menu()
+def _cleaned(text: str, toks: Sequence[Tokenizer], notes: bool) -> None:
     audit = state.remember(
         "unicode-clean",
         (text, notes, *toks, *_ignored()),
