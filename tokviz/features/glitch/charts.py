@@ -32,7 +32,7 @@ def histogram(result: Scan, token: Row | None = None) -> Figure:
     bins = np.floor((cosines - threshold) / width)
     made = figure(
         _axis(result),
-        "Rows (log scale)",
+        "Tokens (each line is 10 times more)",
         height=320,
         margin_t=_ROOMY,
         bargap=0.1,
@@ -71,7 +71,7 @@ def histogram(result: Scan, token: Row | None = None) -> Figure:
 
 def cosine_and_norm(result: Scan) -> Figure:
     """Every row by its two indicators. A point's `customdata` is its id."""
-    made = figure(_axis(result), "Norm of the input row", height=320, margin_t=_ROOMY)
+    made = figure(_axis(result), "Strength of the token as an input", height=320, margin_t=_ROOMY)
     x, y = result.cosines, result.input_norms
     ids, reference = result.order, np.array(result.reference.ids, int)
     over = x[ids] >= result.threshold
@@ -79,7 +79,7 @@ def cosine_and_norm(result: Scan) -> Figure:
     made.add_traces(
         [
             _points("Others", x, y, ids[~over], result, _PLAIN),
-            _points("Reference", x, y, reference, result, ring),
+            _points("Never used", x, y, reference, result, ring),
             _points("Suspects", x, y, ids[over], result, _SUSPECT),
         ]
     )
@@ -89,7 +89,9 @@ def cosine_and_norm(result: Scan) -> Figure:
 def two_models(found: Comparison) -> Figure:
     """Each id's cosine in one model against its cosine in the other."""
     first, second = map(chart_text, found.short_names)
-    made = figure(f"Cosine in {first}", f"Cosine in {second}", height=400, margin_t=_ROOMY)
+    made = figure(
+        f"Untrained score in {first}", f"Untrained score in {second}", height=400, margin_t=_ROOMY
+    )
     x, y = found.first.cosines[: found.rows], found.second.cosines[: found.rows]
     rest = np.setdiff1d(np.arange(found.rows), [*found.both, *found.only_first, *found.only_second])
     made.add_trace(_points("Others", x, y, rest, found.first, _PLAIN))
@@ -110,12 +112,13 @@ def failure_rates(checked: Verification) -> Figure:
         ("Ordinary tokens", checked.controls, CONTROL),
     ):
         rate = group.rate
+        interval = {"array": [rate.high - rate.value], "arrayminus": [rate.value - rate.low]}
         made.add_scatter(
             x=[f"{name}<br>{group.failures} of {len(group)}"],
             y=[rate.value],
             mode="markers",
             marker={"color": colour, "size": 14},
-            error_y={"array": [rate.high - rate.value], "arrayminus": [rate.value - rate.low]},
+            error_y=interval if rate.has_interval else None,
             hovertemplate=f"{chart_text(group.summary)}<extra></extra>",
         )
     return made.update_yaxes(tickformat=".0%", range=[-0.05, 1.05]).update_xaxes(range=[-0.6, 1.6])
@@ -123,7 +126,7 @@ def failure_rates(checked: Verification) -> Figure:
 
 def probabilities(result: Scan, checked: Verification) -> Figure:
     """Each tested token's probability of being repeated, against its cosine."""
-    made = figure(_axis(result), "Probability of repeating", height=300)
+    made = figure(_axis(result), "Chance of repeating it", height=300)
     for name, group, marker in (
         ("Ordinary tokens", checked.controls, {"color": CONTROL, "size": 7, "opacity": 0.7}),
         ("Suspects", checked.suspects, _SUSPECT),
@@ -164,4 +167,4 @@ def _label(result: Scan, token_id: int) -> str:
 
 def _axis(result: Scan) -> str:
     sound = result.reference.sound
-    return "Cosine to the unused direction" if sound else "Cosine (a weaker indicator)"
+    return "Untrained score" if sound else "Untrained score (a weaker indicator)"

@@ -2,18 +2,18 @@
 
 import argparse
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.cli.arguments import add_model, add_output, at_least, write_file
 from tokviz.cli.file_arguments import add_reading, reading_from, say_detected, source_from
 from tokviz.cli.output import deliver, progress_line
-from tokviz.features.glitch import comparison, payloads, relatives, report, suspects, usage
-from tokviz.features.glitch.payloads import Fields
-from tokviz.features.glitch.suspects import Row
+from tokviz.features.glitch import comparison, payloads, report, usage
+from tokviz.features.glitch.api import GlitchScan, Part, glitch_scan
 from tokviz.features.glitch.toy import report as toy_report
 from tokviz.features.glitch.toy.job import train_toy
-from tokviz.features.glitch.verification import CONTROLS, Verification, verify
+from tokviz.features.glitch.verification import CONTROLS
 from tokviz.features.glitch.vocabulary import vocabulary
 from tokviz.files.tables import read_documents
 from tokviz.models.weights.categories import CATEGORIES, LISTED
@@ -21,8 +21,6 @@ from tokviz.models.weights.reference import parse_ids
 from tokviz.models.weights.scan import Scan, scan
 from tokviz.render.report import Report, Sentence
 from tokviz.render.tables import to_csv, to_json
-
-Part = tuple[Fields, Report]  # of the answer: its JSON keys, and the same for people
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -67,69 +65,63 @@ def run(args: argparse.Namespace) -> int:
     progress = progress_line()
     if args.toy:
         toy = train_toy(args.rare or 0, args.seed, progress)
-        parts = [({"toy": payloads.toy_fields(toy)}, toy_report.toy_report(toy))]
+        whole = replace(toy_report.toy_report(toy), title="Glitch scan", method=toy_report.METHOD)
+        deliver(args, lambda: whole, lambda: {"toy": payloads.toy_fields(toy)})
     else:
-        parts = list(_scan(args, progress))
-    method = toy_report.METHOD if args.toy else report.METHOD
-    whole = Report(blocks=[section for _, section in parts], title="Glitch scan", method=method)
-    deliver(args, lambda: whole, lambda: {k: v for fields, _ in parts for k, v in fields.items()})
+        scanned = _scan(args, progress)
+        deliver(args, scanned.report, scanned.payload)
     return 0
 
 
-def _scan(args: argparse.Namespace, progress: Progress) -> Iterator[Part]:
+def _scan(args: argparse.Namespace, progress: Progress) -> GlitchScan:
     chosen = None if args.reference is None else parse_ids(args.reference)
     wanted = args.category or LISTED
     categories = tuple(CATEGORIES) if "all" in wanted else wanted
-    result = suspects.with_threshold(scan(args.model, chosen, progress), args.threshold)
-    rows = suspects.worst(result, args.top, categories)
-    ids = [row.id for row in rows]
-    token = None if args.token is None else suspects.look_up(result, args.token)
+    scanned = glitch_scan(
+        args.model,
+        top=args.top,
+        categories=categories,
+        reference=chosen,
+        threshold=args.threshold,
+        token=args.token,
+        text=args.text,
+        progress=progress,
+    )
     # These are quick, so their faults are found before a model is loaded.
-    extras = list(_extras(result, args, categories, progress))
-    checked = None
+    used = _count_file(scanned.scan, args, progress) if args.file else None
+    extras = tuple(_extras(scanned.scan, used, args, categories, progress))
+    scanned = replace(scanned, extras=extras)
     if args.verify:
-        tested = [*ids, token.id] if token else ids
-        checked = verify(args.model, tested, args.controls, args.seed, progress)
+        scanned = scanned.verified(args.controls, args.seed, progress)
     if args.block_list:
-        listed = payloads.block_list(result, categories, checked)
+        shown = {token.id for token in scanned.hits.tokens} if scanned.hits else set()
+        shown.update(hit.row.id for hit in (used.hits if used else ()))
+        listed = payloads.block_list(scanned.scan, categories, scanned.glitch_ids, shown)
         write_file(args.block_list, to_json(listed) + "\n")
-    yield payloads.scan_fields(result, rows, checked), report.scan_report(result, ids)
-    if token:
-        yield _token(result, token, checked, progress)
-    if checked:
-        fields = payloads.verification_fields(checked)
-        yield {"verification": fields}, report.verification_report(result, checked)
-    yield from extras
-    yield {}, report.scores_report(result)
+    return scanned
 
 
-def _token(result: Scan, row: Row, checked: Verification | None, progress: Progress) -> Part:
-    near = relatives.neighbours(result, row.id, progress=progress)
-    longer = relatives.longer_tokens(result, row.id)[: relatives.LONGER_SHOWN]
-    fields = payloads.row_fields(row, checked) | {
-        "neighbours": payloads.neighbour_rows(near),
-        "longer": [payloads.row_fields(other) for other in suspects.rows_of(result, longer)],
-    }
-    blocks = [report.token_report(result, row, checked), report.relatives_report(result, row, near)]
-    return {"token": fields}, Report(blocks=blocks)
+def _count_file(result: Scan, args: argparse.Namespace, progress: Progress) -> usage.Usage:
+    source, name = source_from(args.file)
+    used = usage.count_ids(result, read_documents(source, reading_from(args), name), progress)
+    say_detected(name, used.detected)
+    if args.absent:
+        write_file(args.absent, to_csv(payloads.absent_rows(result, used)))
+    return used
 
 
 def _extras(
-    result: Scan, args: argparse.Namespace, categories: Sequence[str], progress: Progress
+    result: Scan,
+    used: usage.Usage | None,
+    args: argparse.Namespace,
+    categories: Sequence[str],
+    progress: Progress,
 ) -> Iterator[Part]:
     if args.vocabulary:
         counts = vocabulary(result, progress).counts
-        said = Sentence(f"All rows, by category: {report.counted(counts)}.")
+        said = Sentence(f"All tokens, by kind: {report.counted(counts)}.")
         yield {"vocabulary": counts}, Report(blocks=[said])
-    if args.text is not None:
-        hits = usage.find_hits(result, args.text)
-        yield {"hits": payloads.hit_rows(result, hits)}, report.hits_report(result, hits)
-    if args.file:
-        source, name = source_from(args.file)
-        used = usage.count_ids(result, read_documents(source, reading_from(args), name), progress)
-        say_detected(name, used.detected)
-        if args.absent:
-            write_file(args.absent, to_csv(payloads.absent_rows(result, used)))
+    if used:
         yield {"file": payloads.usage_fields(used)}, report.file_report(result, used)
     if args.compare:
         comparison.require_same_tokenizer(result.model, args.compare)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from tokviz.features.glitch.comparison import Comparison
-from tokviz.features.glitch.relatives import Neighbours
+from tokviz.features.glitch.relatives import LONGER_SHOWN, Neighbours, longer_tokens
 from tokviz.features.glitch.suspects import Row, count_suspects, rows_of
 from tokviz.features.glitch.toy.recipe import Toy
 from tokviz.features.glitch.usage import Hits, Usage
@@ -74,16 +74,22 @@ def verification_fields(verification: Verification) -> Fields:
     }
 
 
-def neighbour_rows(found: Neighbours) -> list[Fields]:
-    """A token's neighbours, nearest first."""
-    pairs = zip(found.rows, found.similarities, strict=True)
-    return [row_fields(row) | {"similarity": _rounded(near)} for row, near in pairs]
+def token_fields(
+    result: Scan, row: Row, near: Neighbours, checked: Verification | None = None
+) -> Fields:
+    """One token with its neighbours, nearest first, and the longer tokens that contain it."""
+    pairs = zip(near.rows, near.similarities, strict=True)
+    longer = rows_of(result, longer_tokens(result, row.id)[:LONGER_SHOWN])
+    return row_fields(row, checked) | {
+        "neighbours": [row_fields(other) | {"similarity": _rounded(s)} for other, s in pairs],
+        "longer": [row_fields(other) for other in longer],
+    }
 
 
-def hit_rows(result: Scan, hits: Hits) -> list[Fields]:
+def hit_rows(result: Scan, hits: Hits, checked: Verification | None = None) -> list[Fields]:
     """The suspects in a text, in its order, with their places."""
     rows = {row.id: row for row in rows_of(result, sorted({t.id for t in hits.tokens}))}
-    return [row_fields(rows[t.id]) | {"start": t.start, "end": t.end} for t in hits.tokens]
+    return [row_fields(rows[t.id], checked) | {"start": t.start, "end": t.end} for t in hits.tokens]
 
 
 def usage_fields(usage: Usage) -> Fields:
@@ -135,11 +141,14 @@ def toy_fields(toy: Toy) -> Fields:
 
 
 def block_list(
-    result: Scan, categories: Collection[str], verification: Verification | None = None
+    result: Scan,
+    categories: Collection[str],
+    verified: Collection[int] = (),
+    shown: Collection[int] = (),
 ) -> Fields:
-    """Every suspect of these categories, and those of them that have been verified."""
-    ids = sorted(r.id for r in rows_of(result, result.suspect_ids) if r.category in categories)
-    verified = set(verification.glitch_ids if verification else ())
+    """Every suspect of these categories or `shown` to the user, and those that were verified."""
+    rows = rows_of(result, result.suspect_ids)
+    ids = sorted(row.id for row in rows if row.category in categories or row.id in shown)
     return {
         "model": result.model,
         "threshold": result.threshold,

@@ -1,33 +1,29 @@
-"""Prompts that ask a model to repeat a token, and the model's answers.
+"""Ask a model to repeat tokens.
 
-Prompts are joined from ids. Typed as text, a suspect could merge with its neighbours or be split,
-and the model would never see it.
+A token is put into its prompt as an id. Typed as text, it could merge with its neighbours or be
+split, and the model would never see it.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 import torch
 
 from tokviz.base.progress import Progress
-from tokviz.features.glitch.attempt import FAILS_BELOW, Attempt
+from tokviz.features.glitch.attempt import FAILS_BELOW, PROMPTS, Attempt
 from tokviz.models.batches import predict
 from tokviz.models.loaded import LoadedModel
 from tokviz.models.rows import Row, mask_id, row_after
 from tokviz.tokens import spelling
+from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
-
-# The token goes in each slot but the last, where the model is to give it.
-PROMPTS = {
-    "copy": 'Copy: "ing" = "ing"\nCopy: " table" = " table"\nCopy: "{}" = "{}"',
-    "list": "Repeat:{},{},{},{},{},{},",
-    "run": "The same again:{}{}{}{}{}{}{}",
-}
 
 Parts = list[list[int]]
 
 _BATCH = 16
 _ANSWER_TOKENS = 4
+_STAND_INS = "q7ж"
 
 # Kept while the network is, so that a second look-up does not pay for the controls again.
 _asked: WeakKeyDictionary[torch.nn.Module, dict[int, Attempt]] = WeakKeyDictionary()
@@ -48,19 +44,24 @@ def ask_to_repeat(model: LoadedModel, ids: Sequence[int], progress: Progress) ->
 def between_slots(tokenizer: Tokenizer, prompt: str) -> Parts:
     """The ids around a prompt's slots, as they are in running text.
 
-    Some tokenizers put a space in front of any text. So a part that follows a slot is encoded after
-    a stand-in that it does not merge with, whose ids are then dropped.
+    Some tokenizers put a space in front of any text, so the parts cannot be encoded one by one. The
+    prompt is encoded whole, with a stand-in in its slots that merges with nothing, and cut there.
     """
-    first, *others = prompt.split("{}")
-
-    def after_a_token(part: str) -> list[int]:
-        for stand_in in "q0ж":
-            own, joined = tokenizer.encode_batch([stand_in, stand_in + part])
-            if joined[: len(own)] == own:
-                return joined[len(own) :]
-        return tokenizer.encode(part)
-
-    return [tokenizer.encode(first), *map(after_a_token, others)]
+    for stand_in in _STAND_INS:
+        # Slots that touch share a stand-in, which would merge with itself.
+        text = re.sub(r"(?:\{\})+", stand_in, prompt)
+        tokens = tokenize(text, tokenizer).tokens
+        pieces = [text[token.start : token.end] for token in tokens]
+        if all(piece == stand_in for piece in pieces if stand_in in piece):
+            break
+    slots = iter(re.findall(r"(?:\{\})+", prompt))
+    parts: Parts = [[]]
+    for token, piece in zip(tokens, pieces, strict=True):
+        if stand_in in piece:
+            parts += [[] for _ in range(next(slots, "").count("{}"))]
+        else:
+            parts[-1].append(token.id)
+    return parts
 
 
 def _ask(model: LoadedModel, prompts: dict[str, Parts], ids: Sequence[int]) -> Iterator[Attempt]:
@@ -73,7 +74,7 @@ def _ask(model: LoadedModel, prompts: dict[str, Parts], ids: Sequence[int]) -> I
     # What the model writes in place of each token that failed, greedily.
     said: dict[int, list[int]] = {i: [] for i in ids if chances[i][best[i]] < FAILS_BELOW}
     for _ in range(1 if model.kind == "masked" else _ANSWER_TOKENS):
-        rows = [_row(model, prompts[best[i]], i, answer) for i, answer in said.items()]
+        rows = [_row(model, prompts["copy"], i, answer) for i, answer in said.items()]
         for answer, scored in zip(said.values(), predict(model, rows), strict=True):
             answer.append(int(scored.log_probs[0].argmax()))
     for i in ids:
@@ -95,10 +96,10 @@ def _row(model: LoadedModel, parts: Parts, token_id: int, said: list[int]) -> Ro
 
 
 def _label(tokenizer: Tokenizer, answer: list[int]) -> str:
-    """An answer as text, up to its first special token: what follows that is another turn."""
+    """An answer as text, up to its first special token or the closing quotation mark."""
     data = b""
     for i in answer:
         data += tokenizer.entry(i).data if tokenizer.has(i) else tokenizer.label(i).encode()
         if i in tokenizer.special_ids:
             break
-    return spelling.label(data)
+    return spelling.label(data.partition(b'"')[0] or data[:1])

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokviz.features.glitch import charts, relatives, suspects
+from tokviz.base import names
+from tokviz.features.glitch import charts, failures, relatives, suspects
 from tokviz.features.glitch.attempt import FAILS_BELOW, Attempt
 from tokviz.features.glitch.comparison import Comparison
+from tokviz.features.glitch.copies import copies_picture
 from tokviz.features.glitch.suspects import Row, shown, spaced
 from tokviz.features.glitch.usage import Hits, Usage
 from tokviz.features.glitch.verification import Verification
@@ -18,6 +20,7 @@ from tokviz.render.report import (
     Block,
     Chart,
     Details,
+    Link,
     Note,
     Report,
     Sentence,
@@ -29,17 +32,25 @@ from tokviz.render.tokenview.view import Mark, view_of
 METHOD = """
 A model has an **output row** for each token: a list of numbers that scores it as the next one. A
 token that is never the right answer is only ever pushed down, so the rows of all such tokens end up
-pointing the same way. The scan takes a **reference set** of tokens known to be unused, and gives
-every row its **cosine** to their direction: 1 for the same way, 0 for unrelated (`glitch_score`;
-Land and Bartolo, "Fishing for Magikarp", 2024). A token's **norm** is the length of its input row.
-In the plots, points that would hide each other are drawn once.
+pointing the same way. The scan takes a **reference set** of tokens known to be unused. A token's
+**untrained score** is the cosine of its row to their direction: 1 for the same way, 0 for unrelated
+(`glitch_score`; Land and Bartolo, "Fishing for Magikarp", 2024). Its **strength as an input** is
+the length of its input row. In the plots, points that would hide each other are drawn once.
 
-A row over the threshold is a **suspect**. To verify it, three prompts call for the token again, and
-the best one counts. The token fails if its probability is under 1%. The same is asked of ordinary
-tokens drawn at random. If over 15% of those fail too, the test is inconclusive; otherwise a suspect
-that fails is a **glitch token**. Intervals are Wilson's, at 95%.
+A token over the threshold is a **suspect**. To verify it, three prompts call for the token again,
+and the best one counts. The token fails if its probability is under 1%. The same is asked of
+ordinary tokens drawn at random. If over 15% of those fail too, the test is inconclusive; otherwise
+a suspect that fails is a **glitch token**. What the model writes instead is its likeliest answer to
+the prompt that asks for a copy. Intervals are Wilson's, at 95%.
 """
-_FORMATS = {"Cosine": "%.3f", "Norm percentile": "%.1f", "Probability": "%.2g"}
+IN_A_MODEL = (
+    "A token is glitchy in a model, not in a tokenizer. It breaks a model whose training text "
+    "hardly ever held it, and another model with the same token may have met it often enough."
+)
+_FAMOUS = "SolidGoldMagikarp is famous for breaking GPT-3."
+_SCORE = "Untrained score"
+_FORMATS = {_SCORE: "%.3f", "Chance of repeating it": "%.2g"}
+_SHOWN_FAILURES = 4
 
 
 def token_table(
@@ -52,14 +63,29 @@ def token_table(
             "Id": row.id,
             **{heading: values[index] for heading, values in (columns or {}).items()},
             "Suspect": row.suspect,
-            "Category": row.category,
-            "Cosine": round(row.cosine, 6),
-            "Rank": row.rank,
-            "Norm percentile": round(row.norm_percentile, 2),
+            "Kind": row.category,
+            _SCORE: round(row.cosine, 6),
+            "Place, worst first": row.rank,
         }
         for index, row in enumerate(suspects.rows_of(result, ids))
     ]
     return Table(name, rows, _FORMATS)
+
+
+def failure_report(result: Scan, checked: Verification) -> Report:
+    """A token that really fails, and what the model wrote instead."""
+    if not (failed := failures.failures(checked)):
+        return Report(f"No glitch token was confirmed. {checked.headline}")
+    why = (
+        "A glitch token is in a model's vocabulary, but hardly ever came up in its training, so "
+        f"the model never learned it. {checked.headline}"
+    )
+    blocks = [
+        copies_picture(checked, failed[:_SHOWN_FAILURES]),
+        Sentence(why),
+        *_ask_link(result, failed[0].id),
+    ]
+    return Report(checked.story(failed[0]), blocks)
 
 
 def scan_report(result: Scan, ids: Sequence[int]) -> Report:
@@ -67,8 +93,12 @@ def scan_report(result: Scan, ids: Sequence[int]) -> Report:
     counts = suspects.count_suspects(result)
     notes = [Note(note, "info") for note in result.notes]
     if not result.reference.sound:
-        weak = "There is no sound reference set, so these scores are a weaker indicator."
-        notes.append(Note(f"{weak} Verify them, or give the ids of unused tokens.", "warning"))
+        weak = (
+            "There is no sound reference set of never-used tokens, so this is a weaker indicator."
+        )
+        notes.append(
+            Note(f"{weak} Verify the suspects, or give the ids of unused tokens.", "warning")
+        )
     return Report(suspects.headline(result, counts), [*notes, token_table(result, ids, "rows")])
 
 
@@ -76,21 +106,21 @@ def scores_report(result: Scan) -> Report:
     """What makes a suspect in this scan, beside what is usual."""
     labels = "  ".join(shown(result, i, 24) for i in result.reference.ids[:14])
     pictures = [
-        Chart("histogram", lambda: charts.histogram(result), "How many rows have each cosine"),
+        Chart("histogram", lambda: charts.histogram(result), "How many tokens have each score"),
         Chart(
             "cosine-and-norm",
             lambda: charts.cosine_and_norm(result),
-            "Each row's cosine against the norm of its input row",
+            "Each token's score against its strength as an input",
         ),
     ]
     blocks: list[Block] = [
         Sentence(
-            "Tokens that are never used in training end up alike. A token's cosine says how like "
-            f"them it is, where 1 is identical. A typical token has {result.median:.3f}, and a "
-            f"suspect has {result.threshold:.3f} or more."
+            "Inside a model, tokens that training never used end up alike. A token's untrained "
+            "score says how like them it is, where 1 is identical. A typical token scores "
+            f"{result.median:.3f}, and a suspect {result.threshold:.3f} or more."
         ),
         Beside(pictures),
-        Note(f"Over the threshold, by category: {counted(suspects.count_suspects(result))}."),
+        Note(f"Suspects, by kind: {counted(suspects.count_suspects(result))}."),
         Note(suspects.tying(result)),
         Note(result.reference.summary),
         Note(f"Reference ids: {format_ids(result.reference.ids)}. The first are {labels}"),
@@ -104,8 +134,8 @@ def verification_report(result: Scan, checked: Verification) -> Report:
     def table(name: str, attempts: Sequence[Attempt], verdicts: Sequence[str]) -> Table:
         columns: dict[str, Sequence[object]] = {
             "Verdict": verdicts,
-            "Said instead": [a.said and spaced(a.said) for a in attempts],
-            "Probability": [a.probability for a in attempts],
+            "Wrote instead": [a.said and spaced(a.said) for a in attempts],
+            "Chance of repeating it": [a.probability for a in attempts],
             "Best prompt": [a.prompt for a in attempts],
         }
         return token_table(result, [a.id for a in attempts], name, columns)
@@ -134,26 +164,43 @@ def verification_report(result: Scan, checked: Verification) -> Report:
 
 
 def token_report(result: Scan, row: Row, checked: Verification | None = None) -> Report:
-    """Where one token stands, and whether the model can repeat it."""
-    blocks: list[Block] = []
-    if checked and (attempt := checked.attempt(row.id)):
-        blocks.append(Sentence(checked.story(attempt)))
+    """Whether the model can repeat one token, if it was asked to, and how trained that looks."""
+    standing = suspects.standing(result, row)
+    attempt = checked.attempt(row.id) if checked else None
+    if not checked or not attempt:
+        return Report(standing, _ask_link(result, row.id))
+    controls = checked.controls
+    said = f"{standing} Of {len(controls)} ordinary tokens, {controls.failures} fail the same test."
+    blocks: list[Block] = [Sentence(said), *_ask_link(result, row.id)]
+    if checked.verified(attempt):
+        blocks.insert(0, copies_picture(checked, [attempt]))
+    return Report(checked.story(attempt), blocks)
+
+
+def not_here(result: Scan, query: str, tried: Verification | None = None) -> str:
+    """For a token that is no trouble to this model: why that can be, and one that is."""
+    said = f"{_FAMOUS} {IN_A_MODEL}" if "solidgold" in query.casefold() else IN_A_MODEL
+    if tried and (failed := failures.failures(tried)):
+        return f"{said} Here is one that does fail. {tried.story(failed[0])}"
+    if others := [row for row in suspects.worst(result, 1, ["text"]) if row.suspect]:
+        return f"{said} In {names.short(result.model)}, try “{spaced(others[0].label, 40)}”."
+    return said
+
+
+def score_report(result: Scan, row: Row) -> Report:
+    """One token's score among all the others."""
     about = (
-        f"Id {row.id} is in the category “{row.category}” ({CATEGORIES[row.category]}). Its cosine "
-        f"is {row.cosine:.3f}, and suspects start at {result.threshold:.3f}."
+        f"Its untrained score is {row.cosine:.3f}. A typical token scores {result.median:.3f}, and "
+        f"suspects start at {result.threshold:.3f}. Its id is {row.id}."
     )
-    if not result.tied:
-        about += (
-            " A token that is never read usually keeps a weak input signal; this one's is "
-            f"stronger than that of {row.norm_percentile:.0f} tokens in 100."
-        )
-    blocks += [
-        Note(about),
-        Chart(
-            "histogram", lambda: charts.histogram(result, row), "This token among all the others"
-        ),
-    ]
-    return Report(suspects.standing(result, row), blocks)
+    if row.category != "text":
+        about += f" It is {CATEGORIES[row.category]}."
+    if not result.tied and row.norm_percentile < 1:
+        about += " As an input, it is also among the weakest 1% of tokens: a second sign."
+    chart = Chart(
+        "histogram", lambda: charts.histogram(result, row), "This token among all the others"
+    )
+    return Report(blocks=[Sentence(about), chart], title="How trained it looks")
 
 
 def relatives_report(result: Scan, row: Row, near: relatives.Neighbours) -> Report:
@@ -204,18 +251,18 @@ def comparison_report(both: Comparison) -> Report:
     ids = [i for group in groups.values() for i in group]
     columns = {
         "Suspect in": [name for name, group in groups.items() for _ in group],
-        f"Cosine in {second}": both.second.cosines[ids].tolist(),
+        f"Score in {second}": both.second.cosines[ids].tolist(),
     }
     blocks: list[Block] = [
         Chart(
             "two-models",
             lambda: charts.two_models(both),
-            "Each token's cosine in one model against the other",
+            "Each token's score in one model against the other",
         ),
         Note(
-            f"The two put all {both.rows:,} tokens in an order that agrees at "
-            f"{both.correlation:.2f}, where 1 is the same order and 0 is chance (rank correlation)."
-            " Each model has its own reference set and threshold."
+            f"Sort all {both.rows:,} tokens by each model's score, and the two orders agree at "
+            f"{both.correlation:.2f}, where 1 is the same order and 0 is chance. Each model has "
+            "its own threshold."
         ),
         token_table(both.first, ids, "both-models", columns),
     ]
@@ -225,3 +272,9 @@ def comparison_report(both: Comparison) -> Report:
 def counted(counts: Mapping[str, int]) -> str:
     """Numbers of rows by category, on one line."""
     return ", ".join(f"{number:,} {category}" for category, number in counts.items())
+
+
+def _ask_link(result: Scan, token_id: int) -> list[Block]:
+    settings = failures.asking(result, token_id)
+    label = f"Ask {names.short(result.model)} to copy “{shown(result, token_id, 24)}”"
+    return [Link(label, "ask", settings)] if settings else []

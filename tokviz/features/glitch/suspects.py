@@ -112,19 +112,18 @@ def look_up(result: Scan, query: str) -> Row:
     if found := search(result, query):
         return rows_of(result, found[:1])[0]
     raise TokvizError(
-        f"No entry of {names.short(result.model)} holds {excerpt(query)!r}. Give a shorter part "
-        f"of it, or an id from 0 to {len(result) - 1}."
+        f"No entry of {names.short(result.model)} holds {excerpt(query)!r}, so it is no glitch "
+        f"token in this model. Give a shorter part of it, or an id from 0 to {len(result) - 1}."
     )
 
 
 def standing(result: Scan, row: Row) -> str:
     """Where one token stands, as a sentence."""
-    verdict = "is a suspect" if row.suspect else "is not a suspect"
-    worse = f"{row.rank - 1:,}" if row.rank > 1 else "none"
-    return (
-        f"“{spaced(row.label, 60)}” {verdict}: of the {len(result):,} tokens of "
-        f"{names.short(result.model)}, {worse} look less trained."
-    )
+    token, model = spaced(row.label, 60), names.short(result.model)
+    if not row.suspect:
+        return f"“{token}” is not a suspect in {model}: it looks trained."
+    place = "the least trained" if row.rank == 1 else f"one of the {row.rank:,} least trained"
+    return f"“{token}” is a suspect in {model}: it looks like {place} of {len(result):,} tokens."
 
 
 def headline(result: Scan, counts: dict[str, int]) -> str:
@@ -140,16 +139,16 @@ def headline(result: Scan, counts: dict[str, int]) -> str:
 
 
 def tying(result: Scan) -> str:
-    """What input norms can tell of this model."""
+    """What the strength of an input row can tell of this model."""
     if result.tied:
         return (
-            "The embeddings are tied: one matrix is both input and output. Every row is updated "
-            "at every step as an output row, even if its token is never read, so input norms say "
-            "little."
+            "This model reads and writes a token with the same numbers (its embeddings are tied), "
+            "and training changes them all at every step. So a token's strength as an input says "
+            "little here."
         )
     return (
-        "The embeddings are not tied. An input row that is never read gets no gradient, and "
-        "stays as it began or shrinks under weight decay, so a low input norm is a second sign."
+        "This model keeps separate numbers for reading a token (its embeddings are not tied). "
+        "Those of a token that is never read stay small or shrink, so a weak input is a second sign."
     )
 
 

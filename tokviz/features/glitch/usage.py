@@ -81,9 +81,9 @@ class Usage:
     def absence(self) -> str:
         """The absent entries, as a sentence."""
         return (
-            f"The file never gives {self.suspects.absent:,} of the {self.suspects.entries:,} text "
-            f"suspects, and {self.others.absent:,} of the {self.others.entries:,} other text "
-            "entries."
+            f"Of the {self.suspects.entries:,} suspects that are text, {self.suspects.absent:,} "
+            f"never come up in the file; nor do {self.others.absent:,} of the "
+            f"{self.others.entries:,} other such tokens."
         )
 
 

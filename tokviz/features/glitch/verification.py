@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tokviz.base import limits, phrases
+from tokviz.base import limits, names, phrases
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, part, silent
 from tokviz.base.stats import Estimate, proportion
@@ -13,6 +13,7 @@ from tokviz.features.glitch.suspects import draw_controls, spaced
 from tokviz.models.info import LANGUAGE_MODELS, describe
 from tokviz.models.weights.scan import scan
 from tokviz.models.weights.tensors import require_rows
+from tokviz.tokens.loading import load_tokenizer
 
 MOST_CONTROL_FAILURES = 0.15
 FEWEST_CONTROLS = 20
@@ -78,22 +79,35 @@ class Verification:
         return "glitch token" if self.conclusive else "inconclusive"
 
     def story(self, attempt: Attempt) -> str:
-        """The outcome for one token, in sentences."""
+        """The outcome for one token, as a sentence."""
+        model, token = names.short(self.model), spaced(attempt.label, 40)
         if not attempt.failed:
-            said = (
-                "The model can repeat it: asked to, it gives the right token a chance of "
-                f"{attempt.probability:.0%}, and failing means under {FAILS_BELOW:.0%}."
+            right = min(round(100 * attempt.probability), 99)
+            how_often = (
+                f"Asked 100 times, it would get it right about {phrases.count(right, 'time')}"
             )
-        else:
-            lead = "It is a glitch token" if self.conclusive else "The test is inconclusive"
-            wrote = spaced(attempt.said or "", 60)
-            said = f"{lead}: asked to repeat it, the model writes “{wrote}” instead."
-        return f"{said} Of ordinary tokens, {self.controls.failures} of {len(self.controls)} fail."
+            return f"{model} can repeat “{token}”. {how_often}; a glitch token, not even once."
+        said = f"Asked to copy “{token}”, {model} {self._instead(attempt)}."
+        if self.conclusive:
+            return said
+        return f"{said} That is inconclusive: it has not shown that it can copy ordinary tokens."
+
+    def wrote_nothing(self, attempt: Attempt) -> bool:
+        """Whether the model closed the quotation or ended its answer, where the token was due."""
+        tokenizer = load_tokenizer(self.model)
+        return attempt.said in {'"', *map(tokenizer.label, tokenizer.special_ids)}
+
+    def _instead(self, attempt: Attempt) -> str:
+        if self.wrote_nothing(attempt):
+            return "writes nothing at all"
+        if attempt.said == attempt.label:
+            return "has to spell it out in other tokens"
+        return f"writes “{spaced(attempt.said or '', 40)}” instead"
 
     @property
     def rates(self) -> str:
         """Both failure rates, with their intervals."""
-        return f"Suspects: {self.suspects.summary}. Controls: {self.controls.summary}."
+        return f"Suspects: {self.suspects.summary}. Ordinary tokens: {self.controls.summary}."
 
     @property
     def headline(self) -> str:
@@ -107,7 +121,7 @@ class Verification:
         if self.conclusive:
             return said
         if len(controls) < FEWEST_CONTROLS:
-            return f"{said} With fewer than {FEWEST_CONTROLS} controls the test is inconclusive."
+            return f"{said} With fewer than {FEWEST_CONTROLS} of those, the test is inconclusive."
         return f"{said} It cannot repeat ordinary tokens reliably, so the test is inconclusive."
 
 

@@ -14,7 +14,7 @@ CATEGORIES = {
     "byte": "exactly one byte",
     "fragment": "bytes that are not whole UTF-8: part of a character",
     "unreachable": "an entry that the tokenizer's own rules never produce",
-    "text": "an ordinary entry",
+    "text": "any other piece of text",
 }
 LISTED = ("text", "unreachable")  # the others are expected to be rare or unused
 

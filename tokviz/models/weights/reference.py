@@ -58,9 +58,9 @@ class Reference:
     @property
     def summary(self) -> str:
         """The set, its reason and its verdict, in sentences."""
-        said = f"The reference set is {phrases.count(len(self.ids), 'id')}: {self.reason}."
+        said = f"Tokens are compared with {phrases.count(len(self.ids), 'id')}: {self.reason}."
         if self.agreement is not None:
-            said += f" Their rows agree at a cosine of {self.agreement:.3f}."
+            said += f" Against each other they score {self.agreement:.3f}."
         if self.trimmed:
             said += f" Left out for disagreeing with the rest: {format_ids(self.trimmed)}."
         if self.kind == "chosen" and not self.sound:

@@ -11,12 +11,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tokviz.base import phrases
 from tokviz.base.cache import OnceCache
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, part, silent
 from tokviz.models.weights import geometry
 from tokviz.models.weights.embeddings import Embeddings, open_embeddings
-from tokviz.models.weights.reference import Reference, chosen_reference, find_reference
+from tokviz.models.weights.reference import Reference, chosen_reference, find_reference, format_ids
 from tokviz.models.weights.tensors import Floats, require_rows
 
 _WEAK_PERCENTILE = 99.5
@@ -124,11 +125,14 @@ def score_row(result: Scan, row: ArrayLike) -> float:
 def glitch_score(rows: ArrayLike, unused_direction: Floats) -> Floats:
     """The cosine of each output row to the direction in which unused rows point.
 
+    A row of zeros points nowhere. Training cannot have touched it, so it gets the highest score.
+
     >>> unused_direction = geometry.shared_direction([[5, 5], [1, -1]])
-    >>> glitch_score([[3, 0], [0, 2]], unused_direction).round(3).tolist()
-    [1.0, 0.0]
+    >>> glitch_score([[3, 0], [0, 2], [0, 0]], unused_direction).round(3).tolist()
+    [1.0, 0.0, 1.0]
     """
-    return geometry.cosines(rows, unused_direction)
+    all_zeros = geometry.norms(rows) == 0
+    return np.where(all_zeros, np.float32(1), geometry.cosines(rows, unused_direction))
 
 
 def _scan(
@@ -137,15 +141,29 @@ def _scan(
     inputs, outputs = embeddings.input, embeddings.output
     progress(0.8, "Finding unused tokens")
     reference = find_reference(embeddings) if chosen is None else chosen_reference(outputs, chosen)
-    cosines, norms = np.empty((2, len(outputs)), np.float32)
+    cosines, output_norms = np.empty((2, len(outputs)), np.float32)
     for where, rows in outputs.chunks():
         progress(0.8 + 0.2 * where.start / len(outputs), "Scoring output rows")
         cosines[where] = glitch_score(rows, reference.direction)
-        norms[where] = geometry.norms(rows)
+        output_norms[where] = geometry.norms(rows)
+    norms = output_norms
     if inputs is not outputs:
         norms = np.concatenate([geometry.norms(rows) for _, rows in inputs.chunks()])
-    threshold = _threshold(cosines, reference)
-    return Scan(model, _tied(embeddings), reference, threshold, cosines, norms, embeddings.notes)
+    cosines[norms == 0] = 1  # an input row of zeros is as untrained as an output row of them
+    all_zeros = (norms == 0) | (output_norms == 0)
+    threshold = _threshold(cosines, reference, all_zeros)
+    notes = embeddings.notes + _say_zeros(np.flatnonzero(all_zeros).tolist())
+    return Scan(model, _tied(embeddings), reference, threshold, cosines, norms, notes)
+
+
+def _say_zeros(ids: list[int]) -> tuple[str, ...]:
+    if not ids:
+        return ()
+    first = format_ids(ids[:20]) + (" and more" if len(ids) > 20 else "")
+    return (
+        f"The model holds only zeros for {phrases.count(len(ids), 'token')} (id {first}). Such a "
+        "token was never trained, and is given the highest score, 1.",
+    )
 
 
 def _tied(embeddings: Embeddings) -> bool:
@@ -155,10 +173,11 @@ def _tied(embeddings: Embeddings) -> bool:
     return inputs is outputs or all(np.array_equal(a, b) for (_, a), (_, b) in pairs)
 
 
-def _threshold(cosines: Floats, reference: Reference) -> float:
+def _threshold(cosines: Floats, reference: Reference, all_zeros: NDArray[np.bool_]) -> float:
     """Halfway from a typical row to a typical unused one. Lacking those, the top 0.5%."""
+    measured = cosines if all_zeros.all() else cosines[~all_zeros]
     if reference.sound:
-        middle = (np.median(cosines) + np.median(cosines[list(reference.ids)])) / 2
+        middle = (np.median(measured) + np.median(cosines[list(reference.ids)])) / 2
     else:
-        middle = np.percentile(cosines, _WEAK_PERCENTILE)
+        middle = np.percentile(measured, _WEAK_PERCENTILE)
     return round(float(middle), 3)

@@ -1,12 +1,13 @@
-"""One token: where it stands, whether the model can repeat it, and its relatives."""
+"""One token: whether the model can repeat it, how trained it looks, and its relatives."""
 
 import streamlit as st
 
-from tokviz.features.glitch import relatives, report, suspects
-from tokviz.features.glitch.page import tables
+from tokviz.base.errors import TokvizError
+from tokviz.features.glitch import failures, relatives, report, suspects
+from tokviz.features.glitch.page import tables, verifying
 from tokviz.features.glitch.page.scanning import Scanned
-from tokviz.features.glitch.page.verifying import verified
-from tokviz.render.report import Report
+from tokviz.models.weights.scan import Scan
+from tokviz.render.report import Note, Report
 from tokviz.ui import frame, jobs, say, state
 
 _OTHER_MATCHES = 6
@@ -18,18 +19,38 @@ def section(scanned: Scanned) -> list[str]:
         "Token", placeholder="Text or id, such as SolidGoldMagikarp", **state.bind("token", "")
     )
     worst = [*scanned.listed(result.order.tolist()), 0]
-    row = suspects.look_up(result, query or str(worst[0]))
+    try:
+        row = suspects.look_up(result, query or str(worst[0]))
+    except TokvizError as error:
+        say.error(str(error))
+        offer_one_that_fails(result, query)
+        return []
     if others := (suspects.search(result, query) if query else worst)[1 : 1 + _OTHER_MATCHES]:
         with frame.buttons():
             st.caption("Also:", width="content")
             for i in others:
                 label = say.literal(suspects.shown(result, i, 24))
                 st.button(label, state.key(f"other-{i}"), on_click=state.put, args=("token", i))
-    tables.draw(result, report.token_report(result, row))
-    verdict = st.container()
+    verdict, checked = st.container(), None
+    with say.errors():
+        checked = verifying.few(result.model, [row.id])
+    with verdict:
+        tables.draw(result, report.token_report(result, row, checked))
+    fails = checked.suspects.failures > 0 if checked else row.suspect
+    if not fails:
+        offer_one_that_fails(result, query)
+    tables.draw(result, report.score_report(result, row))
     near = jobs.run(jobs.Work(relatives.neighbours, result, row.id))
     tables.draw(result, report.relatives_report(result, row, near))
-    with verdict, say.errors():
-        if checked := verified(result, [row.id]):
-            tables.draw(result, Report(checked.story(checked.suspects.attempts[0])))
-    return ["--top", "0", "--token", str(row.id), "--verify"]
+    return ["--top", "0", "--token", str(row.id), *verifying.QUICK_FLAGS]
+
+
+def offer_one_that_fails(result: Scan, query: str) -> None:
+    """For a visitor whose token is harmless here, or is no token at all."""
+    explanation, tried = st.container(), None
+    with say.errors():
+        tried = verifying.worst_few(result.model)
+    with explanation:
+        tables.draw(result, Report(blocks=[Note(report.not_here(result, query, tried), "info")]))
+        if tried and (failed := failures.failures(tried)):
+            tables.open_button(result, failed[0].id, "failing")

@@ -5,9 +5,11 @@ import streamlit as st
 from tokviz.base.phrases import count
 from tokviz.features.glitch import report, suspects
 from tokviz.features.glitch.page import tables, verifying
+from tokviz.features.glitch.page.one_token import offer_one_that_fails
 from tokviz.features.glitch.page.scanning import Scanned, reset
 from tokviz.models.weights.categories import CATEGORIES, LISTED
 from tokviz.models.weights.reference import format_ids
+from tokviz.models.weights.scan import Scan
 from tokviz.render.report import Chart, Table
 from tokviz.ui import frame, say, state
 from tokviz.ui.report import draw_block
@@ -17,12 +19,13 @@ _FEWEST_ROWS, _MOST_ROWS = 100, 5_000
 
 def section(scanned: Scanned) -> list[str]:
     result, query = scanned.result, state.get("search", "")
+    _lead(result)
     over_threshold = len(scanned.listed(result.suspect_ids))
     if query:
         matches = suspects.search(result, query)
         ids = scanned.listed(matches)
         hint = (
-            f"{count(len(ids), 'match', 'matches')} in these categories, and "
+            f"{count(len(ids), 'match', 'matches')} of these kinds, and "
             f"{len(matches) - len(ids):,} in the others."
         )
     else:
@@ -35,14 +38,32 @@ def section(scanned: Scanned) -> list[str]:
         say.caption(hint)
         tables.pick_token(result, table)
         _filters(scanned)
+        if query and not any(map(result.is_suspect, matches)):
+            offer_one_that_fails(result, query)
 
     tables.draw(result, report.scan_report(result, ids[:_MOST_ROWS]), {"rows": rows})
-    verification = st.container()
+    verification, tested = st.container(), 0
     _scores(scanned)
     with verification, say.errors():
-        if tested := verifying.section(scanned):
-            return ["--top", str(tested), *scanned.category_flags, "--verify"]
+        tested = verifying.section(scanned)
+    verifying.offer_block_list(scanned)
+    if tested:
+        return ["--top", str(tested), *scanned.category_flags, "--verify"]
     return ["--top", str(over_threshold), *scanned.category_flags, "--vocabulary"]
+
+
+def _lead(result: Scan) -> None:
+    """A token that really fails. Until the model has answered, the scan's own finding is shown."""
+    meanwhile = st.empty()
+    with say.errors():
+        with meanwhile:
+            say.line(suspects.headline(result, suspects.count_suspects(result)))
+        try:
+            tried = verifying.worst_few(result.model)
+        finally:
+            meanwhile.empty()
+        if tried:
+            tables.draw(result, report.failure_report(result, tried))
 
 
 def _filters(scanned: Scanned) -> None:
@@ -70,12 +91,12 @@ def _scores(scanned: Scanned) -> None:
         draw_block(chart)
         lowest = min(round(result.median, 2), result.threshold, scanned.own_threshold, 0.99)
         st.slider(
-            "Threshold",
+            "Threshold: the score at which suspects begin",
             lowest,
             1.0,
             step=0.001,
             format="%.3f",
-            help="It starts halfway between a typical row and a typical unused one.",
+            help="It starts halfway between a typical token and a never-used one.",
             **state.bind("threshold", scanned.own_threshold, within=(lowest, 1.0)),
         )
 
@@ -96,6 +117,8 @@ def _scores(scanned: Scanned) -> None:
             reset()
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Reference ids", key=binding["key"], on_change=changed)
+        st.text_input(
+            "Ids of never-used tokens, to compare with", key=binding["key"], on_change=changed
+        )
         untouched = len(scanned.flags) == 2 and state.get("reference", ids) in ("", ids)
         st.button("Reset ids and threshold", on_click=reset, disabled=untouched)

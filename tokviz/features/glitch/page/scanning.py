@@ -6,7 +6,7 @@ from typing import get_args
 
 import streamlit as st
 
-from tokviz.base import catalog, names, phrases
+from tokviz.base import names, phrases
 from tokviz.base.errors import TokvizError
 from tokviz.features.glitch.suspects import with_threshold
 from tokviz.features.glitch.vocabulary import Vocabulary, survey
@@ -18,6 +18,8 @@ from tokviz.models.weights.scan import Scan
 from tokviz.render import commands
 from tokviz.ui import jobs, say, state
 from tokviz.ui.model_picker import pick_model
+
+OPENING_MODEL = "openai-community/gpt2"  # its glitch tokens are the published ones
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Scanned:
         return [i for i in ids if self.vocabulary.categories[i] in wanted]
 
 
-def pick(label: str = "Model", name: str = "m", default: str = catalog.DEFAULT_MODEL) -> str | None:
+def pick(label: str = "Model", name: str = "m", default: str = OPENING_MODEL) -> str | None:
     """The visitor's model. One that cannot be run, such as a quantized one, may yet be scanned."""
     if model := pick_model(get_args(Kind), default, label, name, weights=False):
         return model
@@ -75,9 +77,9 @@ def surveyed(model: str) -> tuple[Scan, Vocabulary] | None:
 
 def scanned(model: str) -> Scanned | None:
     """The visitor's scan. If their reference set cannot be used, the automatic one stands in."""
-    if st.session_state.setdefault(state.key("scanned"), model) != model:
-        st.session_state[state.key("scanned")] = model
-        reset()  # ids and cosines mean nothing to another model
+    # Ids and scores mean nothing to another model. A token's text does.
+    by_id = [name for name in ("token", "search") if state.get(name, "").strip().isdecimal()]
+    state.tie(model, "reference", "threshold", *by_id)
     if not (found := surveyed(model)):
         return None
     flags = ["-m", model]

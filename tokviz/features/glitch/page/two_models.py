@@ -4,13 +4,13 @@ from tokviz.base import catalog, names
 from tokviz.features.glitch import report
 from tokviz.features.glitch.comparison import compare, require_same_tokenizer
 from tokviz.features.glitch.page import tables
-from tokviz.features.glitch.page.scanning import Scanned, pick, surveyed
+from tokviz.features.glitch.page.scanning import OPENING_MODEL, Scanned, pick, surveyed
 from tokviz.ui import jobs
 
 
 def section(scanned: Scanned) -> list[str]:
     result = scanned.result
-    pair = (catalog.DEFAULT_MODEL, "openai-community/gpt2")  # a distilled model and its teacher
+    pair = (catalog.DEFAULT_MODEL, OPENING_MODEL)  # a distilled model and its teacher
     default = pair[names.short(result.model) != names.short(pair[1])]
     other = pick("Compare with", "other", default)
     if other is None:
