@@ -15,7 +15,8 @@ _SHAREGPT_ROLES = {
     **dict.fromkeys(("observation", "function_response"), "tool"),
     "human": "user",
 }
-_BESIDE = ("tools", "chat_template_kwargs", "documents")  # what a template reads beside messages
+# What a chat template reads beside the messages, and the shape of each.
+_BESIDE = {"tools": list, "chat_template_kwargs": dict, "documents": list}
 
 
 def chat_columns(rows: Sequence[Values], wanted: str | None, name: str) -> tuple[str, ...]:
@@ -56,7 +57,10 @@ def chat_of(row: Values, columns: Sequence[str]) -> dict[str, Any] | str:
     for column, role in zip(columns, ("user", "assistant"), strict=False):
         cell = row.get(column)
         if _is_messages(cell):
-            messages += [_turn(message) for message in _parsed(cell)]
+            turns = [_turn(message) for message in _parsed(cell)]
+            if role == "user" and len(columns) > 1:  # no answer inside a prompt is trained on
+                turns = [{**t, "weight": 0} if t["role"] == "assistant" else t for t in turns]
+            messages += turns
         elif len(columns) > 1 and cell is not None and not isinstance(cell, list | dict):
             messages.append({"role": role, "content": str(cell)})
         else:
@@ -70,6 +74,9 @@ def chat_of(row: Values, columns: Sequence[str]) -> dict[str, Any] | str:
     if system and isinstance(system, str) and messages[0]["role"] != "system":
         messages.insert(0, {"role": "system", "content": system})
     beside = {name: value for name in _BESIDE if (value := _parsed(row.get(name)))}
+    for name, value in beside.items():
+        if not isinstance(value, _BESIDE[name]):
+            return f"'{name}' is not a JSON {'list' if _BESIDE[name] is list else 'object'}"
     return {"messages": messages, **beside}
 
 
@@ -87,7 +94,7 @@ def _is_messages(cell: Any) -> bool:
     first = cell[0] if isinstance(cell, list) and cell else None
     if not isinstance(first, dict):
         return False
-    return ("role" in first and "content" in first) or ("from" in first and "value" in first)
+    return first.keys() >= {"role", "content"} or first.keys() >= {"from", "value"}
 
 
 def _parsed(cell: Any) -> Any:

@@ -174,6 +174,7 @@ class _FileTexts:
         self._group = None if group is None else find_column(columns, group, file.name)
         column = file.reading.column and find_column(columns, file.reading.column, file.name)
         self.chat_columns: tuple[str, ...] = ()
+        self._malformed = ""  # what is wrong with the first conversation that is not one
         if conversations and rows.kind != "lines":
             shaped = [values for _, values in rows.first]
             self.chat_columns = chat_columns(shaped, column or None, file.name)
@@ -188,7 +189,7 @@ class _FileTexts:
     def read(self) -> FileRead:
         last = []
         if self.chat_columns:
-            last = [f"conversations from {' and '.join(map(repr, self.chat_columns))}"]
+            last = [f"conversations from {', answered by '.join(map(repr, self.chat_columns))}"]
         elif self.rows.unsplit:
             last = [self.rows.unsplit]
         elif len(self.columns) > 1:
@@ -231,12 +232,16 @@ class _FileTexts:
         rows, group = self.rows, self._group
         for line, values in rows:
             chat = chat_of(values, self.chat_columns)
-            if isinstance(chat, str):
+            cell = rows.cells(line, values).get(group, "").strip() if group else ""
+            if not isinstance(chat, str):
+                text = self._plain("\n".join(map(content_of, chat["messages"])), line)
+                yield Document(line, text, cell, rows.name, chat)
+            elif (written := rows.cells(line, values).get(self.column)) is None:
                 rows.refuse(line, chat)
             else:
-                text = self._plain("\n".join(map(content_of, chat["messages"])), line)
-                cell = rows.cells(line, values).get(group, "").strip() if group else ""
-                yield Document(line, text, cell, rows.name, chat)
+                self._malformed = self._malformed or f"line {line}: {chat}"
+                rows.note("row", f"with malformed messages counted as text ({self._malformed})")
+                yield Document(line, self._plain(str(written), line), cell, rows.name)
 
 
 def read_documents(

@@ -9,10 +9,12 @@ import numpy as np
 
 from tokviz.base import names
 from tokviz.base.progress import Progress, silent
-from tokviz.features.corpus.counts import Example, FileRead
-from tokviz.files.tables import DataFile, Document, read_documents
+from tokviz.features.corpus.counts import Example
+from tokviz.files.json_rows import Values
+from tokviz.files.tables import DataFile, Document, FileRead, read_documents
 
 CHUNK_CHARACTERS, CHUNK_DOCUMENTS = 250_000, 5_000
+CHUNK_CONVERSATIONS = 1_000  # a chat template can add thousands of characters to each
 NO_GROUP = "(empty)"
 _EXAMPLE = 300  # characters
 
@@ -48,26 +50,33 @@ class Characters:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Neighbouring documents of one file. `done` is the share of the corpus read so far."""
+    """Neighbouring documents, a field at a time. `done` is the share of the corpus read so far."""
 
-    file: str
     lines: Sequence[int]
     texts: Sequence[str]
     groups: Sequence[str]
+    files: Sequence[str]
+    chats: Sequence[Values | None]
     done: float
 
     def example(self, index: int, at: int = 0) -> Example:
-        return example(self.file, self.lines[index], self.texts[index], max(at, 0))
+        return example(self.files[index], self.lines[index], self.texts[index], max(at, 0))
 
 
 class Corpus:
-    """One pass over several files. They are grouped by the column `group`, or else by file."""
+    """One pass over files or folders. They are grouped by the column `group`, or else by name."""
 
-    def __init__(self, files: Sequence[DataFile], group: str | None = None) -> None:
+    def __init__(
+        self, files: Sequence[DataFile], group: str | None = None, conversations: bool = False
+    ) -> None:
         # Opening reads only the start of each, so a question about the last file is asked at once.
-        self._opened = [read_documents(f.source, f.reading, f.name, group) for f in files]
+        self._opened = [
+            read_documents(file.source, file.reading, file.name, group, conversations)
+            for file in files
+        ]
         self._by_column = group is not None
         self.grouped = self._by_column or len(files) > 1
+        self.several = len(files) > 1 or any(file.is_folder for file in self._opened)
 
     @property
     def read(self) -> tuple[FileRead, ...]:
@@ -77,10 +86,11 @@ class Corpus:
     def __iter__(self) -> Iterator[Chunk]:
         labels = names.short_names([file.name for file in self._opened])
         for index, (file, label) in enumerate(zip(self._opened, labels, strict=True)):
-            for documents in _batched(iter(file)):
-                lines, texts, cells, *_ = zip(*documents, strict=True)
+            most = CHUNK_CONVERSATIONS if file.chat_columns else CHUNK_DOCUMENTS
+            for documents in _batched(iter(file), most):
+                lines, texts, cells, files, chats = zip(*documents, strict=True)
                 groups = [c or NO_GROUP for c in cells] if self._by_column else [label] * len(texts)
-                yield Chunk(file.name, lines, texts, groups, (index + file.done) / len(labels))
+                yield Chunk(lines, texts, groups, files, chats, (index + file.done) / len(labels))
 
 
 def read_through(file: DataFile, progress: Progress = silent) -> tuple[str, ...]:
@@ -91,13 +101,13 @@ def read_through(file: DataFile, progress: Progress = silent) -> tuple[str, ...]
     return corpus.read[0].detected
 
 
-def _batched(documents: Iterator[Document]) -> Iterator[list[Document]]:
+def _batched(documents: Iterator[Document], most: int) -> Iterator[list[Document]]:
     batch: list[Document] = []
     size = 0
     for document in documents:
         batch.append(document)
         size += len(document.text)
-        if size >= CHUNK_CHARACTERS or len(batch) >= CHUNK_DOCUMENTS:
+        if size >= CHUNK_CHARACTERS or len(batch) >= most:
             yield batch
             batch, size = [], 0
     if batch:

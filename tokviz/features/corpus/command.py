@@ -1,9 +1,11 @@
 """`tokviz corpus`: several tokenizers over whole files."""
 
 import argparse
+import os
 from dataclasses import replace
 
-from tokviz.base import catalog
+from tokviz.base import catalog, limits
+from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments, file_arguments, output
 from tokviz.cli.arguments import at_least
 from tokviz.features.corpus.lengths import BATCH_SIZE, MAX_LENGTH
@@ -22,7 +24,7 @@ _THRESHOLDS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="text, CSV, TSV or JSON Lines; several are groups"
+        "files", nargs="+", metavar="FILE", help="text, CSV, Excel, JSON Lines, Parquet or a folder; several are groups"
     )
     arguments.add_tokenizers(parser)
     parser.add_argument("--special", action="store_true", help="add the start and end tokens")
@@ -39,6 +41,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--audit-all", action="store_true", help="audit the Unicode of every document, however many"
     )
     arguments.add_output(parser)
+    chat = parser.add_argument_group(
+        "conversations", "Rows of messages are counted as the model receives them."
+    )
+    chat.add_argument("--as-text", action="store_true", help="count their JSON text instead")
+    chat.add_argument(
+        "--chat-template", metavar="FILE", help="Jinja to use in place of the model's own"
+    )
+    chat.add_argument(
+        "--lengths-only", action="store_true", help="do not look for the answers (quicker)"
+    )
     thresholds = parser.add_argument_group(
         "thresholds", "Exit with 1 when the corpus, or any group, is over a share: 0.01 or 1%."
     )
@@ -48,6 +60,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    chat_template = args.chat_template  # a file, or else the name of one of the tokenizer's own
+    if chat_template and (os.path.exists(chat_template) or os.sep in chat_template):
+        chat_template = arguments.read_file(chat_template, None, limits.CHAT_TEMPLATE)
     counts = scan_corpus(
         file_arguments.data_files(args.files, args),
         args.tokenizers or catalog.DEFAULT_TOKENIZERS,
@@ -55,8 +70,13 @@ def run(args: argparse.Namespace) -> int:
         args.special,
         [args.batch_size],
         args.audit_all,
+        args.as_text,
+        chat_template,
+        not args.lengths_only,
         output.progress_line(),
     )
+    if chat_template and not any(result.chat for result in counts.results):
+        raise TokvizError("No row was read as a conversation. Leave out --chat-template.")
     for file in counts.files:
         file_arguments.say_detected(*file)
     base = counts.base(args.base)

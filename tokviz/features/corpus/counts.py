@@ -7,7 +7,9 @@ from typing import NamedTuple
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
 from tokviz.base.findings import Finding
+from tokviz.features.corpus.chat.counts import ChatCounts
 from tokviz.features.corpus.lengths import Lengths, Waste, padding_waste
+from tokviz.files.tables import FileRead
 from tokviz.text.visible import excerpt
 
 LOSSY = 0.01  # past this unknown or dropped rate, a low token count is not good news
@@ -71,7 +73,7 @@ class Totals:
 
     @property
     def dropped_rate(self) -> float:
-        return self.dropped / self.characters
+        return self.dropped / max(self.characters, 1)
 
     @property
     def loses_text(self) -> bool:
@@ -95,6 +97,19 @@ class TokenizerCounts:
     dropped_characters: tuple[Occurrence, ...]
     special_tokens: tuple[Occurrence, ...]
     split_words: tuple[SplitWord, ...]
+    uncounted: int = 0  # the start and end tokens that the model adds, and the lengths leave out
+    limit: int | None = None  # the most tokens that the model takes, if it says
+    chat: ChatCounts | None = None
+
+    @property
+    def needed(self) -> int:
+        """The least multiple of 8 that leaves 99% whole, with the start and end tokens."""
+        return self.whole.lengths.suggested(self.uncounted)
+
+    @property
+    def suggested(self) -> int:
+        """A maximum length to use: what is `needed`, but never more than the model takes."""
+        return min(self.needed, self.limit or self.needed)
 
     @property
     def loses_text(self) -> bool:
@@ -111,13 +126,6 @@ class TokenizerCounts:
         return self.groups[group].lengths.mean / mean if mean else None
 
 
-class FileRead(NamedTuple):
-    """A file's name, and what the reader detected and left out."""
-
-    name: str
-    detected: tuple[str, ...]
-
-
 @dataclass(frozen=True)
 class CorpusCounts:
     """Several tokenizers on one corpus."""
@@ -126,6 +134,7 @@ class CorpusCounts:
     results: tuple[TokenizerCounts, ...]
     unicode: UnicodeSummary
     words_estimated: bool
+    names_files: bool = False  # whether a line number needs its file's name
 
     @property
     def titled(self) -> list[tuple[str, TokenizerCounts]]:

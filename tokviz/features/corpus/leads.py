@@ -83,5 +83,5 @@ def _named(character: str) -> str:
 
 
 def _place(counts: CorpusCounts, example: Example) -> Row:
-    file = {"File": example.file} if len(counts.files) > 1 else {}
+    file = {"File": example.file} if counts.names_files else {}
     return {**file, "First line": example.line}

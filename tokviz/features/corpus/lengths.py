@@ -1,5 +1,6 @@
 """Document lengths as a histogram: percentiles, truncation and padding follow from it exactly."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,10 +37,9 @@ class Lengths:
     def longest(self) -> int:
         return self.counts[-1][0]
 
-    @property
-    def suggested(self) -> int:
-        """The least multiple of 8 that leaves 99% of the documents whole."""
-        return max(8, -(-self.percentile(99) // 8) * 8)
+    def suggested(self, added: int = 0) -> int:
+        """The least multiple of 8 that leaves 99% of the documents whole, with `added` tokens."""
+        return 8 * max(1, math.ceil((self.percentile(99) + added) / 8))
 
     def percentile(self, percent: int) -> int:
         """The least length that this share of the documents fits in.

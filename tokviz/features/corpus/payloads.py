@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokviz.base import private
-from tokviz.features.corpus.counts import CorpusCounts, Example, FileRead, Occurrence, Totals
+from tokviz.features.corpus.chat.counts import ChatCounts
+from tokviz.features.corpus.counts import CorpusCounts, Example, Occurrence, Totals
 from tokviz.features.corpus.lengths import PERCENTILES
 from tokviz.features.corpus.thresholds import Breach
+from tokviz.files.tables import FileRead
 
 
 def corpus_json(
@@ -27,7 +29,8 @@ def corpus_json(
                 **_totals(result.whole, maximum),
                 "percentiles": {str(p): lengths.percentile(p) for p in PERCENTILES},
                 "longest": lengths.longest,
-                "suggested_max_length": lengths.suggested,
+                "suggested_max_length": result.suggested,
+                "model_max_length": result.limit,
                 "histogram": lengths.counts,
                 "padding": {"fixed": waste.fixed, "dynamic": waste.dynamic, "sorted": waste.sorted},
                 "vocabulary": {"size": result.vocabulary, "used": result.used},
@@ -38,6 +41,8 @@ def corpus_json(
                 "groups": groups,
             }
         )
+        if result.chat:
+            results[-1]["chat"] = _chat(result.chat, maximum)
     findings = [
         {"kind": k.kind, "severity": k.severity, "count": k.times, **place_json(k.example)}
         for k in counts.unicode.kinds
@@ -54,6 +59,27 @@ def corpus_json(
             "candidates": counts.unicode.candidates,
             "findings": findings,
         },
+    }
+
+
+def _chat(chat: ChatCounts, maximum: int) -> dict[str, Any]:
+    faults, trained = chat.faults(maximum), chat.trained
+    totals = {kind: rows.total for kind, rows in faults.items()}
+    return {
+        "conversations": chat.conversations,
+        "templated": chat.templated,
+        "estimate": chat.estimate,
+        "trained_tokens": trained and trained.tokens,
+        "trained_tokens_kept": trained and trained.kept(maximum),
+        "answers_cut": totals.get("cut"),
+        "answers_empty": totals.get("empty"),
+        "answers_unended": totals.get("unended") if chat.templated else None,
+        "rejected": totals["rejected"],
+        "rows": [
+            {"kind": kind, "file": place.file, "line": place.line}
+            for kind, rows in faults.items()
+            for place in rows.places
+        ],
     }
 
 

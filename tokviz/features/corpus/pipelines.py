@@ -9,9 +9,8 @@ from rapidfuzz.distance import Prefix
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
 from tokviz.features.corpus.chunks import Corpus, example
-from tokviz.features.corpus.counts import FileRead
 from tokviz.features.corpus.steps import pipeline
-from tokviz.files.tables import DataFile
+from tokviz.files.tables import DataFile, FileRead
 from tokviz.tokens.loading import load_tokenizer
 
 LISTED = 200
@@ -20,6 +19,7 @@ LISTED = 200
 class DifferingRow(NamedTuple):
     """A row after each pipeline, around its first difference, with the whole row's token counts."""
 
+    file: str
     line: int
     train: str
     serve: str
@@ -52,15 +52,17 @@ def compare_pipelines(
     documents = rewritten = differing = 0
     rows: list[DifferingRow] = []
     for chunk in corpus:
-        both = zip(chunk.lines, map(first, chunk.texts), map(second, chunk.texts), strict=True)
-        pairs = [(line, a, b) for line, a, b in both if a != b]
+        both = zip(map(first, chunk.texts), map(second, chunk.texts), strict=True)
+        pairs = [(index, a, b) for index, (a, b) in enumerate(both) if a != b]
         ids = tok.encode_batch([text for _, a, b in pairs for text in (a, b)])
-        for (line, a, b), a_ids, b_ids in zip(pairs, ids[::2], ids[1::2], strict=True):
-            differing += a_ids != b_ids
-            if a_ids != b_ids and len(rows) < LISTED:
-                at = Prefix.similarity(a, b)
-                train, serve = (example(file.name, line, text, at).text for text in (a, b))
-                rows.append(DifferingRow(line, train, serve, len(a_ids), len(b_ids)))
+        for (index, a, b), a_ids, b_ids in zip(pairs, ids[::2], ids[1::2], strict=True):
+            if a_ids == b_ids:
+                continue
+            differing += 1
+            if len(rows) < LISTED:
+                place, at = (chunk.files[index], chunk.lines[index]), Prefix.similarity(a, b)
+                train, serve = (example(*place, text, at).text for text in (a, b))
+                rows.append(DifferingRow(*place, train, serve, len(a_ids), len(b_ids)))
         documents, rewritten = documents + len(chunk.texts), rewritten + len(pairs)
         progress(chunk.done, f"Compared {count(documents, 'document')}")
     return PipelineComparison(

@@ -12,11 +12,10 @@ from tokviz.features.corpus.chunks import Characters, Chunk, Corpus
 from tokviz.features.corpus.counts import CorpusCounts
 from tokviz.features.corpus.findings import UnicodeTally
 from tokviz.features.corpus.lengths import BATCH_SIZE
-from tokviz.features.corpus.tally import Encoded, Tally
+from tokviz.features.corpus.tally import Counting, EncodedChunk, Tally
 from tokviz.features.corpus.words import WordCounts
 from tokviz.files.tables import DataFile
 from tokviz.tokens.loading import load_tokenizer
-from tokviz.tokens.tokenizer import Tokenizer
 
 
 def scan_corpus(
@@ -26,17 +25,24 @@ def scan_corpus(
     special: bool = False,
     batch_sizes: Collection[int] = (BATCH_SIZE,),
     audit_all: bool = False,
+    as_text: bool = False,
+    chat_template: str | None = None,
+    trained: bool = True,
     progress: Progress = silent,
 ) -> CorpusCounts:
-    """Measure every document. Groups are the values of the column `group`, or else the files."""
+    """Measure every document. Groups are the values of the column `group`, or else the files.
+
+    Conversations are counted as the model receives them, unless they are to be read `as_text`.
+    """
     if not tokenizers:
         raise TokvizError("No tokenizer was chosen. Choose one or more.")
-    corpus = Corpus(files, group)
-    tallies = [Tally(load_tokenizer(name), special, batch_sizes) for name in tokenizers]
+    corpus = Corpus(files, group, conversations=not as_text)
+    counting = Counting(special, batch_sizes, chat_template, trained)
+    tallies = [Tally(load_tokenizer(name), counting) for name in tokenizers]
     words, unicode = WordCounts(), UnicodeTally(audit_all)
     sizes: Counter[str] = Counter()
     documents = 0
-    for chunk, encoded in _encode_ahead(corpus, [tally.tok for tally in tallies]):
+    for chunk, encoded in _encode_ahead(corpus, tallies):
         for name, text in zip(chunk.groups, chunk.texts, strict=True):
             sizes[name] += len(text)
         limits.GROUPS.check(len(sizes), f"Column '{group}'" if group else "The files")
@@ -49,19 +55,19 @@ def scan_corpus(
         progress(chunk.done, f"Measured {count(documents, 'document')}")
     frequent = words.frequent()
     results = tuple(tally.result(sizes, frequent, corpus.grouped) for tally in tallies)
-    return CorpusCounts(corpus.read, results, unicode.result(), words.estimated)
+    return CorpusCounts(corpus.read, results, unicode.result(), words.estimated, corpus.several)
 
 
 def _encode_ahead(
-    chunks: Iterable[Chunk], tokenizers: Sequence[Tokenizer]
-) -> Iterator[tuple[Chunk, list[Encoded]]]:
+    chunks: Iterable[Chunk], tallies: Sequence[Tally]
+) -> Iterator[tuple[Chunk, list[EncodedChunk]]]:
     """Each chunk with its ids. The libraries free the GIL, so they encode while Python counts."""
 
-    def encode(chunk: Chunk) -> tuple[Chunk, list[Encoded]]:
-        return chunk, [Encoded(tok.encode_batch(chunk.texts)) for tok in tokenizers]
+    def encode(chunk: Chunk) -> tuple[Chunk, list[EncodedChunk]]:
+        return chunk, [tally.encode(chunk) for tally in tallies]
 
     with ThreadPoolExecutor(1) as pool:
-        waiting: list[Future[tuple[Chunk, list[Encoded]]]] = []
+        waiting: list[Future[tuple[Chunk, list[EncodedChunk]]]] = []
         for chunk in chunks:
             waiting.append(pool.submit(encode, chunk))
             if len(waiting) > 1:

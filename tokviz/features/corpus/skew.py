@@ -15,11 +15,11 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, part, silent
 from tokviz.features.corpus.chunks import example
-from tokviz.features.corpus.counts import Example, FileRead
+from tokviz.features.corpus.counts import Example
 from tokviz.features.corpus.divergence import Control, Pool, splits
 from tokviz.features.corpus.sampling import Sample, sample_file
 from tokviz.features.corpus.steps import STEPS
-from tokviz.files.tables import DataFile
+from tokviz.files.tables import DataFile, FileRead
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenizer import Tokenizer
 
@@ -230,4 +230,4 @@ def _rare(tokens: list[TokenCount]) -> list[TokenCount]:
 def _where(token: TokenCount, sample: Sample, rows: Sequence[list[int]]) -> Example:
     index = next(index for index, ids in enumerate(rows) if token.id in ids)
     text = sample.texts[index]
-    return example(sample.file.name, sample.lines[index], text, max(text.find(token.label), 0))
+    return example(*sample.places[index], text, max(text.find(token.label), 0))

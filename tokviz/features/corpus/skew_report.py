@@ -9,7 +9,7 @@ from tokviz.features.corpus.charts import skew_chart
 from tokviz.features.corpus.divergence import Control
 from tokviz.features.corpus.leads import Lead
 from tokviz.features.corpus.payloads import file_json
-from tokviz.features.corpus.pipelines import PipelineComparison
+from tokviz.features.corpus.pipelines import DifferingRow, PipelineComparison
 from tokviz.features.corpus.report import lead_table
 from tokviz.features.corpus.shares import percent
 from tokviz.features.corpus.skew import FEW, Side, Skew, TokenCount, Trial
@@ -161,6 +161,7 @@ def rare_leads(skew: Skew) -> list[Lead]:
                 "Id": token.id,
                 "In serving": token.serve,
                 "In training": token.train,
+                **({} if example.file == skew.serve.file.name else {"File": example.file}),
                 "Serving line": example.line,
             },
             example.text,
@@ -235,6 +236,7 @@ def _pipeline_rows(compared: PipelineComparison) -> list[Row]:
     """The first rows that differ."""
     return [
         {
+            **({} if row.file == compared.file.name else {"File": row.file}),
             "Line": row.line,
             "Training": row.train,
             "Serving": row.serve,
@@ -252,5 +254,10 @@ def pipeline_json(compared: PipelineComparison) -> dict[str, Any]:
         "file": file_json(compared.file),
         "documents": compared.documents,
         "differing": compared.differing,
-        "rows": [{"line": r.line, "train": r.train, "serve": r.serve} for r in compared.rows],
+        "rows": [_row_json(row, compared.file.name) for row in compared.rows],
     }
+
+
+def _row_json(row: DifferingRow, given: str) -> dict[str, Any]:
+    file = {} if row.file == given else {"file": row.file}  # one of a folder's
+    return {**file, "line": row.line, "train": row.train, "serve": row.serve}

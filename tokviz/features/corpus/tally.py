@@ -1,57 +1,87 @@
 """One tokenizer's running counts over a corpus. Their size does not grow with the corpus."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
-from itertools import chain
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
+from tokviz.features.corpus.chat.encoding import ChatEncoder, EncodedChat
+from tokviz.features.corpus.chat.tally import ChatTally
 from tokviz.features.corpus.chunks import Characters, Chunk
 from tokviz.features.corpus.counts import Example, TokenizerCounts, Totals
-from tokviz.features.corpus.lengths import Batches, Lengths
+from tokviz.features.corpus.encoding import Encoded, encode
+from tokviz.features.corpus.lengths import BATCH_SIZE, Batches, Lengths
 from tokviz.features.corpus.losses import Losses, Occurrences
+from tokviz.features.corpus.model_limit import model_limit
 from tokviz.features.corpus.words import split_words
 from tokviz.tokens.tokenizer import Tokenizer
 
+EncodedChunk = tuple[Encoded, list[EncodedChat]]  # the second is empty for plain texts
 
-class Encoded:
-    """A chunk's ids, end to end, with the number in each document."""
 
-    def __init__(self, rows: Sequence[Sequence[int]]) -> None:
-        self.lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-        self.ids = np.fromiter(chain.from_iterable(rows), np.int64, self.lengths.sum())
+@dataclass(frozen=True)
+class Counting:
+    """How documents are counted."""
 
-    def documents_with(self, token_id: int) -> np.ndarray:
-        """For each occurrence of an id, the index of its document."""
-        return self.lengths.cumsum().searchsorted(np.flatnonzero(self.ids == token_id), "right")
+    special: bool = False  # add the model's start and end tokens; a chat template has its own
+    batch_sizes: Collection[int] = (BATCH_SIZE,)
+    chat_template: str | None = None  # in place of each tokenizer's own
+    trained: bool = True  # find the answers in conversations
 
 
 class Tally:
-    """Takes each chunk's ids with nothing added. `special` adds the model's own to the lengths."""
+    """Takes each chunk with what `encode` made of it."""
 
-    def __init__(self, tok: Tokenizer, special: bool, batch_sizes: Collection[int]) -> None:
-        self.tok = tok
-        self._added = len(tok.start_ids) + len(tok.end_ids) if special else 0
+    def __init__(self, tok: Tokenizer, counting: Counting) -> None:
+        self.tok, self._counting = tok, counting
+        self._around = len(tok.start_ids) + len(tok.end_ids)
+        self._uncounted = 0
         self._ids = np.zeros(tok.size, np.int64)
         self._lengths: Counter[tuple[str, int]] = Counter()
-        self._batches = {size: Batches(size) for size in batch_sizes}
+        self._batches = {size: Batches(size) for size in counting.batch_sizes}
         self._unknown: Counter[str] = Counter()
         self._dropped: Counter[str] = Counter()
         self._unknown_example: Example | None = None
         self._losses, self._specials = Losses(tok), Occurrences()
         self._special_ids = np.array(sorted(tok.special_ids), np.int64)
+        self._chat: ChatTally | None = None
 
-    def add(self, chunk: Chunk, characters: Characters, encoded: Encoded) -> None:
-        lengths = (encoded.lengths + self._added).tolist()
+    @cached_property
+    def _chat_encoder(self) -> ChatEncoder:
+        counting = self._counting
+        return ChatEncoder(self.tok, counting.chat_template, counting.special, counting.trained)
+
+    def encode(self, chunk: Chunk) -> EncodedChunk:
+        """The slow part, which changes no count, and so can run ahead in another thread."""
+        if not any(chunk.chats):
+            return encode(chunk.texts, self.tok), []
+        chats = self._chat_encoder.encode(chunk)
+        return Encoded.of([chat.ids for chat in chats]), chats
+
+    def add(self, chunk: Chunk, characters: Characters, made: EncodedChunk) -> None:
+        encoded, chats = made
+        added = self._around if self._counting.special and not chats else 0
+        if not (self._counting.special or any(chat.templated for chat in chats)):
+            self._uncounted = self._around
+        lengths = (encoded.lengths + added).tolist()
         self._lengths.update(zip(chunk.groups, lengths, strict=True))
         for batches in self._batches.values():
             batches.add(lengths)
-        counts = np.bincount(encoded.ids, minlength=len(self._ids))
+        # OpenAI's unpublished chat tokens have stand-ins, whose ids lie past the vocabulary.
+        counts = np.bincount(encoded.ids, minlength=len(self._ids))[: len(self._ids)]
         self._ids += counts
-        for token_id in self._special_ids[counts[self._special_ids] > 0].tolist():
-            example = partial(self._special_example, chunk, encoded, token_id)
-            self._specials.add(self.tok.entry(token_id).label, int(counts[token_id]), example)
+        special_ids = self._special_ids[counts[self._special_ids] > 0].tolist()
+        if chats:
+            self._chat = self._chat or ChatTally(self._chat_encoder)
+            self._chat.add(chunk, chats)
+            self._add_typed_specials(chunk, special_ids)
+        else:
+            for token_id in special_ids:
+                example = partial(self._special_example, chunk, encoded, token_id)
+                self._specials.add(self.tok.entry(token_id).label, int(counts[token_id]), example)
         if self.tok.unknown_id is not None and counts[self.tok.unknown_id]:
             self._add_unknown(chunk, np.bincount(encoded.documents_with(self.tok.unknown_id)))
         self._dropped += self._losses.add_dropped(chunk, characters)
@@ -59,6 +89,14 @@ class Tally:
     def _special_example(self, chunk: Chunk, encoded: Encoded, token_id: int) -> Example:
         index = int(encoded.documents_with(token_id)[0])
         return chunk.example(index, chunk.texts[index].find(self.tok.entry(token_id).label))
+
+    def _add_typed_specials(self, chunk: Chunk, special_ids: Sequence[int]) -> None:
+        """A chat template's own special tokens are no fault. Those inside a message are."""
+        if special_ids:
+            typed = re.compile("|".join(re.escape(self.tok.entry(i).label) for i in special_ids))
+            for index, text in enumerate(chunk.texts):
+                for match in typed.finditer(text):
+                    self._specials.add(match[0], 1, partial(chunk.example, index, match.start()))
 
     def _add_unknown(self, chunk: Chunk, by_document: np.ndarray) -> None:
         indexes = np.flatnonzero(by_document).tolist()
@@ -101,4 +139,7 @@ class Tally:
             dropped_characters=self._losses.dropped.result(),
             special_tokens=self._specials.result(),
             split_words=split_words(frequent, self.tok),
+            uncounted=self._uncounted,
+            limit=model_limit(self.tok),
+            chat=self._chat and self._chat.result(),
         )

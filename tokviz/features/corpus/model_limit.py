@@ -1,0 +1,17 @@
+"""The most tokens that the model behind a tokenizer takes."""
+
+from tokviz.base.model_config import read_model_config
+from tokviz.tokens.loading import tokenizer_folder
+from tokviz.tokens.tokenizer import Tokenizer
+
+_POSITIONS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx")
+_UNSET = 10**8  # a tokenizer with no limit states 1e30
+
+
+def model_limit(tok: Tokenizer) -> int | None:
+    """The least that the tokenizer's settings or the model's state; None if neither says."""
+    folder = tokenizer_folder(tok.name)
+    config = read_model_config(folder / "config.json" if folder else None, tok.name)
+    stated = [tok.config.get("model_max_length"), *map(config.get, _POSITIONS)]
+    limits = [int(n) for n in stated if isinstance(n, int | float) and 0 < n < _UNSET]
+    return min(limits, default=None)
