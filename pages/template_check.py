@@ -1,39 +1,60 @@
-"""Template check: what goes wrong when a template is filled and tokenized, and the fix for it."""
+"""Template check: what a prompt costs, what goes wrong when it is tokenized, and the fix for it."""
 
 import streamlit as st
 
 from tokviz.base import catalog
-from tokviz.features.templates.page import chat, checking, editing, sections
+from tokviz.features.templates.page import (
+    billing,
+    chat,
+    checking,
+    ci,
+    editing,
+    examples,
+    findings,
+    sections,
+)
 from tokviz.features.templates.page.values import pick_values
+from tokviz.features.templates.page_settings import settings_of
 from tokviz.features.templates.report import METHOD
 from tokviz.render.report import Report
-from tokviz.ui import frame, report, say
+from tokviz.ui import frame, report, say, state
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
 SECTIONS = {
-    "budget": ("Budget", sections.budget),
-    "answers": ("Answer words", sections.answers),
-    "cost": ("Effect on a model", sections.cost),
+    "budget": ("Cost and cache", billing.section),
+    "cost": ("Effect on a model", sections.effect),
     "drift": ("Against another template", sections.differences),
-    "chat": ("Chat", chat.section),
+    "chat": ("Chat messages", chat.section),
 }
+
+old_tokenizers = [catalog.DEFAULT_TOKENIZERS[0], catalog.CHAT_MODEL]
+state.if_old_link(t=old_tokenizers, template=examples.FAULTY, samples="reviews")
+if state.get("tab", "") == "answers":
+    state.if_old_link(answers="positive, negative, classify")
+    state.put("tab", "cost")
 
 toks = []
 with st.container(), say.errors():
-    toks = pick_tokenizers((catalog.DEFAULT_TOKENIZERS[0], catalog.CHAT_MODEL), editing.menu)
+    toks = pick_tokenizers([catalog.CURRENT_TOKENIZER], examples.menu)
 left, right = st.columns([3, 2])
 with left:
-    template = editing.template_box(editing.FAULTY)
+    template = editing.template_box(examples.SUPPORT)
 with right:
     values = pick_values(template)
 
-if template and toks and (checked := checking.check(template, toks, values)):
+if template and toks and values and (checked := checking.check(template, toks, values)):
     with st.container():
-        checking.draw(checked)
-    order = ["chat", *SECTIONS] if template.is_chat else SECTIONS
-    chosen, more = frame.tabs({key: SECTIONS[key][0] for key in order}), []
+        findings.draw(checked)
+    if template.is_chat:  # where such a link opened
+        state.if_old_link(tab="chat")
+    chosen, more = frame.tabs({key: label for key, (label, _) in SECTIONS.items()}), []
     with st.container(), say.errors():
         more = SECTIONS[chosen][1](checked)
-    settings = {"template": template.text, "syntax": template.syntax}
-    frame.link("Find the format that works best", "template_search", **settings)
+    if chosen != "budget":
+        billing.include(checked)
+    with frame.buttons():
+        settings = settings_of(template, state.get("name", ""))
+        frame.link("Find the format that works best", "template_search", **settings)
+        frame.link("Look for hidden characters", "unicode", text=checked.prompt)
+    ci.draw(checked)
     report.draw(Report(method=METHOD, command=[*checked.command, *more]))

@@ -5,12 +5,15 @@ from datetime import UTC, date, datetime, time
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from tokviz.base import catalog, names, private
+
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, Provider
 
 MILLION = 1_000_000
 
 _FILES = (".gguf", ".json", ".model", ".txt")
+_NO_MODEL = ("builtin:", "tiktoken:", private.PREFIX)
 _FIRST_HOST = "openrouter"  # of the hosts that sell open models, it lists the most
 _SHORTEST_CACHED = {"openai": 1_024}  # tokens; a shorter prefix is billed as fresh input
 
@@ -36,7 +39,11 @@ def price_of(name: str, tokens: int = 0) -> Price | None:
     >>> price_of("gpt-4o").seller, price_of("openai-community/gpt2")
     ('OpenAI', None)
     """
-    entry = _entry(name.partition("@")[0].strip().lower())
+    known = names.known_as(name)
+    if known:
+        name = known.source if known.has_weights else known.typed
+    name = name.partition("@")[0].strip()
+    entry = None if _is_unsold(name) else _entry(name.lower())
     if entry is None:
         return None
     provider, model = entry
@@ -50,6 +57,19 @@ def price_of(name: str, tokens: int = 0) -> Price | None:
     shortest = _SHORTEST_CACHED.get(provider.id, 0)
     return Price(
         model.id, provider.name, fresh, cached, output or 0, model.context_window, shortest
+    )
+
+
+def _is_unsold(name: str) -> bool:
+    """Whether a name is surely no hosted model's, which saves loading the list."""
+    small = (*catalog.WORKSHOP_MODELS, *catalog.WORKSHOP_TOKENIZERS)
+    is_file = name.lower().endswith(_FILES)  # its name proves nothing about the model in it
+    return (
+        not name
+        or is_file
+        or name.startswith(_NO_MODEL)
+        or name in small
+        or name in map(names.short, small)
     )
 
 
@@ -95,8 +115,6 @@ def _entry(name: str) -> "tuple[Provider, ModelInfo] | None":
         hosts = sorted(_providers(), key=lambda provider: provider.id != _FIRST_HOST)
         entries = ((host, model) for host in hosts for model in host.models)
         return next(((host, model) for host, model in entries if model.id.lower() == name), None)
-    if name.endswith(_FILES):  # a file's name proves nothing about the model in it
-        return None
     try:
         return get_snapshot().find_provider_model(name, None, None, None)
     except LookupError:

@@ -7,8 +7,7 @@ from transformers import AutoTokenizer
 
 from tests.support import SMOLLM2
 from tokviz import TokvizError, check_template, load_tokenizer
-from tokviz.features.templates.check import filled
-from tokviz.features.templates.hidden import hidden_cost
+from tokviz.features.templates.check import Options, filled, run_check
 from tokviz.features.templates.template import Template
 from tokviz.tokens.loading import tokenizer_folder
 
@@ -27,6 +26,10 @@ PASTED = """{{ bos_token }}
 def prompts(messages, jinja=None, value="Fine"):
     template = Template(json.dumps(messages), chat_template=jinja)
     return filled(template, load_tokenizer(SMOLLM2), [{"text": value}])
+
+
+def hidden_cost(filled):
+    return run_check(filled, Options()).chat
 
 
 @pytest.fixture(scope="module")
@@ -59,13 +62,19 @@ def test_the_default_system_prompt_is_shown_as_hidden_cost():
 @pytest.mark.parametrize(
     ("messages", "jinja", "said"),
     [
-        ({"messages": [USER], "tools": TOOLS}, None, "ignores the tools"),
-        ([USER], "{{ messages[0].contnet }}!", "prints 'contnet'"),
-        ([SYSTEM, USER], "{{ messages[-1].content }}", "leaves out “Be brief.”"),
+        ({"messages": [USER], "tools": TOOLS}, None, "leaves out 1 tool ('look_up')"),
+        ([USER], "{{ messages[0].contnet }}!", "leaves out the text of message 1 (user)"),
+        ([SYSTEM, USER], "{{ messages[-1].content }}", "the text of message 1 (system)"),
     ],
 )
-def test_what_a_chat_template_loses_is_said(messages, jinja, said):
-    assert said in " ".join(hidden_cost(prompts(messages, jinja)).notes)
+def test_what_a_chat_template_loses_is_a_warning(messages, jinja, said):
+    [finding] = run_check(prompts(messages, jinja), Options()).warnings
+    assert finding.kind == "content_lost"
+    assert said in finding.message
+
+
+def test_a_misspelt_field_of_a_chat_template_is_named():
+    assert "prints 'contnet'" in hidden_cost(prompts([USER], "{{ messages[0].contnet }}!")).notes[0]
 
 
 def test_a_fault_of_the_chat_template_is_placed_there():

@@ -24,7 +24,10 @@ _THRESHOLDS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="text, CSV, Excel, JSON Lines, Parquet or a folder; several are groups"
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="text, CSV, Excel, JSON Lines, Parquet or a folder; several are groups",
     )
     arguments.add_tokenizers(parser)
     parser.add_argument("--special", action="store_true", help="add the start and end tokens")

@@ -5,11 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from math import ceil
 
-from rapidfuzz.distance import Prefix
-
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.skeleton import Span
-from tokviz.tokens.record import Token
 
 
 @dataclass(frozen=True)
@@ -27,21 +23,12 @@ class Budget:
     lengths: dict[int, int]
 
 
-def budget(prompts: Prompts, window: int | None = None) -> Budget:
+def budget(prompts: Prompts, prefix: int, window: int | None = None) -> Budget:
     """Measure filled prompts. Percentiles are by nearest rank, so each is a real length."""
     before, after = prompts.added
     lengths = sorted(len(ids) + len(before) + len(after) for ids in prompts.ids)
-    # A row with an empty value would count the space before it, which other rows' values absorb.
-    row = next((row for row, given in enumerate(prompts.given) if all(given)), 0)
-    spans = prompts.spans(row)
-    in_value = [holds_value(token, spans) for token in prompts.tokenization(row).tokens]
-    lowest, highest = min(prompts.ids), max(prompts.ids)
-    if lowest == highest:
-        prefix = [*in_value, True].index(True)
-    else:
-        prefix = len(before) + Prefix.similarity(lowest, highest)
     return Budget(
-        fixed=in_value.count(False),
+        fixed=fixed_tokens(prompts),
         least=lengths[0],
         median=lengths[ceil(len(lengths) * 0.5) - 1],
         p95=lengths[ceil(len(lengths) * 0.95) - 1],
@@ -53,6 +40,12 @@ def budget(prompts: Prompts, window: int | None = None) -> Budget:
     )
 
 
-def holds_value(token: Token, spans: list[Span]) -> bool:
-    """Whether a token covers any character of a value."""
-    return any(max(token.start, start) < min(token.end, end) for start, end in spans)
+def fixed_tokens(prompts: Prompts) -> int:
+    """How many of a prompt's tokens hold nothing of a value."""
+    # A row with an empty value would count the space before it, which other rows' values absorb.
+    row = next((row for row, given in enumerate(prompts.given) if all(given)), 0)
+    in_value = bytearray(len(prompts.texts[row]))
+    for start, end in prompts.spans(row):
+        in_value[start:end] = b"\1" * (end - start)
+    tokens = prompts.tokenization(row).tokens
+    return sum(1 not in in_value[token.start : token.end] for token in tokens)

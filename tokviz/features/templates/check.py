@@ -1,59 +1,39 @@
 """Check a template: fill it, tokenize it, and report what its author is unlikely to have meant."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tokviz.base.errors import TokvizError
 from tokviz.base.findings import warnings_in
 from tokviz.base.phrases import count
-from tokviz.features.templates.answers import AnswerCheck, check_answers
+from tokviz.features.templates.answers import AnswerCheck, check_answers, require_answers
 from tokviz.features.templates.budget import Budget, budget
-from tokviz.features.templates.checks import (
-    characters,
-    control,
-    fragments,
-    markers,
-    seams,
-    spacing,
-    window,
-)
-from tokviz.features.templates.checks.draft import Draft
-from tokviz.features.templates.checks.finish import finish
-from tokviz.features.templates.filling import Prompts, Row, fill, stand_ins
-from tokviz.features.templates.findings import TITLES, Finding
+from tokviz.features.templates.caching import Cache, cache_of
+from tokviz.features.templates.caveats import caveats, doubt, is_estimate
+from tokviz.features.templates.checks.every import Options, sightings, warnings_seen
+from tokviz.features.templates.checks.finish import finish, focus_of
+from tokviz.features.templates.filling import Prompts, Row, filled
+from tokviz.features.templates.findings import Finding
+from tokviz.features.templates.fixes import Bench, tally_of
 from tokviz.features.templates.hidden import HiddenCost, hidden_cost
+from tokviz.features.templates.parts import Part, parts_of
+from tokviz.features.templates.skeleton import Span
 from tokviz.features.templates.template import Template, as_template
 from tokviz.tokens.loading import as_tokenizer
 from tokviz.tokens.tokenizer import Tokenizer
 
-# In the order of fixing: a fix for an earlier kind can settle a later one.
-_CHECKS: dict[str, Callable[[Prompts], Iterator[Draft]]] = {
-    "foreign_marker": markers.find,
-    "double_start": control.double_start,
-    "special_token": control.special_token,
-    "invisible": characters.unseen,
-    "line_ending": spacing.line_ending,
-    "trailing_space": spacing.trailing_space,
-    "unknown_token": characters.unknown_token,
-    "whitespace_lost": spacing.whitespace_lost,
-    "seam": seams.find,
-    "fragmented": fragments.find,
-}
+__all__ = ["Options", "filled"]
+
 _MOST_FIXES = 40
-
-
-@dataclass(frozen=True)
-class Options:
-    """What to check besides the template: a window in tokens, answer words, kinds to leave out."""
-
-    max_tokens: int | None = None
-    answers: Sequence[str] = ()
-    ignore: Collection[str] = ()
+_IN_HEADLINE = 2  # findings
 
 
 @dataclass(frozen=True)
 class Check:
-    """All that a check found for one tokenizer. With no values, one stand-in row was used."""
+    """All that a check found for one tokenizer. With no values, one stand-in row was used.
+
+    `notes` say what was estimated, left uncounted or ignored. `doubt` is why finding nothing would
+    not mean that all is well.
+    """
 
     tokenizer: str
     rows: int
@@ -61,6 +41,11 @@ class Check:
     budget: Budget
     answers: tuple[AnswerCheck, ...]
     chat: HiddenCost | None
+    parts: tuple[Part, ...]
+    cache: Cache
+    estimate: bool
+    notes: tuple[str, ...]
+    doubt: str | None
 
     @property
     def warnings(self) -> list[Finding]:
@@ -91,35 +76,25 @@ def check_template(
     return findings(filled(as_template(template, syntax), as_tokenizer(tok), values), Options())
 
 
-def filled(template: Template, tok: Tokenizer, values: Sequence[Row] | None) -> Prompts:
-    """The prompts for some values, or for a stand-in where there are none."""
-    if isinstance(values, str | Mapping):
-        raise TokvizError('The values are not a list. Pass one such as [{"text": "Fine"}].')
-    return fill(template, tok, list(values or ()) or [stand_ins(template)])
-
-
 def findings(prompts: Prompts, options: Options) -> list[Finding]:
-    """Run every check. Warnings come first."""
-    checks = dict(_CHECKS)
-    if (most := options.max_tokens) is not None:
-        checks["over_budget"] = lambda prompts: window.find(prompts, most)
-    drafts = [
-        d for kind, find in checks.items() if kind not in options.ignore for d in find(prompts)
-    ]
-    drafts.sort(key=lambda draft: draft.severity != "warning")
-    return [finish(draft, prompts) for draft in drafts]
+    """Run every check. What has the most at stake comes first."""
+    return _findings([prompts], options)[0]
+
+
+def alerts(prompts: Prompts) -> list[Span]:
+    """Where the warnings are in one prompt. It is quicker than `findings`, as no fix is tried."""
+    return [focus_of(one) for one in warnings_seen(prompts, Options(ignore=["content_lost"]))]
+
+
+def run_checks(every: Sequence[Prompts], options: Options) -> list[Check]:
+    """A check of one template under each tokenizer. No fix makes it worse for any of them."""
+    pairs = zip(every, _findings(every, options), strict=True)
+    return [_check(prompts, found, options) for prompts, found in pairs]
 
 
 def run_check(prompts: Prompts, options: Options) -> Check:
-    """The findings, the budget, the answers and the chat template's hidden cost."""
-    return Check(
-        tokenizer=prompts.tok.name,
-        rows=len(prompts.texts),
-        findings=tuple(findings(prompts, options)),
-        budget=budget(prompts, options.max_tokens),
-        answers=tuple(check_answers(prompts.texts[0], options.answers, prompts.tok)),
-        chat=hidden_cost(prompts) if prompts.template.is_chat else None,
-    )
+    """A check under one tokenizer."""
+    return run_checks([prompts], options)[0]
 
 
 def fix_all(
@@ -131,18 +106,28 @@ def fix_all(
 ) -> Fixed:
     """Apply the fix of each warning, checking again after each. Notes are left to the author."""
     rows, applied = list(values), list[Finding]()
-    tried = {template.text}
+    every = [filled(template, tok, rows) for tok in toks]
+    seen = [one for prompts in every for one in warnings_seen(prompts, options)]
+    texts = {template.text}
     while len(applied) < _MOST_FIXES:
-        for finding in (f for tok in toks for f in findings(filled(template, tok, rows), options)):
-            fix = finding.fix
-            if finding.severity != "warning" or not fix or (fix.values and not values_too):
+        bench = Bench(every, seen, options)
+        for sighting in seen:
+            tried = bench.tried(sighting)
+            if not tried or (tried.fix.values and not values_too):
                 continue
-            new, new_rows = template.with_text(fix.template(template.text)), fix.rows(rows)
-            # One tokenizer's fix may undo another's, or give messages to one that cannot read them.
-            if (new.text not in tried or new_rows != rows) and _readable(new, toks, new_rows):
-                template, rows = new, new_rows
-                tried.add(template.text)
-                applied.append(finding)
+            new, new_rows = (
+                template.with_text(tried.fix.template(template.text)),
+                tried.fix.rows(rows),
+            )
+            if new.text in texts and new_rows == rows:  # one tokenizer's fix may undo another's
+                continue
+            # The bench has tried it on a sample only.
+            new_every = [filled(new, tok, new_rows) for tok in toks]
+            new_seen = [one for prompts in new_every for one in warnings_seen(prompts, options)]
+            if tally_of(new_seen) <= tally_of(seen):
+                applied.append(finish(sighting, tried))
+                template, rows, every, seen = new, new_rows, new_every, new_seen
+                texts.add(template.text)
                 break
         else:
             break
@@ -150,29 +135,53 @@ def fix_all(
 
 
 def merged(checks: Sequence[Check]) -> list[dict[str, Finding]]:
-    """Each finding once, as every tokenizer that has it sees it. Warnings come first."""
+    """Each finding once, as every tokenizer that has it sees it, by what is at stake."""
     alike: dict[object, dict[str, Finding]] = {}
     for one in checks:
         for f in one.findings:
-            key = (f.severity, f.kind, f.start, f.end, f.fix.description if f.fix else f.message)
+            key = (f.severity, f.kind, f.start, f.end, f.fix.description if f.fix else "")
             if one.tokenizer in alike.get(key, ()):  # such as both edges of one slot
                 key = (*key[:-1], f.message)
             alike.setdefault(key, {})[one.tokenizer] = f
-    return sorted(alike.values(), key=lambda group: next(iter(group.values())).severity == "note")
+    return sorted(alike.values(), key=lambda group: min(f.rank for f in group.values()))
 
 
 def headline(checks: Sequence[Check]) -> str:
-    """What some checks come to, in one line."""
+    """What some checks come to: the two things with the most at stake, in words."""
     found = [next(iter(group.values())) for group in merged(checks)]
-    warnings = [TITLES[f.kind].lower() for f in found if f.severity == "warning"]
-    prompts, notes = count(checks[0].rows, "prompt"), len(found) - len(warnings)
-    if not warnings:
-        return f"No problem in {prompts}" + (f", and {count(notes, 'note')}." if notes else ".")
-    return f"{count(len(warnings), 'problem')} in {prompts}: {', '.join(dict.fromkeys(warnings))}."
+    # A short prefix breaks nothing, but it costs money in every call.
+    pressing = [f for f in found if f.severity == "warning" or f.kind == "short_prefix"]
+    if said := list(dict.fromkeys(f.summary for f in pressing))[:_IN_HEADLINE]:
+        if more := sum(f.summary not in said for f in warnings_in(found)):
+            said.append(f"{count(more, 'more problem')} {'is' if more == 1 else 'are'} below.")
+        return " ".join(said)
+    notes = f", and {count(len(found), 'note')}" if found else ""
+    doubts = [check.doubt for check in checks if check.doubt]
+    if doubts:
+        return f"No problem in what could be checked{notes}. {doubts[0]}"
+    return f"No problem in {count(checks[0].rows, 'prompt')}{notes}."
 
 
-def _readable(template: Template, toks: Sequence[Tokenizer], rows: Sequence[Row]) -> bool:
-    try:
-        return all(filled(template, tok, rows[:1]) for tok in toks)
-    except TokvizError:
-        return False
+def _findings(every: Sequence[Prompts], options: Options) -> list[list[Finding]]:
+    require_answers(options.answers)
+    seen = [sightings(prompts, options) for prompts in every]
+    bench = Bench(every, [one for own in seen for one in own], options)
+    finished = [[finish(one, bench.tried(one)) for one in own] for own in seen]
+    return [sorted(own, key=lambda finding: finding.rank) for own in finished]
+
+
+def _check(prompts: Prompts, found: Sequence[Finding], options: Options) -> Check:
+    parts, cache = parts_of(prompts), cache_of(prompts)
+    return Check(
+        tokenizer=prompts.loaded.name,
+        rows=len(prompts.texts),
+        findings=tuple(found),
+        budget=budget(prompts, cache.prefix, options.max_tokens),
+        answers=tuple(check_answers(prompts.texts[0], options.answers, prompts.tok)),
+        chat=hidden_cost(prompts, parts),
+        parts=parts,
+        cache=cache,
+        estimate=is_estimate(prompts),
+        notes=tuple(caveats(prompts, cache)),
+        doubt=doubt(prompts),
+    )

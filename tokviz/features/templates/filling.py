@@ -1,44 +1,68 @@
 """From a template and rows of values to the prompts that a model receives."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import Any
+from itertools import cycle
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.features.templates.skeleton import MARK, Skeleton, Span, slot_index
-from tokviz.features.templates.slots import Slot
+from tokviz.features.templates import chatting
+from tokviz.features.templates.chatting import Chat
+from tokviz.features.templates.outlines import (
+    STAND_IN,
+    Outline,
+    Row,
+    outlines,
+    require_values,
+    stand_ins,
+    with_variables,
+)
+from tokviz.features.templates.skeleton import Skeleton, Span
 from tokviz.features.templates.template import Template
-from tokviz.text.visible import excerpt, require_encodable
-from tokviz.tokens.chat.conversation import read_conversation
-from tokviz.tokens.chat.sandbox import render
+from tokviz.tokens.chat import rendering
 from tokviz.tokens.record import Tokenization
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
 
-Row = Mapping[str, Any]
-
-STAND_IN = "example"
+__all__ = [
+    "STAND_IN",
+    "Prompts",
+    "Row",
+    "can_read",
+    "fill",
+    "filled",
+    "require_values",
+    "stand_ins",
+]
 
 
 @dataclass(frozen=True)
 class Prompts:
     """A template, filled for one tokenizer.
 
-    `given` has each row's values in the order of the skeleton's slots. `shown` has them as they
-    stand in the prompt, which a chat template may have trimmed; None if they cannot be found.
+    `tok` gives the prompts their ids. It is `loaded`, unless messages are sanitized or counted by
+    OpenAI's rule. `given` has each row's values in the order of the skeleton's slots. `shown` has
+    them as they stand in the prompt, which a chat template may have trimmed; None if they cannot
+    be found.
+
+    Where logic gives rows different skeletons, `skeleton` and `chat` are the first row's, and
+    `routes` has the rows that share each, with their numbers.
     """
 
     template: Template
     tok: Tokenizer
+    loaded: Tokenizer
     rows: Sequence[Row]
     skeleton: Skeleton
     texts: list[str]
     given: list[tuple[str, ...]]
     shown: Sequence[tuple[str, ...] | None]
-    undefined: Sequence[str] = ()
+    chat: Chat | None = None
+    undefined: Sequence[str] = ()  # names that the chat template printed, and nobody set
+    unfilled: Sequence[str] = ()  # the same for the template's own logic
+    routes: Sequence[tuple[Sequence[int], "Prompts"]] = field(default=(), repr=False)
 
     @property
     def special(self) -> bool:
@@ -48,6 +72,8 @@ class Prompts:
     @cached_property
     def ids(self) -> list[list[int]]:
         """Each prompt's ids, with nothing added."""
+        if self.routes:
+            return [route.ids[row] for route, row in self._places]
         return self.tok.encode_batch(self.texts)
 
     @cached_property
@@ -60,6 +86,18 @@ class Prompts:
         """The ids that the model receives before and after each prompt's own."""
         return (self.tok.start_ids, self.tok.end_ids) if self.special else ((), ())
 
+    @property
+    def stood_in(self) -> bool:
+        """Whether the slots hold a stand-in, for want of values."""
+        names = self.template.names
+        given = [{name: row.get(name) for name in names} for row in self.rows[:2]]
+        return bool(names) and given == [stand_ins(self.template)]
+
+    @property
+    def alike(self) -> Sequence[tuple[Sequence[int], "Prompts"]]:
+        """The prompts in sets that share a skeleton, each with its rows' numbers."""
+        return self.routes or [(range(len(self.texts)), self)]
+
     def received(self, row: int) -> list[int]:
         """All the ids that the model receives for one row."""
         before, after = self.added
@@ -67,21 +105,33 @@ class Prompts:
 
     def only(self, row: int) -> "Prompts":
         """One of the prompts, alone."""
+        prompts, row = self._places[row] if self.routes else (self, row)
+        if len(prompts.texts) == 1:
+            return prompts
         one = slice(row, row + 1)
         return replace(
-            self,
-            rows=self.rows[one],
-            texts=self.texts[one],
-            given=self.given[one],
-            shown=self.shown[one],
+            prompts,
+            rows=prompts.rows[one],
+            texts=prompts.texts[one],
+            given=prompts.given[one],
+            shown=prompts.shown[one],
         )
+
+    def in_prompt(self, row: int, span: Span) -> Span:
+        """Where a span of the skeleton is in the prompt of a row that has that skeleton."""
+        position = self.skeleton.positions(self.shown[row] or self.given[row])
+        return position(span[0]), position(span[1])
 
     def spans(self, row: int) -> list[Span]:
         """Where the values are in one prompt."""
-        return self.skeleton.spans(self.shown[row] or ())
+        skeleton = self._places[row][0].skeleton if self.routes else self.skeleton
+        return skeleton.spans(self.shown[row] or ())
 
     def tokenization(self, row: int) -> Tokenization:
         """One prompt, as the model receives it."""
+        if self.routes:
+            route, row = self._places[row]
+            return route.tokenization(row)
         if row not in self._tokenized:
             self._tokenized[row] = tokenize(self.texts[row], self.tok, self.special)
         return self._tokenized[row]
@@ -90,102 +140,80 @@ class Prompts:
     def _tokenized(self) -> dict[int, Tokenization]:
         return {}
 
+    @cached_property
+    def _places(self) -> list[tuple["Prompts", int]]:
+        return _places(self.routes)
 
-def stand_ins(template: Template, text: str = STAND_IN) -> dict[str, str]:
-    """A row for a template that was given no values. Slots that need a number get 1."""
-    numeric = {slot.name for slot in template.slots if not _takes(slot, text)}
-    return {name: "1" if name in numeric else text for name in template.names}
+
+def can_read(template: Template, tok: Tokenizer) -> bool:
+    """Whether there is a chat template for a tokenizer, if the template needs one."""
+    return not template.is_chat or bool(
+        chatting.source_for(template, tok) or rendering.can_render(tok)
+    )
+
+
+def filled(template: Template, tok: Tokenizer, values: Sequence[Row] | None) -> Prompts:
+    """The prompts for some values, or for a stand-in where there are none."""
+    if isinstance(values, str | Mapping):
+        raise TokvizError('The values are not a list. Pass one such as [{"text": "Fine"}].')
+    return fill(template, tok, list(values or ()) or [stand_ins(template)])
 
 
 def fill(
     template: Template, tok: Tokenizer, rows: Sequence[Row], today: date | None = None
 ) -> Prompts:
     """Fill a template with each row. `today` fixes the date, for chat templates that print it."""
-    limits.TEMPLATE_VALUES.check(len(rows))
-    columns = {slot: _column(template, slot, rows) for slot in dict.fromkeys(template.slots)}
-    sizes = {slot: sum(map(len, column)) for slot, column in columns.items()}
-    limits.FILLED_PROMPTS.check(
-        len(template.text) * len(rows) + sum(sizes[slot] for slot in template.slots)
+    rows = with_variables(template, rows)
+    routes = []
+    size = 0
+    for outline in outlines(template, rows):
+        routes.append((outline.rows, _fill(template, outline, tok, rows, today)))
+        size += sum(map(len, routes[-1][1].texts))
+        limits.FILLED_PROMPTS.check(size)
+    if len(routes) == 1:
+        return routes[0][1]
+    places = _places(routes)
+    return replace(
+        routes[0][1],
+        rows=rows,
+        texts=[route.texts[row] for route, row in places],
+        given=[route.given[row] for route, row in places],
+        shown=[route.shown[row] for route, row in places],
+        undefined=sorted({name for _, route in routes for name in route.undefined}),
+        unfilled=sorted({name for _, route in routes for name in route.unfilled}),
+        routes=routes,
     )
 
-    def in_order(slots: Sequence[Slot]) -> list[tuple[str, ...]]:
-        return list(zip(*(columns[s] for s in slots), strict=True)) if slots else [()] * len(rows)
 
-    if not template.is_chat:
-        skeleton, given = template.skeletons[0], in_order(template.slots)
-        return Prompts(template, tok, rows, skeleton, list(map(skeleton.fill, given)), given, given)
-    conversations = [template.marked, *map(template.filled_messages, in_order(template.slots))]
-    like = read_conversation(template.text)
-    rendered = render(conversations, like, tok, template.chat_template, today)
-    marked, *texts = rendered.texts
-    skeleton = _chat_skeleton(template, marked)
-    given = in_order(skeleton.order)
+def _places(routes: Sequence[tuple[Sequence[int], Prompts]]) -> list[tuple[Prompts, int]]:
+    """For each row, the prompts that hold it, and its number there."""
+    places = {n: (route, row) for numbers, route in routes for row, n in enumerate(numbers)}
+    return [places[number] for number in range(len(places))]
+
+
+def _fill(
+    template: Template, outline: Outline, tok: Tokenizer, rows: Sequence[Row], today: date | None
+) -> Prompts:
+    own, unfilled = [rows[row] for row in outline.rows], sorted(outline.undefined)
+    if outline.data is None:
+        skeleton, given = outline.texts[0].skeleton, outline.values
+        texts = list(map(skeleton.fill, given))
+        return Prompts(template, tok, tok, own, skeleton, texts, given, given, unfilled=unfilled)
+    chat, skeleton, rendered = chatting.render(template, outline, tok, today)
+    # A chat template may leave out, repeat or reorder the marks.
+    written: dict[str, list[int]] = {}
+    for index, mark in enumerate(s.text[at] for _, s in outline.texts for at in s.marks):
+        written.setdefault(mark, []).append(index)
+    turns = {mark: cycle(indexes) for mark, indexes in written.items()}
+    order = [next(turns[skeleton.text[at]]) for at in skeleton.marks]
+    given = [tuple(values[index] for index in order) for values in outline.values]
+    texts = [one.text for one in rendered]
     shown = [_as_shown(skeleton, text, values) for text, values in zip(texts, given, strict=True)]
-    return Prompts(template, tok, rows, skeleton, texts, given, shown, rendered.undefined)
-
-
-def require_values(template: Template, rows: Sequence[Row], lines: Sequence[int] = ()) -> None:
-    """Refuse rows that cannot fill the template. `lines` are the rows' lines in their file."""
-    for slot in dict.fromkeys(template.slots):
-        _column(template, slot, rows, lines)
-
-
-def _column(
-    template: Template, slot: Slot, rows: Sequence[Row], lines: Sequence[int] = ()
-) -> list[str]:
-    column: list[str] = []
-    name, formatted = slot.name, slot.spec or slot.conversion
-
-    def refuse(problem: str) -> TokvizError:
-        row = len(column)
-        return TokvizError(f"Row {row + 1}{f' (line {lines[row]})' if lines else ''} {problem}")
-
-    for row in rows:
-        if type(row) is not dict and not isinstance(row, Mapping):
-            raise refuse(f"is not a dict. Give each row as {{{name!r}: …}}.")
-        value = row.get(name)
-        if value is None:
-            has = ", ".join(excerpt(str(key), 24) for key in list(row)[:8] if row[key] is not None)
-            remedy = template.syntax_note or "Add it, or rename the slot."
-            raise refuse(f"has no value for the slot {name!r}; it has {has or 'none'}. {remedy}")
-        try:
-            shown = value if type(value) is str and not formatted else slot.show(value)
-            if not shown.isascii():
-                require_encodable(shown)
-        except (ValueError, TypeError, OverflowError):
-            raise refuse(
-                f"has “{excerpt(str(value))}” for the slot {name!r}, which does not fit the "
-                f"format {slot.spec!r}. Correct the value."
-            ) from None
-        except TokvizError as error:
-            raise refuse(f"has a broken value for the slot {name!r}. {error}") from None
-        column.append(shown)
-    return column
-
-
-def _takes(slot: Slot, text: str) -> bool:
-    try:
-        slot.show(text)
-    except ValueError:
-        return False
-    return True
-
-
-def _chat_skeleton(template: Template, marked: str) -> Skeleton:
-    """Find the messages' own text again in what the chat template made of their marked form."""
-    if any(slot_index(found) >= len(template.slots) for found in MARK.findall(marked)):
-        require_encodable(marked)
-    sources: list[Span | None] = [None] * len(marked)
-    cursor = 0
-    for part in template.skeletons:
-        for text in (part.text, part.text.strip()):
-            at = marked.find(text, cursor)
-            at = marked.find(text) if at < 0 else at
-            if text and at >= 0:
-                skipped, cursor = part.text.find(text), at + len(text)
-                sources[at:cursor] = part.sources[skipped : skipped + len(text)]
-                break
-    return Skeleton(marked, template.slots, tuple(sources))
+    undefined = sorted({name for one in rendered for name in one.undefined})
+    reader = rendering.reader(rendered, tok, chat.source)
+    return Prompts(
+        template, reader, tok, own, skeleton, texts, given, shown, chat, undefined, unfilled
+    )
 
 
 def _as_shown(skeleton: Skeleton, text: str, given: tuple[str, ...]) -> tuple[str, ...] | None:

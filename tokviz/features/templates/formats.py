@@ -7,7 +7,8 @@ the punctuation and the white space around them are changed, never a word or a s
 import random
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, product, zip_longest
 
@@ -15,7 +16,7 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.features.templates.skeleton import MARK
 from tokviz.features.templates.template import Template
-from tokviz.tokens.chat.conversation import read_conversation, write_conversation
+from tokviz.tokens.chat.conversation import text_of, write_conversation
 
 DEFAULT_COUNT = 24
 
@@ -138,13 +139,14 @@ def generate(
     require_same_slots(template, own)
     for number, other in enumerate(own, 1):
         found.setdefault(other.text, Format(other, (f"your format {number}",)))
-    for changes, text in _variants(template, chat, random.Random(seed)):
+    for changes, text, ending in _variants(template, chat, random.Random(seed)):
         if len(found) >= count:
             break
         if 0 < len(text) <= limits.TEMPLATE.value and text not in found:
-            variant = template.with_text(text)
-            if variant.names == template.names:
-                found[text] = Format(variant, changes)
+            with suppress(TokvizError):  # a change can break the messages that Jinja writes
+                variant = replace(template, text=text, ending=ending)
+                if variant.names == template.names:
+                    found[text] = Format(variant, changes)
     return list(found.values())
 
 
@@ -165,7 +167,9 @@ def require_same_slots(template: Template, own: Sequence[Template]) -> None:
 
 def _variants(
     template: Template, chat: bool, generator: random.Random
-) -> Iterator[tuple[tuple[str, ...], str]]:
+) -> Iterator[tuple[tuple[str, ...], str, str]]:
+    """Each variant's changes, its text, and the file ending that it is read by."""
+
     def changed(*changes: Change) -> str:
         texts = [skeleton.text for skeleton in template.skeletons]
         for change in changes:
@@ -173,29 +177,31 @@ def _variants(
             texts[first:] = map(change[1], texts[first:])
         return template.unmarked(texts)
 
-    yield from (((name,), text) for name, text in _wrappers(template, chat))
+    yield from (((name,), text, ending) for name, text, ending in _wrappers(template, chat))
     useful = [[c for c in group if changed(c) != template.text] for group in _CHANGES.values()]
     singles = [change for turn in zip_longest(*useful) for change in turn if change]
     pairs = [pair for groups in combinations(useful, 2) for pair in product(*groups)]
     for changes in [*zip(singles), *generator.sample(pairs, len(pairs))]:
-        yield tuple(name for name, _ in changes), changed(*changes)
+        yield tuple(name for name, _ in changes), changed(*changes), template.ending
 
 
-def _wrappers(template: Template, chat: bool) -> Iterator[tuple[str, str]]:
+def _wrappers(template: Template, chat: bool) -> Iterator[tuple[str, str, str]]:
     """A plain template as chat messages, or messages as a plain template."""
-    if template.is_chat:
-        yield "no chat wrapper", "\n".join(passage.text for passage in template.passages)
-        conversation = read_conversation(template.text)
+    if conversation := template.conversation:
+        yield "no chat wrapper", "\n".join(map(text_of, conversation.messages)), ".txt"
         if conversation.messages[0]["role"] == "system" and len(conversation.messages) > 1:
             system, user, *rest = conversation.messages
             if all(isinstance(message.get("content"), str) for message in (system, user)):
                 merged = {**user, "content": f"{system['content']}\n\n{user['content']}"}
-                text = write_conversation([merged, *rest], tools=conversation.tools)
-                yield "system text in the first turn", text
-    elif chat and "<|" not in template.text:
-        yield "chat wrapper", write_conversation([{"role": "user", "content": template.text}])
+                variables = dict(conversation.variables) or None
+                text = write_conversation(
+                    [merged, *rest], tools=conversation.tools, chat_template_kwargs=variables
+                )
+                yield "system text in the first turn", text, ""
+    elif chat and not template.is_chat and "<|" not in template.text:
+        yield "chat wrapper", write_conversation([{"role": "user", "content": template.text}]), ""
         head, _, last = template.text.rstrip().rpartition("\n")
         if head.strip() and _LABEL.fullmatch(last):
             turns = {"user": head.rstrip(), "assistant": last}
             messages = [{"role": role, "content": text} for role, text in turns.items()]
-            yield "chat wrapper, reply begun", write_conversation(messages)
+            yield "chat wrapper, reply begun", write_conversation(messages), ""

@@ -1,22 +1,24 @@
-"""What a chat template adds to the messages, and what it leaves out."""
+"""What a chat template adds to the messages, and what it changes."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from tokviz.base.phrases import count
-from tokviz.features.templates.budget import holds_value
+from tokviz.features.templates.chatting import Chat
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.skeleton import MARK, Span
+from tokviz.features.templates.parts import KINDS, Part, owners
+from tokviz.features.templates.passages import may_hold_slots
+from tokviz.features.templates.skeleton import MARK
 from tokviz.text.visible import excerpt
-from tokviz.tokens.chat.conversation import read_conversation
 
 _LEAST_WORDS = 3  # fewer are role names and the like
 
 
 @dataclass(frozen=True)
 class HiddenCost:
-    """The first row's prompt. `added` counts its tokens that hold nothing of any message."""
+    """The first row's prompt. `added` counts its tokens that hold nothing of a message or tool."""
 
     prompt: str
     ids: tuple[int, ...]
@@ -33,45 +35,34 @@ class HiddenCost:
         return f"{said}, with text that you did not write: “{excerpt(self.added_texts[0], 120)}”"
 
 
-def hidden_cost(prompts: Prompts) -> HiddenCost:
+def hidden_cost(prompts: Prompts, parts: Sequence[Part]) -> HiddenCost | None:
     """Tell the chat template's own text from the messages', in the first prompt."""
-    skeleton, text = prompts.skeleton, prompts.texts[0]
-    shown = prompts.shown[0] or prompts.given[0]
-    typed = [
-        bool(source or MARK.match(c))
-        for source, c in zip(skeleton.sources, skeleton.text, strict=True)
-    ]
-    spans: dict[bool, list[Span]] = {True: [], False: []}
-    at = 0
-    for is_typed, run in groupby(typed):
-        end = at + len(list(run))
-        spans[is_typed].append((skeleton.position(at, shown), skeleton.position(end, shown)))
-        at = end
-    tokens = prompts.tokenization(0).tokens
-    control = "|".join(re.escape(token.label) for token in tokens if token.id in prompts.tok.added)
-    roles = re.compile(rf"(?:{control or '(?!)'}|\A)(?:\s*(?:system|user|assistant|model)\b:?)?")
-    pieces = [piece.strip() for a, b in spans[False] for piece in roles.split(text[a:b])]
+    if not prompts.chat:
+        return None
+    text, tokens = prompts.texts[0], prompts.tokenization(0).tokens
+    labels = {token.label for token in tokens if token.id in prompts.tok.added}
+    control = "|".join(map(re.escape, labels)) or "(?!)"
+    roles = re.compile(rf"(?:{control}|\A)(?:\s*(?:system|user|assistant|model)\b:?)?")
+    pieces, start = [], 0
+    for owner, run in groupby(owners(prompts)):
+        end = start + len(list(run))
+        if KINDS[owner.rank] == "overhead":
+            pieces += [piece.strip() for piece in roles.split(text[start:end])]
+        start = end
     return HiddenCost(
         prompt=text,
         ids=tuple(token.id for token in tokens),
-        added=sum(not holds_value(token, spans[True]) for token in tokens),
+        added=sum(part.tokens for part in parts if part.kind == "overhead"),
         added_texts=tuple(piece for piece in pieces if len(piece.split()) >= _LEAST_WORDS),
-        notes=tuple(_notes(prompts)),
+        notes=tuple(_notes(prompts, prompts.chat)),
     )
 
 
-def _notes(prompts: Prompts) -> list[str]:
-    notes = [
-        f"The chat template prints {name!r}, which is not set, and so prints nothing."
-        for name in prompts.undefined
-    ]
-    for passage, skeleton in zip(
-        prompts.template.passages, prompts.template.skeletons, strict=True
-    ):
-        if skeleton.text.strip() not in prompts.skeleton.text:
-            notes.append(f"The chat template changes or leaves out “{excerpt(passage.text)}”.")
-    tools = read_conversation(prompts.template.text).tools or []
-    specs = [tool["function"] if isinstance(tool.get("function"), dict) else tool for tool in tools]
-    if specs and not any(str(spec.get("name")) in prompts.texts[0] for spec in specs):
-        notes.append("The chat template ignores the tools: the model never sees them.")
-    return notes
+def _notes(prompts: Prompts, chat: Chat) -> Iterator[str]:
+    for name in prompts.undefined[:10]:
+        yield f"The chat template prints {name!r}, which is not set, and so prints nothing."
+    for placed in chat.placed:
+        text = placed.text.skeleton.text.strip()
+        arrives = may_hold_slots(placed.text.path) and placed.message and not placed.lost
+        if arrives and text not in prompts.skeleton.text:
+            yield f"The chat template changes “{excerpt(MARK.sub('…', text))}”."

@@ -7,7 +7,7 @@ from typing import Any
 from tokviz.base import private
 from tokviz.base.stats import Estimate
 from tokviz.features.templates.answers import Spelled
-from tokviz.features.templates.check import Check
+from tokviz.features.templates.check import Check, headline
 from tokviz.features.templates.filling import Row
 from tokviz.features.templates.findings import Finding
 from tokviz.features.templates.search.classify import Scores
@@ -30,6 +30,8 @@ def check_payload(
     for result, diff in zip(results, diffs, strict=False):
         result["drift"] = _diff(diff)
     return {
+        "headline": headline(checks),
+        "read_as": template.how_read,
         "notes": template.notes,
         "findings": [
             {"tokenizer": private.label(check.tokenizer), **_finding(finding)}
@@ -84,7 +86,7 @@ def _finding(finding: Finding) -> Payload:
 
 
 def _result(check: Check) -> Payload:
-    budget, chat = check.budget, check.chat
+    budget, chat, cache = check.budget, check.chat, check.cache
     return {
         "tokenizer": private.label(check.tokenizer),
         "prompts": check.rows,
@@ -97,6 +99,10 @@ def _result(check: Check) -> Payload:
             "max": budget.most,
             "overflow": budget.overflow,
         },
+        "estimate": check.estimate,
+        "notes": check.notes,
+        "parts": [{"name": p.name, "kind": p.kind, "tokens": p.tokens} for p in check.parts],
+        "cache": {"slot": cache.slot, "place": cache.place, "if_moved": cache.if_moved},
         "answers": [
             {
                 "answer": answer.answer,

@@ -9,24 +9,42 @@ from tokviz.base.findings import Finding
 from tokviz.base.phrases import count
 from tokviz.features.templates import charts, pictures
 from tokviz.features.templates.answers import Spelled
+from tokviz.features.templates.bill import report as bill
+from tokviz.features.templates.bill.costing import Charge, Usage, charge
+from tokviz.features.templates.bill.rewrites import data_in
 from tokviz.features.templates.check import Check, headline, merged
 from tokviz.features.templates.filling import STAND_IN, Prompts
 from tokviz.features.templates.pictures import tokens
 from tokviz.features.templates.search.cost import Cost
 from tokviz.features.templates.token_diff import TokenDiff
-from tokviz.render.report import Beside, Block, Chart, Note, Report, Sentence, Table, Tokens
+from tokviz.render.report import (
+    Beside,
+    Block,
+    Chart,
+    Details,
+    Note,
+    Report,
+    Sentence,
+    Table,
+    Tokens,
+)
 from tokviz.render.tables import Rows
 
 METHOD = """
 The template is filled with each row of values and tokenized as the model would receive it, start
-and end tokens included. A **warning** is text that reaches the model otherwise than it looks; a
+and end tokens included. A **warning** is text that does not reach the model as it looks; a
 **note** is only worth knowing. Neither says that the model does worse.
 
-**Effect on a model** measures that: the share of next-token probability that a fix moves, beside
-the share that moves when only the value changes. **Token overlap** divides the distinct ids in both
-prompts by those in either; **edit distance** is the fewest token edits, as a share of the longer
-prompt. Whether a difference harms accuracy is for Template search to show.
+**The bill** multiplies the mean prompt and an assumed reply by list prices. Each token of the first
+prompt belongs to one **part**. The **cacheable prefix** is the run of tokens that every prompt
+starts with: a server that has read it lately can skip it, and charges less for it.
+
+What a fix changes is the share of next-token probability that it moves, beside the share that moves
+when only the value changes. **Token overlap** divides the distinct ids in both prompts by those in
+either; **edit distance** is the fewest token edits, as a share of the longer prompt. Whether a
+difference harms accuracy is for Template search to show.
 """
+_MOST_BOXES = 300  # tokens; a longer prompt opens on its bill
 _LEAST_CHARTED = 10  # prompts; fewer have no spread worth drawing
 
 
@@ -36,21 +54,37 @@ def check_report(
     diffs: Sequence[TokenDiff] = (),
     costs: Sequence[Cost] | None = None,
     stood_in: bool = False,
+    usage: Usage | None = None,
 ) -> Report:
     """All of a check. `prompts`, `checks` and any `diffs` have one item for each tokenizer."""
-    template = prompts[0].template
-    blocks: list[Block] = [Note(note) for note in template.notes]
+    template, usage = prompts[0].template, usage or Usage()
+    bills = [charge(check, template, usage) for check in checks]
+    outcome = findings_report(checks, bills)
+    blocks: list[Block] = [Note(note) for note in (template.how_read, *template.notes)]
     if stood_in and template.names:
         blocks.append(Note(f"Each slot holds “{STAND_IN}”. Real values (--values) can show more."))
-    blocks += [*findings_report(prompts, checks).blocks, *chat_notes(checks)]
-    blocks.append(budget_report(checks))
+    parts = bill.parts_report(prompts[0], checks[0], bills[0])
+    if is_long(checks):
+        blocks += [parts, *outcome.blocks]
+    else:
+        blocks += [Tokens("prompt", pictures.prompt_view(prompts, 0)), *outcome.blocks, parts]
+    blocks += [*chat_notes(checks), bill.cost_report(checks, bills, usage)]
+    blocks.append(bill.cache_report(prompts[0], checks[0], bills[0]))
+    if data := data_in(prompts[0], checks[0]):
+        blocks.append(bill.data_details(data))
+    blocks += [Details("Every part", [bill.parts_table(checks)]), budget_report(checks)]
     if checks[0].answers:
         blocks.append(answers_report(checks))
     if diffs:
         blocks.append(diff_report(diffs, [name for name, _ in _named(checks)]))
     if costs is not None:
-        blocks.append(cost_report(costs))
-    return Report(headline(checks), blocks, method=METHOD)
+        blocks.append(effect_report(costs))
+    return Report(outcome.headline, blocks, method=METHOD)
+
+
+def is_long(checks: Sequence[Check]) -> bool:
+    """Whether the prompt has too many tokens to take in as boxes."""
+    return any(sum(part.tokens for part in check.parts) > _MOST_BOXES for check in checks)
 
 
 def verify_report(changes: Sequence[Finding]) -> Report:
@@ -61,13 +95,17 @@ def verify_report(changes: Sequence[Finding]) -> Report:
     return Report(f"{count(len(changes), 'change')} since the lock was made:", notes)
 
 
-def findings_report(prompts: Sequence[Prompts], checks: Sequence[Check], row: int = 0) -> Report:
-    """One row's prompt, and a card for each finding."""
-    cards = [
+def findings_report(checks: Sequence[Check], bills: Sequence[Charge | None]) -> Report:
+    """The headline, a card for each finding, and all that was estimated or left uncounted."""
+    blocks: list[Block] = [
         pictures.finding_card(f"finding-{number}", group, checks[0].rows, len(checks))
         for number, group in enumerate(merged(checks))
     ]
-    return Report(headline(checks), [Tokens("prompt", pictures.prompt_view(prompts, row)), *cards])
+    blocks += [Note(f"{name}: {note}") for name, check in _named(checks) for note in check.notes]
+    said = list(bill.too_long(checks, bills))
+    if not said or any(check.warnings for check in checks):  # no all-clear beside an overflow
+        said.append(headline(checks))
+    return Report(" ".join(said), blocks)
 
 
 def chat_notes(checks: Sequence[Check]) -> Iterator[Note]:
@@ -82,10 +120,7 @@ def budget_report(checks: Sequence[Check]) -> Report:
     """Fixed tokens, the spread over values, the window and the cacheable prefix."""
     name, first = names.short(checks[0].tokenizer), checks[0].budget
     spread = f"{first.least:,} to {first.most:,}" if first.least < first.most else f"{first.most:,}"
-    said = (
-        f"With {name}, a prompt takes {spread} tokens. The template itself takes {first.fixed:,}, "
-        f"and the first {first.prefix:,} are the same in every prompt, so a server can cache them."
-    )
+    said = f"With {name}, a prompt takes {spread} tokens. {first.fixed:,} of them are fixed text."
     blocks: list[Block] = [Sentence(said)]
     if first.least < first.most and checks[0].rows >= _LEAST_CHARTED:
         blocks.append(Chart("lengths", partial(charts.lengths, checks), "Prompts by their length"))
@@ -131,7 +166,7 @@ def diff_report(
     return Report(blocks=[Sentence(said), *shown, Table("drift", rows, formats)])
 
 
-def cost_report(costs: Sequence[Cost]) -> Report:
+def effect_report(costs: Sequence[Cost]) -> Report:
     """What each finding does to a model's next token."""
     if not costs:
         return Report(blocks=[Sentence("With the model's own tokenizer, nothing has a fix.")])
@@ -144,10 +179,10 @@ def cost_report(costs: Sequence[Cost]) -> Report:
         blocks.append(Beside([words, chart]))
         row = {"moved by the fix": cost.moved, "moved by another value": cost.control}
         if cost.fixed.mass is not None:
-            row |= {"answers' probability": cost.written.mass, "once fixed": cost.fixed.mass}
+            row |= {"chance of any answer": cost.written.mass, "once fixed": cost.fixed.mass}
         rows.append({"finding": cost.title, **row})
     formats = {"moved by the fix": "percent", "moved by another value": "percent"}
-    formats |= {"answers' probability": "%.2g", "once fixed": "%.2g"}
+    formats |= {"chance of any answer": "percent", "once fixed": "percent"}
     return Report(blocks=[*blocks, Table("costs", rows, formats)])
 
 
@@ -175,11 +210,11 @@ def _budget_rows(checks: Sequence[Check]) -> Rows:
     return [
         {
             "tokenizer": name,
-            "fixed": (budget := check.budget).fixed,
-            "cacheable prefix": budget.prefix,
+            "fixed tokens": (budget := check.budget).fixed,
+            "can be cached": budget.prefix,
             "shortest": budget.least,
             "median": budget.median,
-            "95th percentile": budget.p95,
+            "95% fit in": budget.p95,
             "longest": budget.most,
             **({} if budget.window is None else {"over the window": budget.overflow}),
         }

@@ -5,9 +5,11 @@ they come through a chat template's filters unchanged.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from tokviz.features.templates.slots import Slot
@@ -87,17 +89,17 @@ class Skeleton:
             spans.append((start, end))
         return spans
 
-    def position(self, index: int, shown: Sequence[str]) -> int:
-        """Where a character of `text` is in the filled prompt."""
-        return index + sum(
-            len(v) - 1 for at, v in zip(self.marks, shown, strict=True) if at < index
-        )
+    def positions(self, shown: Sequence[str]) -> Callable[[int], int]:
+        """A function that tells where a character of `text` is in the filled prompt."""
+        growth = list(accumulate((len(value) - 1 for value in shown), initial=0))
+        return lambda index: index + growth[bisect_left(self.marks, index)]
 
     def source(self, start: int, end: int) -> Span | None:
         """The span of the template that wrote a span of `text`, if the user wrote all of it."""
         if start < end:
             found = [span for span in self.sources[start:end] if span]
-            return (found[0][0], found[-1][1]) if len(found) == end - start else None
+            whole = len(found) == end - start
+            return (min(found)[0], max(found)[1]) if whole else None
         if start < len(self.text) and (after := self.sources[start]):
             return after[0], after[0]
         before = self.sources[start - 1] if start else None

@@ -82,6 +82,15 @@ def scan(text: str, syntax: str) -> Iterator[Found]:
                 unnamed += 1
 
 
+def has_logic(text: str) -> bool:
+    """Whether a text in Jinja has more than plain slots.
+
+    >>> has_logic("Hi {{ name }}"), has_logic("Hi {{ name | title }}")
+    (False, True)
+    """
+    return bool(re.search(r"\{[{%#]", _PATTERNS["jinja"].sub("x", text)))
+
+
 def syntax_note(text: str, syntax: str) -> str | None:
     """A sentence for a text that looks as if it were written in another syntax.
 
@@ -90,8 +99,8 @@ def syntax_note(text: str, syntax: str) -> str | None:
     """
     if logic := _JINJA_LOGIC.search(text):
         return (
-            f"“{excerpt(logic[0])}” looks like Jinja logic, which is not run here and stays as "
-            "text. Write it out, and keep plain slots only."
+            f"“{excerpt(logic[0])}” looks like Jinja logic, and is read as text here. To run it, "
+            "choose that syntax (--syntax jinja)."
         )
     if found := other_syntax(text, syntax):
         return (
@@ -103,6 +112,8 @@ def syntax_note(text: str, syntax: str) -> str | None:
 
 def other_syntax(text: str, syntax: str) -> tuple[str, str] | None:
     """Another syntax that a text shows a sign of, with that sign."""
+    if syntax != "jinja" and (logic := _JINJA_LOGIC.search(text)):
+        return "jinja", logic[0]
     signs = {name: _PATTERNS[name] for name in ("jinja", "dollar")} | {"format": _FORMAT_SIGN}
     has_slots = _PATTERNS.get(syntax, _PATTERNS["braces"]).search(text)
     if syntax in ("jinja", "dollar") and not has_slots:

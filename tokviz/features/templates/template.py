@@ -1,14 +1,17 @@
-"""A template as the user wrote it: plain text, or a JSON list of chat messages."""
+"""A template as its author keeps it: plain text, or chat messages, with slots or with Jinja."""
 
 import json
-import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
+from tokviz.base.phrases import count
+from tokviz.features.templates import forms
+from tokviz.features.templates.logic import Program
+from tokviz.features.templates.passages import Passage, Path, at, may_hold_slots, read_json, whole
 from tokviz.features.templates.skeleton import (
     MARK,
     Edit,
@@ -18,30 +21,31 @@ from tokviz.features.templates.skeleton import (
     mark,
     slot_index,
 )
-from tokviz.features.templates.slots import Slot, other_syntax, scan, syntax_note
-from tokviz.text.visible import require_encodable
-from tokviz.tokens.chat.conversation import looks_like_chat, read_conversation
+from tokviz.features.templates.slots import Found, Slot, has_logic, other_syntax, scan, syntax_note
+from tokviz.text.visible import excerpt, require_encodable
+from tokviz.tokens.chat import conversation as chat
+from tokviz.tokens.chat import dialects
+from tokviz.tokens.chat.conversation import Conversation
 
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:\s*)?', re.DOTALL)
-_CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL | re.IGNORECASE)
-_TEXT_FIELDS = ("content", "text")
-
-
-class Passage(NamedTuple):
-    """Text that may hold slots: all of a plain template, or one message's content."""
-
-    span: Span
-    text: str
-    sources: Sequence[Span]
+_ARGUMENTS = ("tools", "add_generation_prompt", "continue_final_message")  # not plain variables
+_VERSION_1_FIELDS = ("messages", "tools", "add_generation_prompt")
 
 
 @dataclass(frozen=True)
 class Template:
-    """`chat_template` is Jinja that takes the place of the tokenizer's own, for chat messages."""
+    """A template's text, and all that bears on how it is read. See `from_file`.
+
+    `chat_template` is Jinja that takes the place of the tokenizer's own, or the name of one of
+    those. `variables` go to the chat template, and fill any slot of their name. `version_1` reads
+    the text as the first version of a lock did: JSON alone, with no logic and no variables.
+    """
 
     text: str
     syntax: str = "braces"
     chat_template: str | None = None
+    ending: str = ""
+    variables: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    version_1: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -49,60 +53,181 @@ class Template:
         if not self.text:
             raise TokvizError("The template is empty. Write one such as “Review: {text}”.")
         limits.TEMPLATE.check(len(self.text))
-        require_encodable(self.text)
-        if self.is_chat:
-            read_conversation(self.text)
+        require_encodable(self.text + json.dumps(dict(self.variables), ensure_ascii=False))
+        self.conversation  # noqa: B018  (malformed messages are refused at once)
 
-    def __reduce__(self) -> tuple[type["Template"], tuple[str, str, str | None]]:
+    def __reduce__(self) -> tuple[type["Template"], tuple[Any, ...]]:
         """Leave out what is cached, so that equal templates make equal jobs."""
-        return Template, (self.text, self.syntax, self.chat_template)
+        return Template, tuple(getattr(self, one.name) for one in fields(self))
 
     @cached_property
+    def _form(self) -> forms.Form:
+        if not self.version_1:
+            return forms.form_of(self.text, self.ending, self.syntax == "jinja", self.place)
+        if chat.looks_like_chat(self.text):
+            return forms.Form("json", read_json(self.text, self.place))
+        return forms.Form("text")
+
+    @property
+    def form(self) -> str:
+        """One of "text", "json" and "yaml"."""
+        return self._form.name
+
+    @property
     def is_chat(self) -> bool:
-        """Whether the text is a list of messages."""
-        return looks_like_chat(self.text)
+        """Whether the text is a list of messages, or a request that holds one."""
+        return self.form != "text"
+
+    @property
+    def data(self) -> Any:
+        """The parsed messages. None for plain text, and where Jinja writes the messages."""
+        return self._form.request and self._form.request.data
+
+    @property
+    def strings(self) -> list[Passage]:
+        """The strings of `data` that may reach the model, with or without slots."""
+        return self._form.request.strings if self._form.request else []
+
+    @property
+    def model(self) -> str | None:
+        """The model that a request names."""
+        name = self.data.get("model") if isinstance(self.data, dict) else None
+        return name if isinstance(name, str) else None
+
+    @cached_property
+    def conversation(self) -> Conversation | None:
+        """`data` as `apply_chat_template` takes it, with the slots as written."""
+        try:
+            return None if self.data is None else self.conversation_of(self.data)
+        except chat.MessageError as error:
+            raise TokvizError(self._placed(error)) from None
+
+    def conversation_of(self, data: Any) -> Conversation:
+        """The conversation in `data` once its slots are filled."""
+        request = data if isinstance(data, dict) else {"messages": data}
+        if self.version_1:
+            return chat.from_fields({key: request.get(key) for key in _VERSION_1_FIELDS})
+        if not self.variables:
+            return chat.from_request(request)
+        variables = dict(self.variables)
+        arguments = {key: variables.pop(key) for key in _ARGUMENTS if key in variables}
+        read = chat.from_request(request | arguments)
+        return replace(read, variables={**read.variables, **variables})
 
     @cached_property
     def passages(self) -> list[Passage]:
         """The stretches in which slots are looked for."""
-        if self.is_chat:
-            return list(_message_texts(self.text))
-        return [
-            Passage((0, len(self.text)), self.text, [(i, i + 1) for i in range(len(self.text))])
-        ]
+        if self.data is None:
+            return [whole(self.text)]
+        if self.version_1:
+            return [one for one in self.strings if one.path[-1] in ("content", "text")]
+        return [one for one in self.strings if may_hold_slots(one.path)]
+
+    @cached_property
+    def has_logic(self) -> bool:
+        """Whether it is Jinja that must be run, because it has more than plain slots."""
+        if self.syntax != "jinja" or self.version_1:
+            return False
+        writes_messages = self.is_chat and self.data is None
+        return writes_messages or any(has_logic(passage.text) for passage in self.passages)
+
+    @cached_property
+    def programs(self) -> list[Program]:
+        """Each passage as Jinja, if there is logic."""
+        programs, slots = [], 0
+        for passage in self.passages if self.has_logic else ():
+            programs.append(Program(passage, self.place, slots))
+            slots += len(programs[-1].tags)
+        return programs
+
+    @cached_property
+    def _found(self) -> list[list[Found]]:
+        if self.has_logic:
+            return [program.tags for program in self.programs]
+        return [list(scan(passage.text, self.syntax)) for passage in self.passages]
+
+    @cached_property
+    def slots(self) -> tuple[Slot, ...]:
+        """Every slot, in the order written. With logic, each Jinja tag is one."""
+        slots = [f.meaning for found in self._found for f in found if isinstance(f.meaning, Slot)]
+        limits.TEMPLATE_SLOTS.check(len(slots))
+        return tuple(slots)
 
     @cached_property
     def skeletons(self) -> list[Skeleton]:
         """Each passage with its slots marked. They are numbered through the whole template."""
-        slots: list[Slot] = []
-        marked = [_mark_slots(passage, self.syntax, slots) for passage in self.passages]
-        return [Skeleton(text, tuple(slots), sources) for text, sources in marked]
+        numbers = iter(range(len(self.slots)))
+        skeletons = []
+        for passage, found in zip(self.passages, self._found, strict=True):
+            edits = [
+                Edit(start, end, mark(next(numbers)) if isinstance(meaning, Slot) else meaning)
+                for start, end, meaning in found
+            ]
+            text = apply_edits(passage.text, edits)
+            skeletons.append(Skeleton(text, self.slots, _sources_after(passage.sources, edits)))
+        return skeletons
 
-    @property
-    def slots(self) -> tuple[Slot, ...]:
-        """Every slot, in the order written."""
-        return self.skeletons[0].slots if self.skeletons else ()
+    @cached_property
+    def slot_spans(self) -> list[Span]:
+        """Where each of `slots` is in the text."""
+        return [span for one in self.skeletons for i in one.marks if (span := one.sources[i])]
 
-    @property
-    def names(self) -> list[str]:
-        """The slots' names, each once."""
+    @cached_property
+    def names_read(self) -> list[str]:
+        """The name of each value that the text uses, once."""
+        if self.slots and self.has_logic:
+            return list(dict.fromkeys(n for program in self.programs for n in program.names))
         return list(dict.fromkeys(slot.name for slot in self.slots))
 
-    @property
+    @cached_property
+    def names(self) -> list[str]:
+        """The names that each row must fill."""
+        return [name for name in self.names_read if name not in self.variables]
+
+    @cached_property
     def syntax_note(self) -> str | None:
         """A sentence for a template that looks as if it were in another syntax."""
-        return syntax_note("\n".join(passage.text for passage in self.passages), self.syntax)
+        return None if self.has_logic else syntax_note(self._prose, self.syntax)
 
     @property
     def likely_syntax(self) -> str | None:
         """Another syntax that the template looks as if it were in."""
-        found = other_syntax("\n".join(passage.text for passage in self.passages), self.syntax)
-        return found and found[0]
+        other = None if self.has_logic else other_syntax(self._prose, self.syntax)
+        return other and other[0]
+
+    @property
+    def how_read(self) -> str:
+        """A sentence on what the text was taken for.
+
+        >>> from_file("- role: user\\n  content: {question}", "ask.yaml").how_read
+        'Read as chat messages in YAML: 1 message and 1 slot.'
+        """
+        what = "Markdown" if self.ending.startswith(forms.MARKDOWN) else "plain text"
+        held = []
+        if self.is_chat:
+            dialect = dialects.dialect_of(self.data if isinstance(self.data, dict) else {})
+            what = f"{dialect} in {self.form.upper()}"
+        if self.conversation:
+            held.append(count(len(self.conversation.messages), "message"))
+            if self.conversation.tools:
+                held.append(count(len(self.conversation.tools), "tool"))
+        held.append(count(len(self.names_read), "slot"))
+        listed = f"{', '.join(held[:-1])} and {held[-1]}" if len(held) > 1 else held[0]
+        return f"Read as {what}{', with its Jinja run' if self.has_logic else ''}: {listed}."
+
+    @property
+    def may_be_misread(self) -> bool:
+        """Whether `notes` doubt that the text was taken for what it is."""
+        return bool(self._form.note or self.syntax_note)
 
     @property
     def notes(self) -> list[str]:
-        """What is worth saying about how the text was read."""
-        notes = [note] if (note := self.syntax_note) else []
+        """What else is worth saying about how the text was read."""
+        notes = [note for note in (self._form.note, self.syntax_note) if note]
+        if self.ending.startswith(forms.MARKDOWN) and self.text.startswith(("---\n", "---\r")):
+            notes.append(
+                "The front matter, between the lines of ---, counts as part of the prompt."
+            )
         if self.text.endswith("\n") and not self.is_chat:
             notes.append(
                 "The template ends in a newline, which is part of the prompt. Editors add one "
@@ -110,55 +235,103 @@ class Template:
             )
         return notes
 
+    @property
+    def _prose(self) -> str:
+        return "\n".join(passage.text for passage in self.passages)
+
     def with_text(self, text: str) -> "Template":
         """Another text, read in the same way."""
         return replace(self, text=text)
 
-    def escape(self, text: str) -> str:
-        """Literal text as it must be written inside this template."""
-        return _in_json(self._literal(text)) if self.is_chat else self._literal(text)
+    def written(self, edits: Sequence[Edit], literal: bool = True) -> tuple[Edit, ...]:
+        """Edits to this text, with their new characters escaped as their places need.
+
+        Unless they are `literal`, they may hold slots. A string of YAML that cannot hold its new
+        text as it is quoted now, such as a line break between single quotes, is quoted anew.
+        """
+        bare = Passage((0, 0), "", (), (), "json" if self.form == "json" else "")
+        strings = {string.span: string for string in self.strings}
+        by_string: dict[Span, list[Edit]] = {}
+        for start, end, text in edits:
+            span = next((span for span in strings if span[0] <= start <= span[1]), bare.span)
+            new = Edit(start, end, self._literal(text) if literal else text)
+            by_string.setdefault(span, []).append(new)
+        escaped: list[Edit] = []
+        for span, inside in by_string.items():
+            string = strings.get(span, bare)
+            own = [edit._replace(text=string.escape(edit.text, self.text)) for edit in inside]
+            if self.form == "yaml" and string.path:
+                meant = string.edited(inside)
+                if not self._reads_as(own, string.path, meant):
+                    own = [Edit(*span, string.rewrite(meant, self.text))]
+            escaped += own
+        return tuple(escaped)
+
+    def _reads_as(self, edits: Sequence[Edit], path: Path, text: str) -> bool:
+        try:
+            return bool(at(self.with_text(apply_edits(self.text, edits)).data, path) == text)
+        except TokvizError:
+            return False
 
     def _literal(self, text: str) -> str:
         return text.replace("{", "{{").replace("}", "}}") if self.syntax == "format" else text
 
-    def rewritten(self, texts: Iterable[str]) -> str:
-        """The template's text with each passage replaced."""
-        write: Callable[[str], str] = _in_json if self.is_chat else str
-        pairs = zip(self.passages, texts, strict=True)
-        edits = [Edit(*passage.span, write(new)) for passage, new in pairs if new != passage.text]
-        return apply_edits(self.text, edits)
+    def as_written(self, marked: str) -> str:
+        """A text with marks for some of this template's slots, as its author would type it."""
+        return MARK.sub(lambda m: self._written_slots[slot_index(m[0])], self._literal(marked))
+
+    @cached_property
+    def _written_slots(self) -> list[str]:
+        return [
+            passage.text[one.start : one.end]
+            for passage, found in zip(self.passages, self._found, strict=True)
+            for one in found
+            if isinstance(one.meaning, Slot)
+        ]
 
     def unmarked(self, texts: Iterable[str]) -> str:
         """The template's text with each passage replaced by a text that has marks for its slots."""
-        written = [
-            passage.text[found.start : found.end]
-            for passage in self.passages
-            for found in scan(passage.text, self.syntax)
-            if isinstance(found.meaning, Slot)
-        ]
-        return self.rewritten(
-            MARK.sub(lambda found: written[slot_index(found[0])], self._literal(text))
-            for text in texts
-        )
+        edits = []
+        for passage, text in zip(self.passages, texts, strict=True):
+            if (new := self.as_written(text)) != passage.text:
+                edits.append(Edit(*passage.span, passage.rewrite(new, self.text)))
+        return apply_edits(self.text, edits)
 
-    @cached_property
-    def marked(self) -> str:
-        """The template's text with a mark for each slot."""
-        return self.rewritten(skeleton.text for skeleton in self.skeletons)
-
-    def filled_messages(self, shown: Sequence[str]) -> str:
-        """The JSON of a chat template, given a string for each of `slots`."""
-        return MARK.sub(lambda found: _in_json(shown[slot_index(found[0])]), self.marked)
+    def line_and_column(self, index: int) -> tuple[int, int]:
+        """An index into the text, as an editor counts it."""
+        return self.text.count("\n", 0, index) + 1, index - self.text.rfind("\n", 0, index)
 
     def place(self, index: int) -> str:
-        """An index into the text, as an editor shows it.
+        """An index into the text, in words.
 
         >>> Template("a\\nbc").place(3)
         'line 2, column 2'
         """
-        line = self.text.count("\n", 0, index) + 1
-        column = index - self.text.rfind("\n", 0, index)
+        line, column = self.line_and_column(index)
         return f"line {line}, column {column}"
+
+    def _placed(self, error: chat.MessageError) -> str:
+        """A malformed message's fault, with its line if it can be told."""
+        if isinstance(self.data, dict) and self.data.get("system"):
+            index = error.number - 2
+        else:
+            index = error.number - 1
+        inside = [s.span[0] for s in self.strings if s.path[-2:-1] == (index,) and len(s.path) < 4]
+        return f"{error} It is at {self.place(inside[0])}." if inside else str(error)
+
+
+def from_file(
+    text: str,
+    name: str = "",
+    syntax: str | None = None,
+    chat_template: str | None = None,
+    variables: Mapping[str, Any] | None = None,
+) -> Template:
+    """The template in a file called `name`. With no `syntax`, the file's ending decides."""
+    ending = forms.ending_of(name)
+    is_jinja = ending.endswith(forms.JINJA) and ("{{" in text or "{%" in text)
+    syntax = syntax or ("jinja" if is_jinja else "braces")
+    return Template(text, syntax, chat_template, ending, dict(variables or {}))
 
 
 def as_template(template: "Template | str | Sequence[object]", syntax: str = "braces") -> Template:
@@ -167,13 +340,35 @@ def as_template(template: "Template | str | Sequence[object]", syntax: str = "br
         return template
     if isinstance(template, list | tuple | dict):
         text = json.dumps(template, ensure_ascii=False, default=str)
-        read_conversation(text)
+        chat.read_conversation(text)
         return Template(text, syntax)
     return Template(template, syntax)  # type: ignore[arg-type]
 
 
+def parse_variables(settings: Iterable[str]) -> dict[str, Any]:
+    """Variables from NAME=VALUE. A value is read as JSON if it is that, and else as text.
+
+    >>> parse_variables(["enable_thinking=False", "effort=low", "items=[1, 2]"])
+    {'enable_thinking': False, 'effort': 'low', 'items': [1, 2]}
+    """
+    variables = {}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals or not name.strip().isidentifier():
+            raise TokvizError(
+                f"“{excerpt(setting)}” does not set a variable. Write it as NAME=VALUE, such as "
+                "enable_thinking=false."
+            )
+        as_json = {"True": "true", "False": "false", "None": "null"}.get(value.strip(), value)
+        try:
+            variables[name.strip()] = json.loads(as_json)
+        except (ValueError, RecursionError):
+            variables[name.strip()] = value
+    return variables
+
+
 def strip_newline(text: str) -> str:
-    """A text less the one line ending that an editor put at its end.
+    """A text without the one line ending that an editor put at its end.
 
     >>> strip_newline("Mood:\\n\\r\\n")
     'Mood:\\n'
@@ -181,33 +376,11 @@ def strip_newline(text: str) -> str:
     return text[:-2] if text.endswith("\r\n") else text.removesuffix("\n")
 
 
-def _in_json(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]
-
-
-def _message_texts(source: str) -> Iterable[Passage]:
-    key, key_end = None, -1
-    for match in _STRING.finditer(source):
-        if match[2]:
-            key, key_end = match[1], match.end()
-        elif key in _TEXT_FIELDS and match.start() == key_end:
-            spans = [found.span() for found in _CHARACTER.finditer(source, *match.span(1))]
-            yield Passage(match.span(1), json.loads(match[0]), spans)
-
-
-def _mark_slots(passage: Passage, syntax: str, slots: list[Slot]) -> tuple[str, tuple[Span, ...]]:
-    edits: list[Edit] = []
-    sources: list[Span] = []
-    at = 0
-    for start, end, meaning in scan(passage.text, syntax):
-        if isinstance(meaning, Slot):
-            slots.append(meaning)
-            limits.TEMPLATE_SLOTS.check(len(slots))
-            meaning = mark(len(slots) - 1)
-        edits.append(Edit(start, end, meaning))
-        sources += [
-            *passage.sources[at:start],
-            (passage.sources[start][0], passage.sources[end - 1][1]),
-        ]
-        at = end
-    return apply_edits(passage.text, edits), (*sources, *passage.sources[at:])
+def _sources_after(sources: Sequence[Span], edits: Sequence[Edit]) -> tuple[Span, ...]:
+    """The sources of a text in which each edit left one character."""
+    kept: list[Span] = []
+    done = 0
+    for start, end, _ in edits:
+        kept += [*sources[done:start], (sources[start][0], sources[end - 1][1])]
+        done = end
+    return (*kept, *sources[done:])

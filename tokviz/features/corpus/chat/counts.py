@@ -62,7 +62,9 @@ class Trained:
     def cut(self, maximum: int) -> FaultyRows:
         """The rows in which a maximum cuts off some of an answer."""
         total = sum(rows for length, rows in self.reach.counts if length > maximum)
-        return FaultyRows(total, tuple(place for length, place in self.farthest if length > maximum))
+        return FaultyRows(
+            total, tuple(place for length, place in self.farthest if length > maximum)
+        )
 
 
 @dataclass(frozen=True)

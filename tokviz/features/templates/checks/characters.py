@@ -80,7 +80,7 @@ def unknown_token(prompts: Prompts) -> Iterator[Draft]:
                 rows,
                 column.focus(rows[0], (start, end)),
                 remedy + ", or none",
-                swaps=column.swaps(rows, lambda value: _respelled(value, tok)),
+                swaps=column.swaps(rows, lambda value: _respelled(value, tok).strip(" ")),
             )
     if not explained:
         message = "A value and the text beside it form a word that this tokenizer cannot spell."

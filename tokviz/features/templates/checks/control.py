@@ -1,4 +1,4 @@
-"""`special_token` and `double_start`: control tokens where the author wanted none."""
+"""`special_token`: a value that becomes a control token."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from tokviz.features.templates.checks.cuts import Cutter
 from tokviz.features.templates.checks.draft import Column, Draft
 from tokviz.features.templates.filling import Prompts
-from tokviz.features.templates.skeleton import Edit
 from tokviz.text.visible import excerpt
 
 
@@ -45,27 +44,6 @@ def special_token(prompts: Prompts) -> Iterator[Draft]:
             "Take control tokens out of the values",
             swaps=column.swaps(rows, lambda value: _without(typed, value)),
         )
-
-
-def double_start(prompts: Prompts) -> Iterator[Draft]:
-    """A typed start token, in front of which the tokenizer puts its own."""
-    added = prompts.added[0]
-    rows = [row for row, ids in enumerate(prompts.ids) if ids and ids[0] in added]
-    if not rows:
-        return
-    label = prompts.tok.entry(prompts.ids[rows[0]][0]).label
-    opening = re.compile(rf"\A\s*(?:{re.escape(label)})+", re.IGNORECASE)
-    message = f"The prompt begins with {excerpt(label)}, and the tokenizer adds another."
-    if match := opening.match(prompts.skeleton.text):
-        edits = [Edit(*match.span(), "")]
-        yield Draft("double_start", message, match.span(), rows, None, "Remove it", edits)
-    elif prompts.skeleton.marks:
-        column = Column(prompts, 0)
-        swaps = column.swaps(rows, lambda value: opening.sub("", value))
-        remedy = "Remove it from the values"
-        yield Draft("double_start", message, column.span, rows, (0, 1), remedy, swaps=swaps)
-    else:
-        yield Draft("double_start", message, (0, 1), rows)
 
 
 def _spelling(prompts: Prompts, row: int, token: int) -> list[int]:

@@ -8,6 +8,7 @@ from tokviz.base.findings import Finding
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.findings import Swaps, swap_values
 from tokviz.features.templates.skeleton import Edit, Span
+from tokviz.features.templates.structure import is_same_json
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Draft(Finding):
 
     `rows` is None when every row is affected. `focus` is the place in the first affected prompt,
     where that is narrower than `span`. `rewritten` is a whole new template, in place of edits.
+    `source` is the place in the template of text that is in no prompt, or is there garbled.
+    `moves` are edits to the template itself, which may hold slots.
     """
 
     severity: str = field(default="warning", kw_only=True)
@@ -26,6 +29,15 @@ class Draft(Finding):
     edits: Sequence[Edit] = ()
     swaps: Swaps = field(default_factory=dict)
     rewritten: str | None = None
+    moves: Sequence[Edit] = ()
+    source: Span | None = None
+    summary: str = ""  # if there is more to say than its kind does
+    side: int = 0  # tells apart two findings at one slot
+
+    @property
+    def row(self) -> int:
+        """The first row that it affects."""
+        return self.rows[0] if self.rows else 0
 
 
 @dataclass(frozen=True)
@@ -70,15 +82,19 @@ class Column:
     def swaps(self, rows: Sequence[int], rewrite: Callable[[str], str]) -> Swaps:
         """What `rewrite` changes among the values of some rows."""
         name, table = self.name, self.prompts.rows
-        given = {value for row in rows if type(value := table[row][name]) is str}
+        given = {value for row in rows if type(value := table[row].get(name)) is str}
         changed = {value: new for value in given if (new := rewrite(value)) != value}
+        changed = {old: new for old, new in changed.items() if is_same_json(old, new)}
         return {name: changed} if changed else {}
 
 
 def columns(prompts: Prompts) -> Iterator[Column]:
     """The values of each slot, once, however often the template repeats it."""
-    order = prompts.skeleton.order
-    return (Column(prompts, order.index(slot)) for slot in dict.fromkeys(order))
+    firsts: dict[object, int] = {}
+    for number, slot in enumerate(prompts.skeleton.order):
+        # A loop gives one slot several values in one prompt.
+        firsts.setdefault(number if prompts.template.has_logic else slot, number)
+    return (Column(prompts, number) for number in firsts.values())
 
 
 def replacing(
@@ -96,7 +112,7 @@ def trial(prompts: Prompts, rows: Sequence[int], edits: Sequence[Edit], swaps: S
     new = swap_values(old, swaps)
     shown = [
         tuple(
-            value if after[slot.name] is before[slot.name] else slot.show(after[slot.name])
+            value if after.get(slot.name) is before.get(slot.name) else slot.show(after[slot.name])
             for slot, value in zip(
                 skeleton.order, prompts.shown[row] or prompts.given[row], strict=True
             )
@@ -104,4 +120,6 @@ def trial(prompts: Prompts, rows: Sequence[int], edits: Sequence[Edit], swaps: S
         for row, before, after in zip(rows, old, new, strict=True)
     ]
     texts = list(map(skeleton.fill, shown))
-    return Prompts(prompts.template, prompts.tok, new, skeleton, texts, shown, shown)
+    return Prompts(
+        prompts.template, prompts.tok, prompts.loaded, new, skeleton, texts, shown, shown
+    )

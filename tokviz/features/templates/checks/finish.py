@@ -1,16 +1,15 @@
-"""From a draft to a finding: its place in what the user typed, its tokens, and its fix."""
+"""From a draft to a finding: its place in what the user typed, and its tokens."""
 
 from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein, Prefix
 
-from tokviz.base.errors import TokvizError
 from tokviz.features.templates.answers import Spelled, spelled
-from tokviz.features.templates.checks.draft import Draft, trial
-from tokviz.features.templates.filling import Prompts, fill
-from tokviz.features.templates.findings import Finding, Fix
-from tokviz.features.templates.skeleton import Edit, Span, apply_edits
-from tokviz.features.templates.template import Template
+from tokviz.features.templates.checks.every import Sighting
+from tokviz.features.templates.filling import Prompts
+from tokviz.features.templates.findings import ABOUT, Finding
+from tokviz.features.templates.fixes import Tried
+from tokviz.features.templates.skeleton import Span
 from tokviz.tokens.record import Token
 
 _AROUND = 2  # tokens shown on each side of a place
@@ -18,20 +17,18 @@ _MOST_SHOWN = 16
 _ROWS_LISTED = 10
 
 
-def finish(draft: Draft, prompts: Prompts) -> Finding:
-    """The finding that a draft stands for."""
-    rows = range(len(prompts.texts)) if draft.rows is None else draft.rows
-    source = prompts.skeleton.source(*draft.span)
-    fix, fixed = _fix(draft, prompts, rows[0])
-    ids = prompts.received(rows[0])
-    shown = prompts.shown[rows[0]] or prompts.given[rows[0]]
-    left, right = draft.focus or (prompts.skeleton.position(at, shown) for at in draft.span)
-    start, end = _window(prompts.tokenization(rows[0]).tokens, left, right)
+def finish(sighting: Sighting, tried: Tried | None) -> Finding:
+    """The finding that a draft stands for, with its fix if that proved safe."""
+    draft, prompts, rows = sighting
+    source = draft.source or prompts.skeleton.source(*draft.span)
+    ids = prompts.received(draft.row)
+    focus = focus_of(sighting)
+    start, end = _window(prompts.tokenization(draft.row).tokens, *focus)
     after = None
-    if fixed is not None:
-        start = min(start, max(Prefix.similarity(ids, fixed) - 1, 0))
+    if tried:
+        start = min(start, max(Prefix.similarity(ids, tried.ids) - 1, 0))
         end = min(end, start + _MOST_SHOWN)
-        after = _spelled(_counterpart(ids[start:], fixed[start:], end - start), prompts)
+        after = _spelled(_counterpart(ids[start:], tried.ids[start:], end - start), prompts)
     return Finding(
         kind=draft.kind,
         severity=draft.severity,
@@ -41,39 +38,18 @@ def finish(draft: Draft, prompts: Prompts) -> Finding:
         end=source[1] if source else None,
         affected=len(rows),
         rows=tuple(rows[:_ROWS_LISTED]),
-        focus=(left, right),
-        before=_spelled(ids[start:end], prompts),
+        focus=focus,
+        before=_spelled([] if draft.kind == "content_lost" else ids[start:end], prompts),
         after=after,
-        fix=fix,
+        fix=tried.fix if tried else None,
+        summary=draft.summary or ABOUT[draft.kind].summary,
     )
 
 
-def _fix(draft: Draft, prompts: Prompts, row: int) -> tuple[Fix | None, list[int] | None]:
-    """The fix in terms of the template's own text, and one row's ids once it is applied."""
-    template = prompts.template
-    if draft.rewritten is not None:
-        try:
-            fixed = fill(template.with_text(draft.rewritten), prompts.tok, [prompts.rows[row]])
-        except TokvizError:  # this model's chat template rejects such turns
-            return None, None
-        return Fix(draft.remedy, (Edit(0, len(template.text), draft.rewritten),)), fixed.received(0)
-    sources = [prompts.skeleton.source(edit.start, edit.end) for edit in draft.edits]
-    own = [(edit, source) for edit, source in zip(draft.edits, sources, strict=True) if source]
-    edits = tuple(Edit(*source, template.escape(edit.text)) for edit, source in own)
-    if not (edits or draft.swaps) or not _stays_whole(template, edits):
-        return None, None
-    fixed = trial(prompts, [row], [edit for edit, _ in own], draft.swaps)
-    return Fix(draft.remedy, edits, draft.swaps), fixed.received(0)
-
-
-def _stays_whole(template: Template, edits: Sequence[Edit]) -> bool:
-    """Whether edits leave a template with the same slots: they could empty it, or form a slot."""
-    try:
-        return not edits or (
-            template.with_text(apply_edits(template.text, edits)).slots == template.slots
-        )
-    except TokvizError:
-        return False
+def focus_of(sighting: Sighting) -> Span:
+    """Where a draft is in the first prompt that it affects."""
+    draft, prompts, _ = sighting
+    return draft.focus or prompts.in_prompt(draft.row, draft.span)
 
 
 def _window(tokens: Sequence[Token], start: int, end: int) -> Span:

@@ -8,6 +8,7 @@ from tokviz.base.phrases import count
 from tokviz.features.templates.checks.draft import Draft
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.skeleton import MARK, Edit
+from tokviz.features.templates.structure import data_spans
 from tokviz.tokens.locate import locate
 from tokviz.tokens.tokenizer import Tokenizer
 
@@ -16,15 +17,22 @@ _CONTEXT = 8  # characters before a word that bear on how it is split
 _WORD = regex.compile(r"(?<![\w\p{Cs}\p{Cf}])\p{L}[\p{L}\p{M}]+(?![\w\p{Cs}\p{Cf}])")
 # After these a space would change the meaning: inside a word, a name, a tag, emphasis or a string.
 _JOINED = regex.compile(r"(?<=[\w\p{Cs}][-'’.]|[\"'`“‘*/\\@$&=<>|{\p{Cs}\p{Cf}]|[^\S \t\r\n])")
+# In a long prompt, a token or two is no reason to indent a line, so only slips of the hand count.
+_LONG = 600  # characters
+_SLIP = regex.compile(r"(?:\S  |^#+|\p{L}[,;])\K\p{L}", regex.MULTILINE)
 
 
 def find(prompts: Prompts) -> Iterator[Draft]:
     """Each such word once, at its first place. The fix covers its other places too."""
     skeleton, tok = prompts.skeleton, prompts.tok
     places: dict[tuple[str, str, str], list[Edit]] = {}
-    for match in _WORD.finditer(skeleton.text):
+    words = _words(skeleton.text, len(prompts.template.text) > _LONG)
+    data = data_spans(skeleton.text) if words else []
+    for match in words:
         start = match.start()
         edit = _other_spacing(skeleton.text, start)
+        if any(first <= start < last for first, last in data):
+            continue
         # What a chat template wrote, or may trim, is not the user's to change.
         if edit and skeleton.source(max(start - 1, 0), match.end()):
             lead = MARK.sub("x", skeleton.text[max(start - _CONTEXT, 0) : start])
@@ -51,6 +59,12 @@ def find(prompts: Prompts) -> Iterator[Draft]:
             )
 
 
+def _words(text: str, only_slips: bool) -> list[regex.Match[str]]:
+    if not only_slips:
+        return list(_WORD.finditer(text))
+    return [word for slip in _SLIP.finditer(text) if (word := _WORD.match(text, slip.start()))]
+
+
 def _other_spacing(text: str, start: int) -> Edit | None:
     """The one space to add or remove before a word, where that keeps the meaning.
 
@@ -63,7 +77,7 @@ def _other_spacing(text: str, start: int) -> Edit | None:
     line = before.rpartition("\n")[2]
     if line and not line.strip(" "):
         return None  # indentation
-    return Edit(start - 1, start, "") if before[-1:] in " \n\t#:([" else None
+    return Edit(start - 1, start, "") if before[-1:] in " \n\t([" else None
 
 
 def _tokens_of(word: str, lead: str, tok: Tokenizer) -> int:

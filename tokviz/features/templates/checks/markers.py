@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 
 from tokviz.base.phrases import count
 from tokviz.features.templates.checks.draft import Draft, columns, replacing
 from tokviz.features.templates.filling import Prompts
 from tokviz.tokens.chat.conversation import write_conversation
-from tokviz.tokens.chat.sandbox import own_chat_template
+from tokviz.tokens.chat.rendering import own_chat_template
+from tokviz.tokens.tokenizer import Tokenizer
 
 FAMILIES = {
     "ChatML": "<|im_start|> <|im_end|> <|im_sep|>",
@@ -17,33 +20,40 @@ FAMILIES = {
     "Mistral": "[SYSTEM_PROMPT] [/SYSTEM_PROMPT] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_CALLS] "
     "[TOOL_RESULTS] [/TOOL_RESULTS]",
     "Gemma": "<start_of_turn> <end_of_turn> <bos> <eos>",
+    "Phi": "<|system|> <|user|> <|assistant|> <|end|>",
+    "gpt-oss": "<|start|> <|message|> <|channel|> <|return|>",
+    "Granite": "<|start_of_role|> <|end_of_role|>",
+    "DeepSeek": "<｜begin▁of▁sentence｜> <｜end▁of▁sentence｜> <｜User｜> <｜Assistant｜>",
 }
-_FAMILY = {marker: family for family, markers in FAMILIES.items() for marker in markers.split()}
-_ANY = "|".join(map(re.escape, _FAMILY))
+FAMILY = {marker: family for family, markers in FAMILIES.items() for marker in markers.split()}
+_ANY = "|".join(map(re.escape, FAMILY))
 _ALSO_HTML = ("<s>", "</s>")
 _ROLE = r"(?P<role>system|user|assistant|model|tool)\b"
-_ROLE_OPENERS = r"(?:<\|im_start\|>|<\|start_header_id\|>|<\|header_start\|>|<start_of_turn>)"
+ROLE_OPENERS = r"(?:<\|im_start\|>|<\|start_header_id\|>|<\|header_start\|>|<start_of_turn>"
+ROLE_OPENERS += r"|<\|start\|>|<\|start_of_role\|>)"
 _IMPLIED = {
     "[INST]": "user",
     "[/INST]": "assistant",
     "<<SYS>>": "system",
     "<</SYS>>": "user",
     "[SYSTEM_PROMPT]": "system",
+    "<|system|>": "system",
+    "<|user|>": "user",
+    "<|assistant|>": "assistant",
+    "<｜User｜>": "user",
+    "<｜Assistant｜>": "assistant",
 }
-_ONE = re.compile(rf"{_ROLE_OPENERS}\s?{_ROLE}|{_ANY}")
-_RUN = re.compile(rf"(?<!\s)(?:\s*+(?:{_ROLE_OPENERS}\s?{_ROLE}|{_ANY}))+\s*")
+_ONE = re.compile(rf"{ROLE_OPENERS}\s?{_ROLE}|{_ANY}")
+_RUN = re.compile(rf"(?<!\s)(?:\s*+(?:{ROLE_OPENERS}\s?{_ROLE}|{_ANY}))+\s*")
 
 
 def find(prompts: Prompts) -> Iterator[Draft]:
     """Markers that are neither one token here, nor what this model's own chat template writes."""
     tok, template, text = prompts.tok, prompts.template, prompts.skeleton.text
-    if not any(marker in text for marker in _FAMILY) and not any(
-        re.search(_ANY, "\n".join(column.values)) for column in columns(prompts)
-    ):
+    if not re.search(_ANY, "\n".join([text, *chain.from_iterable(prompts.given)])):
         return
-    own = own_chat_template(tok) or ""
-    native = set(tok.added.values())
-    foreign = [marker for marker in _FAMILY if marker not in native and marker not in own]
+    own, native = own_chat_template(prompts.loaded), native_markers(tok)
+    foreign = [marker for marker in FAMILY if marker not in native]
     pattern = re.compile("|".join(map(re.escape, foreign)) or "(?!)")
     matches = list(pattern.finditer(text))
     # Alone and inside a text, <s> is more likely HTML.
@@ -53,10 +63,20 @@ def find(prompts: Prompts) -> Iterator[Draft]:
     ):
         first = (telling or matches)[0]
         message = (
-            f"{first[0]} is a {_FAMILY[first[0]]} marker. Here it is plain text, in "
+            f"{first[0]} is a {FAMILY[first[0]]} marker. Here it is plain text, in "
             f"{count(len(tok.encode(first[0])), 'token')}, and marks nothing."
         )
-        if own and not template.is_chat and (messages := _as_messages(template.text)):
+        if first[0] in tok.added.values():  # the marker is the right one, so it is left alone
+            message += (
+                " The vocabulary has it, but no typed text becomes that token. Have your program "
+                "put in its id, or use the model's tokenizer.json."
+            )
+            yield Draft("foreign_marker", message, first.span())
+        elif (
+            own
+            and not (template.is_chat or template.has_logic)
+            and (messages := _as_messages(template.text))
+        ):
             remedy = "Use this model's own chat format"
             yield Draft("foreign_marker", message, first.span(), remedy=remedy, rewritten=messages)
         else:
@@ -71,7 +91,7 @@ def find(prompts: Prompts) -> Iterator[Draft]:
             marker = typed.findall(column.values[rows[0]])[0]
             yield Draft(
                 "foreign_marker",
-                f"The value for {column.name!r} holds {marker}, a {_FAMILY[marker]} marker. It is "
+                f"The value for {column.name!r} holds {marker}, a {FAMILY[marker]} marker. It is "
                 "plain text here, and would be a control token for that family.",
                 column.span,
                 rows,
@@ -80,6 +100,17 @@ def find(prompts: Prompts) -> Iterator[Draft]:
                 swaps=column.swaps(rows, lambda value: typed.sub(" ", value).strip(" ")),
                 severity="note",
             )
+
+
+@lru_cache(maxsize=16)
+def native_markers(tok: Tokenizer) -> frozenset[str]:
+    """The markers that work: typing one gives its token, or it is text in the chat template."""
+    own, ids = own_chat_template(tok) or "", {text: i for i, text in tok.added.items()}
+    return frozenset(
+        marker
+        for marker, typed in zip(FAMILY, tok.encode_batch(list(FAMILY)), strict=True)
+        if (ids[marker] in typed if marker in ids else marker in own)
+    )
 
 
 def _opened(run: str) -> str | None:

@@ -14,17 +14,27 @@ _BLANK = " \t"
 
 
 def trailing_space(prompts: Prompts) -> Iterator[Draft]:
-    """A space or tab at the very end, whether the template or a value put it there."""
-    rows = [row for row, text in enumerate(prompts.texts) if text.endswith((" ", "\t"))]
+    """A space or tab at the very end, or before the final newline, from the template or a value."""
+    text = prompts.skeleton.text.rstrip("\r\n")
+    newline = len(prompts.skeleton.text) - len(text)
+    if newline and not prompts.skeleton.source(len(text), len(text) + newline):
+        return  # the chat template ends the prompt
+    if newline and text.rstrip(_BLANK).endswith("\n"):
+        return  # a blank line
+    ends = [one[: len(one) - newline] for one in prompts.texts] if newline else prompts.texts
+    rows = [row for row, one in enumerate(ends) if one.endswith((" ", "\t"))]
     if not rows:
         return
-    text, last = prompts.skeleton.text, prompts.texts[rows[0]]
+    last = ends[rows[0]]
     focus = len(last.rstrip(_BLANK)), len(last)
-    message = f"The prompt ends in a {'tab' if last[-1] == chr(9) else 'space'}. "
-    if prompts.tok.encode(last.rstrip(_BLANK)) == prompts.ids[rows[0]]:
-        message += "This tokenizer drops it; most others make it a token of its own."
+    message = f"The prompt ends in a {'tab' if last[-1] == chr(9) else 'space'}"
+    if newline:
+        message += ", before its final newline. It stays when a program strips that newline, and "
+        message += "takes the space that the answer would have carried."
+    elif prompts.tok.encode(last.rstrip(_BLANK)) == prompts.ids[rows[0]]:
+        message += ". This tokenizer drops it; most others make it a token of its own."
     else:
-        message += "It becomes a token of its own, where the answer would have carried it."
+        message += ". It becomes a token of its own, where the answer would have carried it."
     start = len(text.rstrip(_BLANK))
     if start < len(text):
         edits = [Edit(start, len(text), "")]
@@ -39,6 +49,8 @@ def trailing_space(prompts: Prompts) -> Iterator[Draft]:
         swaps = column.swaps(range(len(values)), lambda value: (gap + value).rstrip(_BLANK))
         message += f" The value for {column.name!r} is empty."
         remedy, edits = "Move the space into the values", [Edit(mark - len(gap), mark, "")]
+        if any(values) and not swaps:  # logic made the values, so they cannot take the space
+            edits = []
     else:
         swaps = column.swaps(rows, lambda value: value.rstrip(_BLANK))
         message += f" It comes from the value for {column.name!r}."

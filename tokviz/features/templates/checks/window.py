@@ -6,20 +6,24 @@ from tokviz.base.phrases import count
 from tokviz.features.templates.checks.draft import Column, Draft, columns, trial
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.findings import Swaps
+from tokviz.features.templates.structure import is_same_json
 
 _MOST_CUTS = 12
 
 
-def find(prompts: Prompts, window: int) -> Iterator[Draft]:
-    """The rows that overflow, placed at the slot that is longest in them."""
+def find(prompts: Prompts, window: int, every: Prompts) -> Iterator[Draft]:
+    """The rows that overflow, placed at the slot that is longest in them.
+
+    `prompts` share a skeleton, and are some or all of `every`.
+    """
     room = window - sum(map(len, prompts.added))
     rows = [row for row, ids in enumerate(prompts.ids) if len(ids) > room]
     if not rows:
         return
-    longest = max(len(prompts.ids[row]) for row in rows) + window - room
+    over = [len(ids) + window - room for ids in every.ids if len(ids) > room]
     message = (
-        f"{count(len(rows), 'prompt')} of {len(prompts.ids):,} {'is' if len(rows) == 1 else 'are'} "
-        f"over the window of {count(window, 'token')}. The longest takes {longest:,}."
+        f"{count(len(over), 'prompt')} of {len(every.ids):,} {'is' if len(over) == 1 else 'are'} "
+        f"over the window of {count(window, 'token')}. The longest takes {max(over):,}."
     )
     end = len(prompts.texts[rows[0]])
     if not prompts.skeleton.marks:
@@ -37,7 +41,7 @@ def _shortened(column: Column, rows: Sequence[int], room: int) -> Swaps:
     """Cut each value by the share that overflows until it fits. Empty if one never does."""
     prompts, name = column.prompts, column.name
     formatted = any(slot.spec for slot in prompts.skeleton.order if slot.name == name)
-    if formatted or not all(type(prompts.rows[row][name]) is str for row in rows):
+    if formatted or not all(type(prompts.rows[row].get(name)) is str for row in rows):
         return {}
     emptied = trial(prompts, rows[:1], (), column.swaps(rows[:1], lambda value: ""))
     fixed = len(emptied.ids[0])
@@ -53,5 +57,5 @@ def _shortened(column: Column, rows: Sequence[int], room: int) -> Swaps:
         tried = trial(prompts, list(lengths), (), {name: cut})
         pairs = zip(lengths, tried.ids, strict=True)
         if not (lengths := {row: len(ids) for row, ids in pairs if len(ids) > room}):
-            return {name: cut}
+            return {name: cut} if all(map(is_same_json, cut, cut.values())) else {}
     return {}

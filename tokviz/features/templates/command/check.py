@@ -7,7 +7,7 @@ from tokviz.base import catalog, limits
 from tokviz.base.phrases import count
 from tokviz.cli import arguments, file_arguments
 from tokviz.cli.output import deliver, progress_line
-from tokviz.features.templates.check import Options, filled, fix_all, run_check
+from tokviz.features.templates.check import Options, filled, fix_all, run_checks
 from tokviz.features.templates.command.reading import add_template, read_template
 from tokviz.features.templates.filling import Row
 from tokviz.features.templates.findings import KINDS
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
     rows = _values(template, args)
     options = Options(args.max_tokens, args.answers, args.ignore)
     prompts = [filled(template, tok, rows) for tok in toks]
-    checks = [run_check(one, options) for one in prompts]
+    checks = run_checks(prompts, options)
     diffs = [token_diff(reference, template, tok, rows) for tok in toks] if reference else []
     measured = costs(args.model, template, rows, options, progress_line()) if args.model else None
     deliver(

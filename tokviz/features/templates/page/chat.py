@@ -1,17 +1,20 @@
 """The Chat section: edit messages, and see what a chat template makes of them."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from tokviz.features.templates.page import editing, sections
-from tokviz.features.templates.page.checking import Checked
+from tokviz.base.catalog import CHAT_MODEL
+from tokviz.features.templates.filling import can_read
+from tokviz.features.templates.page import sections
+from tokviz.features.templates.page.checking import Checked, use_first
 from tokviz.features.templates.report import chat_notes
 from tokviz.features.templates.template import Template
 from tokviz.render.report import Report
-from tokviz.tokens.chat.conversation import write_conversation
-from tokviz.tokens.chat.sandbox import own_chat_template
+from tokviz.tokens.chat.conversation import text_of, write_conversation
+from tokviz.tokens.chat.rendering import own_chat_template
 from tokviz.ui import frame, report, say, state
 from tokviz.ui.editor import text_box
 
@@ -26,45 +29,61 @@ def section(checked: Checked) -> list[str]:
         say.line("A chat model expects messages, which its chat template wraps in its own markers.")
         st.button("Turn the template into a chat message", on_click=_wrap, args=(checked,))
         return []
-    tok = sections.choose_tokenizer(checked)
+    tok = checked.toks[checked.chosen]
     report.draw(Report(blocks=list(chat_notes(checked.checks))))
     left, right = st.columns(2)
     with left:
-        _messages(template)
+        if template.form == "json" and _has_messages(template.data):
+            _messages(template)
+        elif _has_messages(template.data):
+            st.caption("Edit these messages in the Template box above, or turn the YAML into JSON.")
+            st.button("Edit one by one, as JSON", on_click=_as_json, args=(template,))
+        else:
+            st.caption("Edit these messages in the Template box above.")
     with right:
-        editing.chat_template_box()
         if own := own_chat_template(tok):
             with st.expander("The model's own chat template"):
                 st.code(own, language="django", wrap_lines=True)
         written = text_box("A hand-written prompt to compare", _by_hand(template), "written")
     if written:
-        pair = {"chat template": template, "hand-written prompt": template.with_text(written)}
+        pair = {
+            "chat template": template,
+            "hand-written prompt": replace(template, text=written, ending=".txt"),
+        }
         sections.draw_diff(pair, tok, checked, "chat")
     return []
 
 
 def _wrap(checked: Checked) -> None:
-    state.put("template", write_conversation([{"role": "user", "content": checked.template.text}]))
+    messages = write_conversation([{"role": "user", "content": checked.template.text}])
+    state.put("template", messages)
     state.put("written", checked.template.text)
-    if not any(map(own_chat_template, checked.toks)):
-        editing.use_chat_tokenizer([tok.name for tok in checked.toks])
+    state.put("syntax", checked.template.syntax)
+    state.forget("name")
+    if not any(can_read(Template(messages), tok) for tok in checked.toks):
+        use_first(CHAT_MODEL, [tok.name for tok in checked.toks])
+
+
+def _as_json(template: Template) -> None:
+    state.put("template", json.dumps(template.data, ensure_ascii=False, indent=2, default=str))
+    state.put("syntax", template.syntax)
+    state.forget("name")
 
 
 def _by_hand(template: Template) -> str:
-    messages = [m for m in _fields(template)["messages"] if isinstance(m.get("content"), str)]
-    lines = [f"{message['role'].capitalize()}: {message['content']}" for message in messages]
+    messages = template.conversation.messages if template.conversation else []
+    lines = [f"{m['role'].capitalize()}: {text_of(m)}" for m in messages if text_of(m)]
     begun = messages and messages[-1]["role"] == "assistant"
     return "\n".join(lines if begun else [*lines, "Assistant:"])
 
 
-def _fields(template: Template) -> dict[str, Any]:
-    data = json.loads(template.text)
-    return data if isinstance(data, dict) else {"messages": data}
+def _has_messages(data: Any) -> bool:
+    return isinstance(data, list) or (isinstance(data, dict) and "messages" in data)
 
 
 def _messages(template: Template) -> None:
     """An editor for each message. Every change is written back to the template."""
-    fields = _fields(template)
+    fields = dict(template.data) if isinstance(template.data, dict) else {"messages": template.data}
     messages = fields.pop("messages")
 
     def save(new: list[dict[str, Any]]) -> None:
@@ -96,7 +115,9 @@ def _messages(template: Template) -> None:
         st.button(
             "Add a message", on_click=save, args=([*messages, {"role": role, "content": ""}],)
         )
-        if messages[0]["role"] != "system":
+        if messages[0]["role"] != "system" and "system" not in fields:
             system = {"role": "system", "content": "Answer briefly."}
             st.button("Add a system message", on_click=save, args=([system, *messages],))
+    if len(messages) > _MOST_EDITED:
+        st.caption(f"Edit the messages after the first {_MOST_EDITED} in the Template box above.")
     st.caption('For tools, write the template as `{"messages": […], "tools": […]}`.')

@@ -14,25 +14,24 @@ from tokviz.features.templates.search.search import Plan
 from tokviz.features.templates.search.standings import Search
 from tokviz.features.templates.template import Template
 from tokviz.render.tables import to_json
-from tokviz.tokens.chat.sandbox import own_chat_template
+from tokviz.tokens.chat.rendering import own_chat_template
 from tokviz.tokens.loading import load_tokenizer
-from tokviz.ui import downloads, frame, jobs, report, say
-
-_STANDINGS = "tokviz.search_standings"
+from tokviz.ui import downloads, frame, jobs, report, say, state
 
 
 def run(work: jobs.Work[Search], label: str) -> Search | None:
     """The finished search, or else its standings when it was stopped, or None before it starts."""
+    latest = state.held("search-standings", dict[str, Search])
 
     def keep(so_far: Search) -> None:
-        st.session_state[_STANDINGS] = (work.key, so_far)
+        latest.clear()
+        latest[work.key] = so_far
         _standings(so_far)
 
     with say.errors():
         if finished := jobs.run_when_asked(work, label, keep):
             return finished
-    key, so_far = st.session_state.get(_STANDINGS, ("", None))
-    return so_far if key == work.key else None
+    return latest.get(work.key)
 
 
 def preview(model: str, template: Template, plan: Plan) -> None:

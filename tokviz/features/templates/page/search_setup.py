@@ -6,11 +6,17 @@ import streamlit as st
 
 from tokviz.base import limits
 from tokviz.base.phrases import count
-from tokviz.features.templates.examples import Examples, examples_from, parse_labels, sample_table
-from tokviz.features.templates.page import editing
+from tokviz.features.templates.examples import (
+    Examples,
+    examples_from,
+    parse_labels,
+    sample_examples,
+    sample_table,
+)
 from tokviz.features.templates.search.duration import duration
 from tokviz.features.templates.search.search import LEAST_ROWS, Plan, require_searchable
 from tokviz.features.templates.template import Template
+from tokviz.features.templates.values import listed
 from tokviz.files.columns import is_number
 from tokviz.files.tables import Table
 from tokviz.render import commands
@@ -34,7 +40,7 @@ def pick_examples(template: Template | None) -> tuple[Examples | None, list[str]
             **state.bind("labels", ""),
         )
         column = _label_column(table) if table else ""
-    if template is None or (table is None and files.has_upload("data")):
+    if template is None:
         return None, []
     words = ["--data", table.name, *files.command_flags("data")] if table else []
     if labels:
@@ -42,8 +48,10 @@ def pick_examples(template: Template | None) -> tuple[Examples | None, list[str]
     if column:
         words += ["--label-column", column]
     with say.errors():
-        rows = table or sample_table(template)
-        examples = examples_from(rows, template, parse_labels(labels), column or None)
+        answers = parse_labels(labels)
+        if table is None and not _suit_the_sample(template, answers):
+            return None, []
+        examples = examples_from(table or sample_table(template), template, answers, column or None)
         _describe(examples, uploaded=table is not None)
         return examples, words
     return None, []
@@ -63,7 +71,6 @@ def pick_plan(template: Template | None, examples: Examples | None) -> tuple[Pla
             texts.append(text_box("A format of your own (optional)", "", f"own{number}", lines=2))
             if not any(state.get(f"own{n}", "") for n in range(number, _MOST_OWN + 1)):
                 break
-        editing.chat_template_box()
         if examples:
             pairs = zip(examples.rows, examples.truth, strict=True)
             frame.table([{**row, "right answer": examples.answers[i]} for row, i in pairs], "rows")
@@ -91,6 +98,21 @@ def button_label(model: str, template: Template, examples: Examples, plan: Plan)
 
 def _time(seconds: float) -> str:
     return f"{round(seconds, -1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+def _suit_the_sample(template: Template, answers: dict[str, str]) -> bool:
+    """Whether the example reviews can stand in. If not, the visitor is asked for their own rows."""
+    labels = sample_examples().labels
+    if len(template.names) > 1:
+        say.info("The example reviews fill only one slot. Upload rows with a column for each slot.")
+    elif answers and not set(labels) <= {label.casefold() for label in answers}:
+        say.info(
+            f"The example reviews are labelled {listed(labels)}. "
+            "Upload the rows that your labels are for, or clear the labels."
+        )
+    else:
+        return True
+    return False
 
 
 def _label_column(table: Table) -> str:

@@ -1,5 +1,6 @@
 """Sample values for a template's slots: typed a value a line, or uploaded."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,19 +10,22 @@ import streamlit as st
 from tokviz.base.phrases import count
 from tokviz.features.templates.filling import STAND_IN, Row, require_values, stand_ins
 from tokviz.features.templates.findings import Swaps, swap_values
+from tokviz.features.templates.page import examples
 from tokviz.features.templates.template import Template
-from tokviz.features.templates.values import read_values, values_from
+from tokviz.features.templates.values import listed, read_values, values_from
 from tokviz.files.tables import DataFile
 from tokviz.ui import files, say, state
 from tokviz.ui.editor import text_box
 
-_EXAMPLES = "Great value.\nThe soup was cold\nI would not buy it again!"
 _MOST_BOXES = 6
 
 
 @dataclass(frozen=True)
 class Values:
-    """The rows in use. Typed ones come with each box's lines; uploaded ones with their file."""
+    """The rows in use. Typed ones come with each box's lines; uploaded ones with their file.
+
+    There are no rows while stand-ins fill every slot.
+    """
 
     rows: list[Row]
     typed: dict[str, list[str]]
@@ -32,7 +36,7 @@ class Values:
         """The values as words of a command."""
         if self.file and not self._swaps():
             return ["--values", self.file.name, *files.command_flags("values")]
-        return ["--values", "values.jsonl"] if self.rows else []
+        return ["--values", "tokviz-values.jsonl"] if self.rows else []
 
     def swap(self, swaps: Sequence[Swaps]) -> None:
         """Apply fixes: in the boxes, or on top of the upload, which itself is never changed."""
@@ -59,23 +63,33 @@ class Values:
         return _kept(self.file)
 
 
-def pick_values(template: Template | None) -> Values:
-    """A box for each slot, until a file that fits the template is uploaded."""
-    boxes, uploaded = st.container(gap="small"), None
-    with st.expander("Upload values", icon=":material/upload:"), files.asking("values"):
-        file = files.upload("CSV, TSV or JSON Lines, with a column for each slot", "values")
-        if file and template and template.names:
-            uploaded = _uploaded(file, template)
-    with boxes:
-        if uploaded:
-            fixes = f", with {count(len(kept), 'fix', 'fixes')}" if (kept := _kept(file)) else ""
-            say.info(f"Values: {count(len(uploaded.rows), 'row')} of the uploaded file{fixes}.")
-            return uploaded
-        if files.has_upload("values") and template and template.names:
-            say.warning("The uploaded file is not in use: see “Upload values” below.")
+def pick_values(template: Template | None) -> Values | None:
+    """A box for each slot, or an uploaded file. None while neither can be used."""
+    values, below = st.container(gap="xsmall"), st.container()
+    with below:
+        from_file = st.toggle("Values from a file", **state.bind("upload", False))
+    with values:
+        if from_file:
+            return _from_file(template)
         with say.errors():
-            return _typed(template) if template else Values([], {})
-    return Values([], {})
+            return _typed(template) if template else None
+    return None
+
+
+def _from_file(template: Template | None) -> Values | None:
+    file = files.upload("A table with a column for each slot", "values")
+    if template is None:
+        return None
+    if not template.names:
+        return _typed(template)
+    if file is None:
+        say.info("Upload the values to see the result, or switch back to typed ones.")
+        return None
+    with files.asking("values"):
+        uploaded = _uploaded(file, template)
+    fixes = f", with {count(len(kept), 'fix', 'fixes')}" if (kept := _kept(file)) else ""
+    say.info(f"Values: {count(len(uploaded.rows), 'row')} of the uploaded file{fixes}.")
+    return uploaded
 
 
 def _uploaded(file: DataFile, template: Template) -> Values:
@@ -95,20 +109,44 @@ def _typed(template: Template) -> Values:
     if not template.names:
         st.caption("The template has no slots, so it is checked as it is.")
         return Values([], {})
-    defaults, typed = stand_ins(template, _EXAMPLES), {}
+    others, typed, sampled, stood_in = stand_ins(template), {}, [], []
     for name in template.names[:_MOST_BOXES]:
-        label, height = f"Values for {name}, one a line", 4 if len(template.names) == 1 else 2
-        lines = text_box(label, defaults[name], _setting(name), height).split("\n")
-        typed[name] = [line.removesuffix("\r") for line in lines if line.strip("\r")] or [""]
-    if len(template.names) > _MOST_BOXES:
-        st.caption(f"The other slots hold “{STAND_IN}”. Upload a file to fill them all.")
-    others = stand_ins(template)
+        stand_in = _as_line(others[name])
+        sample = examples.sample_values(name) if stand_in == STAND_IN else None  # not for a number
+        label, height = f"Values for {name}, one per line", 4 if len(template.names) == 1 else 2
+        text = text_box(label, sample or stand_in, _setting(name), height)
+        typed[name] = [line.removesuffix("\r") for line in text.split("\n") if line.strip("\r")]
+        typed[name] = typed[name] or [""]
+        if text == sample:
+            sampled.append(name)
+        elif text == stand_in:
+            stood_in.append(name)
+    stood_in += template.names[_MOST_BOXES:]
+    if stood_in:
+        remedy = "Upload" if len(template.names) > _MOST_BOXES else "Type or upload"
+        say.caption(f"Stand-ins fill {listed(stood_in)}. {remedy} real values, which show more.")
+    elif sampled:
+        st.caption("These are model-written sample values.")
+    if len(stood_in) == len(template.names):
+        return Values([], typed)
     rows: list[Row] = [
-        others | {name: lines[row % len(lines)] for name, lines in typed.items()}
+        others | {name: _value(lines[row % len(lines)], template) for name, lines in typed.items()}
         for row in range(max(map(len, typed.values())))
     ]
     require_values(template, rows)
     return Values(rows, typed)
+
+
+def _as_line(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _value(line: str, template: Template) -> object:
+    """Jinja can loop over a list or test a flag, so there a line of JSON is read as JSON."""
+    try:
+        return json.loads(line) if template.has_logic else line
+    except (ValueError, RecursionError):
+        return line
 
 
 def _setting(name: str) -> str:
@@ -116,9 +154,14 @@ def _setting(name: str) -> str:
 
 
 def _kept(file: DataFile | None) -> list[Swaps]:
-    owner, swaps = st.session_state.get("tokviz.template_swaps", (None, []))
-    return list(swaps) if owner == file else []
+    return list(_fixes().get(file, ())) if file else []
 
 
 def _keep(file: DataFile, swaps: list[Swaps]) -> None:
-    st.session_state["tokviz.template_swaps"] = (file, swaps)
+    _fixes().clear()
+    _fixes()[file] = swaps
+
+
+def _fixes() -> dict[DataFile, list[Swaps]]:
+    """The fixes to the latest upload."""
+    return state.held("template-value-fixes", dict)

@@ -4,6 +4,7 @@ from functools import partial
 
 from tokviz.base.phrases import count
 from tokviz.base.stats import Estimate
+from tokviz.features.templates.page_settings import settings_of
 from tokviz.features.templates.pictures import tokens
 from tokviz.features.templates.search import charts
 from tokviz.features.templates.search.standings import HeldOut, Search
@@ -61,7 +62,7 @@ def _winner(search: Search) -> Report:
     said = f"The tokens that were scored: {', '.join(map(tokens, search.best.scores.answers))}."
     if ending := best.text[len(best.text.rstrip()) :]:
         said = f"It ends in white space ({visible(ending, spaces=True)}). {said}"
-    settings = {"template": best.text, "syntax": best.syntax, "t": [search.model]}
+    settings = {**settings_of(best), "t": [search.model]}
     link = Link("Check it", "template_check", settings)
     return Report("", [Code(best.text), Note(said), link], f"The winner: {search.best.format.name}")
 

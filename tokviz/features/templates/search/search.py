@@ -27,7 +27,7 @@ from tokviz.features.templates.search.standings import (
 )
 from tokviz.features.templates.template import Template
 from tokviz.features.templates.token_diff import overlap
-from tokviz.tokens.chat.sandbox import own_chat_template
+from tokviz.tokens.chat.rendering import own_chat_template
 
 if TYPE_CHECKING:
     from tokviz.models.loaded import LoadedModel

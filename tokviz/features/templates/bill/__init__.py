@@ -1,0 +1,1 @@
+"""What a prompt costs: where its tokens go, and what they come to in money."""

@@ -1,0 +1,116 @@
+"""What a check estimated, left uncounted or ignored, so that its silence is no false all-clear."""
+
+from collections.abc import Iterator
+
+from tokviz.base import names
+from tokviz.base.phrases import count
+from tokviz.features.templates.caching import Cache, constant_slots
+from tokviz.features.templates.chatting import JOINED, Chat
+from tokviz.features.templates.filling import Prompts
+from tokviz.features.templates.passages import at
+from tokviz.features.templates.values import listed
+from tokviz.tokens.chat import dialects, openai, rendering
+
+_MOST_LISTED = 8
+_READ_BY_MANY = ("enable_thinking", "reasoning_effort", "xml_tools", "python_tools")
+
+
+def is_estimate(prompts: Prompts) -> bool:
+    """Whether the counts rest on something other than the model's own chat template."""
+    chat = prompts.chat
+    return bool(
+        chat and (chat.source == JOINED or rendering.is_estimate(prompts.loaded, chat.source))
+    )
+
+
+def doubt(prompts: Prompts) -> str | None:
+    """The chief reason why a check that finds nothing may have missed something."""
+    if prompts.template.may_be_misread:
+        return "The file may not have been read as you meant: see the note."
+    if prompts.stood_in:
+        return "The slots were not tried with real values."
+    if prompts.chat and prompts.chat.source == JOINED:
+        return "There was no chat template to try."
+    return "Some of the Jinja never ran." if _never_printed(prompts) else None
+
+
+def caveats(prompts: Prompts, cache: Cache) -> Iterator[str]:
+    """A sentence for each."""
+    template = prompts.template
+    absent = [name for name in template.names if not any(name in row for row in prompts.rows)]
+    if unset := list(dict.fromkeys([*prompts.unfilled, *absent])):
+        yield f"The template's Jinja uses {listed(unset)}, which is not set and counts as empty."
+    if lines := _never_printed(prompts):
+        more = ", …" if len(lines) > _MOST_LISTED else ""
+        yield (
+            f"Not checked: the text on line {', '.join(map(str, lines[:_MOST_LISTED]))}{more}, "
+            "which the Jinja prints for no row. Add a row that takes that branch."
+        )
+    slots = {slot.name for slot in prompts.skeleton.order}
+    if nested := [
+        n for n, value in prompts.rows[0].items() if n in slots and isinstance(value, list | dict)
+    ]:
+        yield (
+            f"{listed(nested)} holds a list or an object, and is printed as Python prints it. For "
+            "JSON, give it as a text, or use Jinja's tojson."
+        )
+    yield from _of_cache(prompts, cache)
+    unread = [n for n in prompts.template.variables if n not in prompts.template.names_read]
+    if prompts.chat:
+        yield from _of_chat(prompts, prompts.chat, unread)
+    elif unread:
+        yield f"{listed(unread)} has no effect: it is no slot, and there is no chat template."
+
+
+def _never_printed(prompts: Prompts) -> list[int]:
+    """The lines of the author's text that logic kept out of every prompt."""
+    template = prompts.template
+    if not template.has_logic or (template.data is None and template.is_chat):
+        return []
+    printed = {source for _, route in prompts.alike for source in route.skeleton.sources}
+    texts = [
+        sources for program in template.programs if program.branches for sources in program.texts
+    ]
+    starts = [sources[0][0] for sources in texts if printed.isdisjoint(sources)]
+    return list(dict.fromkeys(template.line_and_column(start)[0] for start in starts))
+
+
+def _of_cache(prompts: Prompts, cache: Cache) -> Iterator[str]:
+    """A sample in which an early slot never changes makes the prefix look longer than it may be."""
+    if len(set(prompts.texts)) < 2:
+        return
+    pairs = zip(prompts.skeleton.order, prompts.spans(0), strict=False)
+    early = {slot.name for slot, (_, end) in pairs if end < cache.end} - {
+        *prompts.template.variables
+    }
+    if early and (same := [name for name in constant_slots(prompts) if name in early]):
+        yield (
+            f"{listed(same)} has the same value in every row, so it counts as cacheable. If it "
+            "changes between calls, the prefix ends there: add a row with another value."
+        )
+
+
+def _of_chat(prompts: Prompts, chat: Chat, given: list[str]) -> Iterator[str]:
+    tok, conversation, data = prompts.loaded, chat.conversation, prompts.template.data
+    short, read = names.short(tok.name), frozenset[str]()
+    if chat.source == JOINED:
+        yield (
+            f"This count is an estimate: {short} has no chat template, so the messages' texts are "
+            "joined by blank lines. Choose a chat model's tokenizer, or give --chat-template."
+        )
+    elif is_estimate(prompts):
+        yield from openai.caveats(conversation)
+    else:
+        source = rendering.chat_template_for(tok, chat.source, conversation.tools is not None)
+        read = rendering.variables_read(source) if conversation.variables else read
+    asked = [*given, *(at(data, ("chat_template_kwargs",)) or ()), *_READ_BY_MANY]
+    ignored = [n for n in dict.fromkeys(asked) if n in conversation.variables and n not in read]
+    if ignored:
+        yield f"{listed(ignored)} has no effect on the prompt for {short}."
+    if isinstance(data, dict) and dialects.dialect_of(data) == dialects.ANTHROPIC:
+        yield f"Claude's tokenizer is not published. These are the counts of {short}."
+    contents = [m["content"] for m in conversation.messages if isinstance(m.get("content"), list)]
+    if others := sum(isinstance(p, dict) and "text" not in p for parts in contents for p in parts):
+        yield f"Not counted: {count(others, 'part')} without text, such as images."
+    if at(data, ("response_format", "json_schema")) or at(data, ("text", "format", "schema")):
+        yield "Not counted: the schema for the reply, which a server may add to the prompt."

@@ -1,0 +1,156 @@
+"""The texts inside a file of messages, each with the way back to the characters that wrote it."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tokviz.base import limits
+from tokviz.base.errors import TokvizError
+from tokviz.features.templates.skeleton import Edit, Span, apply_edits
+
+Path = tuple[str | int, ...]
+Place = Callable[[int], str]  # an index into a text, as its author would look for it
+
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{},:]', re.DOTALL)
+_CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL | re.IGNORECASE)
+_PROMPT_FIELDS = ("system", "instructions", "input")
+_OTHER_TEXTS = ("description", "reasoning_content", "thinking", "arguments", "output", "role")
+
+
+class Passage(NamedTuple):
+    """All of a plain template, or one string in a request.
+
+    `sources` has the span in the file of each character of `text`. `style` is how the string is
+    written: "json", "" for not at all, or one of YAML's: '"', "'", "|", ">" and "plain".
+    """
+
+    span: Span
+    text: str
+    sources: Sequence[Span]
+    path: Path = ()
+    style: str = ""
+
+    def escape(self, text: str, source: str) -> str:
+        """New characters as they must be written inside this string of the file `source`."""
+        if self.style in ("json", '"'):
+            return json.dumps(text, ensure_ascii=False)[1:-1]
+        if self.style == "'":
+            return text.replace("'", "''")
+        if self.style in ("|", ">") and (indent := re.search(r"\n +", source[slice(*self.span)])):
+            return text.replace("\n", indent[0])
+        return text
+
+    def edited(self, edits: Sequence[Edit]) -> str:
+        """`text` after edits whose spans are those of the file."""
+        starts = [start for start, _ in self.sources]
+        own = [Edit(bisect_left(starts, a), bisect_left(starts, b), new) for a, b, new in edits]
+        return apply_edits(self.text, own)
+
+    def rewrite(self, text: str, source: str) -> str:
+        """What to put in place of the whole string. A string of JSON is also one of YAML."""
+        if not self.style:
+            return text
+        old = source[slice(*self.span)]
+        return json.dumps(text, ensure_ascii=False) + old[len(old.rstrip()) :]
+
+
+class Request(NamedTuple):
+    """A parsed file of messages, with the strings in it that `is_wanted`."""
+
+    data: Any
+    strings: list[Passage]
+
+
+def whole(text: str) -> Passage:
+    """A plain template."""
+    return Passage((0, len(text)), text, spans_of(0, len(text)))
+
+
+def spans_of(start: int, end: int) -> list[Span]:
+    """A span for each character of a stretch that stands for itself."""
+    return list(zip(range(start, end), range(start + 1, end + 1), strict=True))
+
+
+def may_hold_slots(path: Path) -> bool:
+    """Whether a string is the text of a message. Braces in any other string are text."""
+    return path[-1] in ("content", "text") or (len(path) == 1 and path[0] in _PROMPT_FIELDS)
+
+
+def is_wanted(path: Path) -> bool:
+    """Whether a string is worth finding again in the prompt."""
+    return bool(path) and (may_hold_slots(path) or path[-1] in _OTHER_TEXTS)
+
+
+def is_for_the_model(path: Path) -> bool:
+    """Whether a string is part of a message or a document, and not of some setting."""
+    return (
+        isinstance(path[0], int) or path[0] in ("messages", *_PROMPT_FIELDS) or "documents" in path
+    )
+
+
+def read_json(text: str, place: Place) -> Request:
+    """Parse JSON, and find its strings."""
+    try:
+        data = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise TokvizError(
+            f"The chat messages are not valid JSON at {place(error.pos)} ({error.msg}). "
+            "Correct it there."
+        ) from None
+    except (RecursionError, ValueError):
+        raise TokvizError("The chat messages are too deep or too large. Simplify them.") from None
+    # Of two fields with one name, only the last counts.
+    return Request(data, [one for one in _strings(text) if at(data, one.path) == one.text])
+
+
+def at(data: Any, path: Path) -> Any:
+    """What a path leads to, if anything.
+
+    >>> at([{"role": "user"}], (0, "role")), at([], (0, "role"))
+    ('user', None)
+    """
+    try:
+        for key in path:
+            data = data[key]
+    except (LookupError, TypeError):
+        return None
+    return data
+
+
+def with_texts(data: Any, texts: Mapping[Path, str]) -> Any:
+    """Data with some strings replaced. Only what holds one is copied.
+
+    >>> with_texts([{"content": "{a}"}], {(0, "content"): "Hi"})
+    [{'content': 'Hi'}]
+    """
+    copies: dict[Path, Any] = {(): data.copy()}
+    for path, text in texts.items():
+        for depth in range(1, len(path)):
+            if path[:depth] not in copies:
+                parent, key = copies[path[: depth - 1]], path[depth - 1]
+                copies[path[:depth]] = parent[key] = parent[key].copy()
+        copies[path[:-1]][path[-1]] = text
+    return copies[()]
+
+
+def _strings(source: str) -> Iterator[Passage]:
+    path: list[Any] = []  # an index for each open list; for an object its key, or None before one
+    for token in _TOKEN.finditer(source):
+        written = token[0]
+        if written in "[{":
+            path.append(0 if written == "[" else None)
+            limits.REQUEST_DEPTH.check(len(path))
+        elif written in "]}":
+            path.pop()
+        elif written == ",":
+            path[-1] = path[-1] + 1 if isinstance(path[-1], int) else None
+        elif written == ":" or not path:
+            continue
+        elif path[-1] is None:
+            path[-1] = json.loads(written)
+        elif is_wanted(tuple(path)):
+            inside = _CHARACTER.finditer(source, token.start() + 1, token.end() - 1)
+            sources = list(map(re.Match.span, inside))
+            yield Passage(token.span(), json.loads(written), sources, tuple(path), "json")
