@@ -8,7 +8,9 @@ from tests.support import DISTILBERT, DISTILGPT2, FLAN_T5, GPT2, PYTHIA, SMOLLM2
 from tokviz.files.tables import DataFile
 from tokviz.lessons.evidence import evidence_json
 from tokviz.lessons.files import load_course
+from tokviz.lessons.number_map import NumberMap, cuts_of
 from tokviz.lessons.running import changed, run_experiment
+from tokviz.tokens.loading import load_tokenizer
 
 LESSONS = load_course().lessons
 
@@ -39,6 +41,28 @@ def run(name, subject=None, data=None, **inputs):
 )
 def test_another_word_or_model_gives_another_verdict(name, subject, inputs, verdict):
     assert run(name, subject, **inputs).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "reason"),
+    [("letters", {}, "shown each letter"), ("numbers", {"other": PYTHIA}, "cannot count at all")],
+)
+def test_a_task_that_the_model_cannot_do_at_all_decides_nothing(name, inputs, reason, tiny_name):
+    outcome = run(name, tiny_name, **inputs)
+    assert outcome.verdict == "inconclusive" and reason in outcome.checks[0].evidence
+
+
+def test_a_language_that_the_tokenizer_cannot_spell_gets_no_price():
+    shown = evidence_json(run("price", DISTILBERT, languages="Thai\nSwahili").report)
+    assert "in Swahili" in shown["finding"] and shown["notes"][-1].endswith("text: Thai.")
+
+
+def test_the_map_of_numbers_has_each_ones_cut():
+    cuts = cuts_of(load_tokenizer(GPT2))
+    [cells, *legend] = NumberMap(cuts)().data
+    assert (cells.text[76][69], cells.text[76][70]) == ("7|669", "76|70")
+    assert cells.z[76][69] != cells.z[76][70] and legend[0].name.endswith("(4,680)")
+    assert set(cuts_of(load_tokenizer(SMOLLM2))[1000:]) == {(1, 1, 1, 1)}
 
 
 def test_bert_drops_the_joiner_so_a_filter_on_ids_catches_it():

@@ -2,11 +2,15 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
-from tests.support import DISTILBERT, DISTILGPT2, GPT2, PYTHIA, ROOT
+from tests.support import DISTILBERT, DISTILGPT2, GPT2, PYTHIA, ROOT, SMOLLM2
 from tokviz.base import limits
+from tokviz.lessons.term.parts import Request, make_section
+from tokviz.lessons.term.report import term_report
+from tokviz.render.terminal import to_text
 
 FAST = ["--only", "splits", "--only", "variants", "--only", "template"]
 
@@ -18,7 +22,7 @@ def sections(outcome):
 
 def test_the_list_names_each_claim_and_download(cli):
     listed = cli("lessons", "--json").json
-    assert listed["version"] == 1 and len(listed["lessons"]) == 15
+    assert listed["version"] == 1 and len(listed["lessons"]) == 19
     keys = {"name", "title", "claim", "experiment", "model", "inputs", "downloads"}
     assert set(listed["lessons"][0]) == keys and listed["lessons"][0]["downloads"] == [DISTILGPT2]
     assert "no download" in cli("lessons").out.splitlines()[2]
@@ -48,7 +52,7 @@ def test_with_no_network_tokenizer_lessons_run_and_the_rest_name_their_download(
     status, printed, _ = offline("lessons", "--run", "all", **nothing_cached)
     ran = {lesson["name"]: lesson["tokenizer"] for lesson in printed["lessons"]}
     assert status == 2 and ran == dict.fromkeys(
-        ["merges", "filter", "leading-space"], "builtin:bpe"
+        ["merges", "filter", "leading-space", "price"], "builtin:bpe"
     )
     for name, needed in (("gradient", DISTILGPT2), ("version", f"{DISTILGPT2} FacebookAI/roberta")):
         status, _, said = offline("lessons", "--run", name, **nothing_cached)
@@ -102,6 +106,16 @@ def test_work_that_needs_no_model_imports_no_torch():
         (["lessons", "--run", "template", "--set", "template={text}"], "has no {heading}"),
         (["lessons", "--run", "template", "--set", "template=" + "a" * 2001], "limit of 2,000"),
         (["lessons", "--run", "13", *(f"--set=words=w{n}" for n in range(13))], "limit of 12"),
+        (["lessons", "--run", "letters", "--set", "word=a"], "only one letter"),
+        (["lessons", "--run", "numbers", "--set", f"other={GPT2}"], "are the same"),
+        (["lessons", "--run", "numbers", "--set", f"other={DISTILBERT}"], "that is causal"),
+        (["lessons", "--run", "numbers", "-m", SMOLLM2, "--set", f"other={GPT2}"], "numbers alike"),
+        (["lessons", "--run", "price", "--set", "languages=Elvish"], "Choose from"),
+        (
+            ["lessons", "--run", "price", "-t", DISTILBERT, "--set", "languages=Thai"],
+            "no fair price",
+        ),
+        (["lessons", "--run", "assembly", "--set", "word=und|erstanding"], "has no token"),
         (["term", ""], "term is empty"),
         (["term", " \n"], "term is empty"),
         (["term", "a\nb"], "line break"),
@@ -135,7 +149,7 @@ def test_a_whole_report_has_every_section_and_leads_with_the_weightiest(cli, tmp
         *("splits", "variants", "template", "twins", "sharing", "glitch", "heads", "position"),
         *("drift", "languages", "version"),
     }
-    keys = {"name", "title", "weight", "finding", "unit", "figures", "rows", "notes"}
+    keys = {"name", "title", "weight", "finding", "unit", "figures", "rows", "notes", "advice"}
     assert all(set(section) == keys and section["rows"] for section in found.values())
     weights = [section["weight"] for section in found.values()]
     assert weights == sorted(weights, key=["warning", "note", "ordinary"].index)
@@ -157,14 +171,34 @@ def test_a_whole_report_has_every_section_and_leads_with_the_weightiest(cli, tmp
 def test_what_matters_most_depends_on_the_term(cli, term, flags, first, said):
     leader = next(iter(sections(cli("term", term, *flags, "--json")).values()))
     assert (leader["name"], leader["weight"]) == (first, "warning") and said in leader["finding"]
+    assert leader["advice"]
 
 
 def test_a_plain_word_has_nothing_flagged(cli):
     more = ["--only", "heads", "--only", "twins", "--other", GPT2]
     found = sections(cli("term", "table", *FAST, *more, "--json"))
     assert {section["weight"] for section in found.values()} == {"ordinary"}
+    assert not any(section["advice"] for section in found.values())
     assert "no head has to join it" in found["heads"]["finding"]
     assert "·Table" in found["twins"]["rows"][0]["Twins"]
+
+
+@pytest.mark.quick
+def test_a_report_says_what_to_do_and_clears_only_what_it_measured():
+    request = Request("p\u0430ypal", "", ("builtin:bpe",))
+    section = make_section("variants", request, lambda make, given: make(*given))
+    assert "What to do: Type the term again" in to_text(term_report(request, [section]))
+    fine, failed = (replace(section, weight=weight) for weight in ("ordinary", "failed"))
+    assert term_report(request, [fine, failed]).headline.endswith("1 more could not be made.")
+    assert term_report(request, [failed]).headline.startswith("Nothing could be measured")
+
+
+def test_a_model_with_no_attention_gets_a_report(cli, tiny):
+    mamba = tiny("mamba", state_size=4)
+    only = ["--only", "glitch", "--only", "heads", "--only", "position"]
+    found = sections(cli("term", "PyTorch", "-m", mamba, "-t", GPT2, *only, "--json"))
+    assert "has no attention heads" in found["heads"]["finding"]
+    assert "to 1,000" in found["position"]["finding"] and found["glitch"]["rows"]
 
 
 def test_shared_words_hold_the_piece_itself_and_not_just_its_letters(cli):

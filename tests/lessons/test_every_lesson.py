@@ -23,6 +23,10 @@ VERDICTS = {
     "leading-space": "holds",
     "preprocessing": "inconclusive",
     "glitch": "holds",
+    "letters": "partly",
+    "numbers": "holds",
+    "price": "holds",
+    "assembly": "holds",
 }
 
 

@@ -8,7 +8,8 @@ from tests.support import ROOT
 from tokviz.base import catalog, limits
 from tokviz.lessons.experiments import EXPERIMENTS
 from tokviz.lessons.files import load_course, read_lesson
-from tokviz.lessons.running import downloads
+from tokviz.lessons.running import downloads, run_experiment
+from tokviz.tokens.loading import load_tokenizer
 
 OWN = """version = 1
 claim = "Café words lose their ids."
@@ -20,10 +21,10 @@ words = ["café", "tea"]
 """
 
 
-def test_fifteen_lessons_are_shipped_one_for_each_experiment():
+def test_a_lesson_is_shipped_for_each_experiment():
     course = load_course()
     assert [lesson.experiment for lesson in course.lessons.values()] == list(EXPERIMENTS)
-    assert list(course.lessons) == list(EXPERIMENTS) and len(EXPERIMENTS) == 15
+    assert list(course.lessons) == list(EXPERIMENTS) and len(EXPERIMENTS) == 19
 
 
 def test_prefetch_covers_every_lesson():
@@ -40,16 +41,29 @@ def test_the_stored_sample_opens():
     assert lesson.background == "Word processors add soft hyphens, and nobody sees them."
 
 
-def test_the_example_in_the_manual_opens(folder):
+def test_the_example_in_the_manual_uses_a_word_that_is_split(folder):
     manual = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
     course = load_course(folder(example=re.search(r"```toml\n(.*?)```", manual, re.S)[1]))
-    assert not course.problems and course.lessons["example"].inputs["word"] == "Kubernetes"
+    lesson = course.lessons["example"]
+    assert len(load_tokenizer(lesson.subject).encode(f" {lesson.inputs['word']}")) == 4
+
+
+def test_the_experiment_in_the_manual_gives_a_verdict(monkeypatch):
+    manual, module = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], module)
+    monkeypatch.setitem(EXPERIMENTS, "loud", module["EXPERIMENT"])
+    assert run_experiment("loud", "builtin:bpe", {"words": "the\nwater"}).verdict == "holds"
+
+
+def test_a_background_keeps_its_paragraphs(folder):
+    text = 'background = """\nOne\nline.\n \nTwo.\n"""\n' + OWN
+    assert load_course(folder(own=text)).lessons["own"].background == "One line.\n\nTwo."
 
 
 def test_a_teachers_lessons_follow_in_order_and_may_replace_a_shipped_one(folder):
     course = load_course(folder(**{"10 Last": OWN, "2-first": OWN, "heads": OWN, ".swap": "?"}))
-    assert list(course.lessons)[15:] == ["first", "last"] and not course.problems
-    assert course.find("3").claim == course.find("16").claim == "Café words lose their ids."
+    assert list(course.lessons)[19:] == ["first", "last"] and not course.problems
+    assert course.find("3").claim == course.find("20").claim == "Café words lose their ids."
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -57,7 +71,9 @@ def test_a_teachers_lessons_follow_in_order_and_may_replace_a_shipped_one(folder
 def test_a_file_is_read_however_it_was_saved(tmp_path, encoding, ending):
     path = tmp_path / "Own.toml.txt"
     path.write_bytes(OWN.replace("\n", ending).encode(encoding))
-    assert load_course(tmp_path).lessons["own"].inputs == {"words": "café\ntea"}
+    lesson = load_course(tmp_path).lessons["own"]
+    assert lesson.inputs == {"words": "café\ntea"}
+    assert ("was read as" in lesson.caution) == (encoding == "cp1252")
 
 
 @pytest.mark.parametrize(
@@ -90,7 +106,7 @@ def test_a_broken_file_is_named_and_hides_no_other(folder, old, new, said):
 
 def test_names_must_be_distinct_and_usable(folder):
     course = load_course(folder(**{"1-own": OWN, "2-own": OWN, "all": OWN, "7": OWN}))
-    assert len(course.problems) == 3 and len(course.lessons) == 16
+    assert len(course.problems) == 3 and len(course.lessons) == 20
 
 
 def test_an_empty_folder_and_a_missing_data_file_are_reported(tmp_path, folder):

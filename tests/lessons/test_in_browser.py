@@ -8,7 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from scripts.drive import download, settle
+from scripts import drive
+from scripts.drive import TOKVIZ, download, free_port, listening, serving, settle
 from tests.support import PYTHIA, ROOT
 from tokviz.lessons.files import load_course
 from tokviz.ui.routes import ROUTES
@@ -38,23 +39,98 @@ def opened_alone(browser, path):
     return words
 
 
-def test_a_student_changes_the_word_predicts_and_takes_the_results_away(visit, browser, tmp_path):
-    page = visit("lessons", lesson="filter")
-    page.get_by_label("Blocked word").fill(HOSTILE)
-    expect(page).to_have_url(re.compile("filter-word="))
-    settle(page).get_by_role("radio", name="does not hold").click()
+def run(page, prediction):
+    page.get_by_role("radio", name=prediction).click()
     page.get_by_role("button", name="Run the experiment").click()
-    expect(page.get_by_role("heading", name="Verdict")).to_contain_text("partly")
-    settle(page).get_by_label("Your name").fill("<i>Class 4</i>")
-    page.keyboard.press("Enter")
-    saved = downloaded(settle(page), "lessons.html", tmp_path / "results.html")
+
+
+def verdict(page):
+    return page.get_by_role("heading", name="Verdict")
+
+
+def test_a_student_who_never_waits_gets_the_result_and_the_page_for_what_they_typed(
+    hurry, browser, tmp_path
+):
+    page = hurry("lessons", lesson="filter")
+    page.get_by_label("Blocked word").fill(HOSTILE)
+    run(page, "does not hold")
+    expect(verdict(page)).to_contain_text("partly")
+    settle(page).get_by_label("In your own words").fill("Plain words were caught.")
+    page.get_by_label("Your name").fill("<i>Class 4</i>")
+    saved = downloaded(page, "lessons.html", tmp_path / "results.html")
     words = opened_alone(browser, saved)
     assert "Lessons: <i>Class 4</i>" in words and HOSTILE in words
-    assert "You predicted “does not hold”" in words
-    page.get_by_role("link", name="Open in Unicode").click()
+    assert "You predicted “does not hold”" in words and "Plain words were caught." in words
+    assert "Class" not in settle(page).url
+    assert "1 experiment run" in words  # and none on the word that was there before
+    page.get_by_text("Open in Unicode").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Unicode")
     page.get_by_role("link", name="Lessons").click()
     expect(page.get_by_role("heading", name="Your results")).to_be_visible()
+
+
+def test_results_survive_a_reload_other_tabs_and_a_restart_until_they_are_cleared(browser):
+    port = free_port()
+    address, command = (
+        f"http://127.0.0.1:{port}",
+        [*TOKVIZ, "app", "--no-browser", f"--port={port}"],
+    )
+    with browser.new_context() as context:
+        with listening(command, port):
+            first = drive.visit(context.new_page(), address, "lessons", lesson="filter")
+            second = drive.visit(context.new_page(), address, "lessons", lesson="merges")
+            for page, prediction in ((first, "partly"), (second, "holds")):
+                run(page, prediction)
+                expect(verdict(page)).to_be_visible()
+                settle(page)
+            first.reload()
+            expect(first.get_by_text("2 experiments run; 1 of 2")).to_be_visible()
+        with listening(command, port):
+            page = drive.visit(context.new_page(), address, "lessons", lesson="merges")
+            expect(page.get_by_text("You predicted “holds”.")).to_be_visible()
+            page.get_by_role("button", name="Run it again").click()
+            expect(page.get_by_text("Look closer", exact=True).last).to_be_visible()
+            expect(settle(page).get_by_text("2 experiments run; 1 of 2")).to_be_visible()
+            page.get_by_role("button", name="Clear my results").click()
+            page.get_by_role("button", name="Clear them").click()
+            expect(verdict(page)).to_have_count(0)
+            settle(page).reload()
+            expect(settle(page).get_by_role("radio", name="holds")).to_be_visible()
+            expect(page.get_by_text("Your results", exact=True)).to_have_count(0)
+
+
+def test_a_typed_number_counts_and_the_prediction_survives_leaving_the_run(hurry):
+    page = hurry("lessons", lesson="position", **{"position-model": PYTHIA})
+    page.get_by_text("More settings").click()
+    page.get_by_role("radio", name="inconclusive").click()
+    settle(page).get_by_label("Far position").fill("77")
+    page.get_by_role("button", name="Run the experiment").click()
+    expect(page.get_by_test_id("stMain").get_by_role("button", name="Stop")).to_be_visible()
+    page.get_by_role("link", name="Unicode").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Unicode")
+    page.get_by_role("link", name="Lessons").click()
+    expect(page.get_by_text("You predicted “inconclusive”")).to_be_visible(timeout=180_000)
+    expect(page.get_by_text("From position 10 to 77,")).to_be_visible()
+
+
+def test_a_lesson_whose_model_is_not_allowed_says_so_and_offers_no_run(browser):
+    with serving("--shared", "--allow", PYTHIA) as address, browser.new_context() as context:
+        page = drive.visit(context.new_page(), address, "lessons", lesson="lookalikes")
+        expect(page.get_by_text("distilgpt2, which is not allowed on this server")).to_be_visible()
+        expect(page.get_by_role("button", name="Run the experiment")).to_have_count(0)
+
+
+def test_the_term_reports_links_keep_the_term_and_back_keeps_the_tokenizers(hurry):
+    page = hurry("term", term="Kubernetes", m="no/such/model")
+    chosen = page.get_by_test_id("stMultiSelect").inner_text()
+    assert "gpt2" in chosen and "xlm-roberta" in chosen
+    page.get_by_text("Open in Template check").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Template check")
+    boxes = settle(page).get_by_role("textbox").all()
+    assert "Kubernetes" in [box.input_value() for box in boxes]
+    page.go_back()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Term report")
+    assert settle(page).get_by_test_id("stMultiSelect").inner_text() == chosen
 
 
 def test_a_student_can_stop_a_run_and_use_their_own_rows(visit):

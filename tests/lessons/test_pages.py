@@ -8,6 +8,8 @@ from tests.pages import checked, components, errors, headlines, open_page, plain
 from tests.support import DISTILBERT, PYTHIA, ROOT
 from tokviz.lessons.files import load_course
 
+COURSE = load_course()
+
 
 def predict_and_run(app, prediction="holds"):
     checked(app.segmented_control[0].set_value(prediction).run())
@@ -22,11 +24,13 @@ def said(app):
     return " ".join(plain(element.value) for element in (*app.markdown, *app.caption))
 
 
-@pytest.mark.parametrize("lesson", load_course().lessons.values(), ids=lambda one: one.name)
+@pytest.mark.parametrize("lesson", COURSE.lessons.values(), ids=lambda one: one.name)
 def test_a_lesson_opens_on_its_claim_and_waits_for_a_prediction(lesson):
     app = open_page("lessons", lesson=lesson.name)
     assert headlines(app) == [f"The claim: {lesson.claim}"] and not errors(app)
-    assert next(b for b in app.button if b.label.startswith("Run")).disabled
+    assert (
+        not verdicts(press(app, "Run the experiment")) and "Pick a prediction" in app.info[0].value
+    )
     assert app.code[-1].value == f"tokviz lessons --run {lesson.name}"
 
 
@@ -34,7 +38,7 @@ def test_a_student_predicts_runs_and_keeps_the_results():
     app = predict_and_run(open_page("lessons", lesson="filter"))
     assert verdicts(app) == ["partly"] and "You predicted “holds”." in said(app)
     assert not app.segmented_control  # too late to change it
-    app = predict_and_run(press(press(press(press(app, "Next"), "Next"), "Next"), "Next"))
+    app = predict_and_run(press(press(app, "Previous"), "Previous"))
     assert verdicts(app) == ["holds"] and "1 of 2 predictions came true" in said(app)
     assert list(app.dataframe[-1].value["Verdict"]) == ["partly", "holds"]
 
@@ -47,7 +51,7 @@ def test_a_link_changes_the_word_and_tokenizer_and_the_command_agrees(cli):
     assert result["finding"] == headlines(app)[1]
 
 
-@pytest.mark.parametrize("name", ["glitch"])
+@pytest.mark.parametrize("name", ["merges", "heads", "gradient", "splits", "capitals"])
 def test_look_closer_draws_the_full_pages_view(name):
     query = {"lesson": name, f"{name}-model": PYTHIA}
     app = predict_and_run(open_page("lessons", **query))
@@ -67,6 +71,38 @@ def test_bad_input_is_explained_and_kept():
     app = predict_and_run(open_page("lessons", lesson="filter", **{"filter-word": "a"}))
     assert "no inside" in errors(app)[0] and not verdicts(app)
     assert "no lesson “nothing”" in errors(open_page("lessons", lesson="nothing"))[0]
+
+
+def test_the_overview_starts_with_what_people_come_for_and_lists_every_lesson():
+    app = open_page("lessons")
+    cards = [plain(b.label).strip("*") for b in app.button if b.label.startswith("**")]
+    assert cards[:4] == [COURSE.find(str(number)).title for number in (16, 17, 18, 19)]
+    assert sorted(cards) == sorted(lesson.title for lesson in COURSE.lessons.values())
+    assert headlines(press(app, "Frozen merges")) == [f"The claim: {COURSE.find('2').claim}"]
+
+
+def test_an_old_link_with_no_lesson_still_opens_the_first():
+    app = open_page("lessons", **{"position-mode": "filler"})
+    assert headlines(app) == [f"The claim: {COURSE.find('1').claim}"]
+
+
+@pytest.mark.parametrize(
+    ("query", "allowed", "reason"),
+    [
+        ({"lesson": "lookalikes"}, PYTHIA, "distilgpt2, which is not allowed on this server"),
+        ({"lesson": "merges"}, PYTHIA, "gpt2, which is not allowed on this server"),
+        ({"lesson": "splits", "splits-model": DISTILBERT}, "", "uncased, which cannot do it"),
+    ],
+)
+def test_no_other_model_gives_the_verdict_until_the_student_agrees(
+    query, allowed, reason, monkeypatch
+):
+    monkeypatch.setenv("TOKVIZ_SHARED", "1")
+    monkeypatch.setenv("TOKVIZ_ALLOW", allowed)
+    app = open_page("lessons", **query)
+    assert reason in plain(app.warning[0].value) and not app.segmented_control
+    app = press(app, "instead")
+    assert app.segmented_control and not app.warning
 
 
 def test_a_teachers_folder_adds_lessons_and_reports_broken_ones(folder, monkeypatch):

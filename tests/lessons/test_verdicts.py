@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokviz.base.stats import Estimate, proportion
+from tokviz.base.stats import Estimate, mean, proportion
 from tokviz.lessons import verdicts
 from tokviz.lessons.verdicts import FAILS, HOLDS, INCONCLUSIVE, PARTLY, Check, exact
+
+pytestmark = pytest.mark.quick
 
 
 @pytest.mark.parametrize(
@@ -89,6 +91,16 @@ def test_no_change_in_a_few_rows_does_not_rule_out_an_effect():
         return verdicts.by_margin("", effect, verdicts.POINTS).verdict
 
     assert (verdict(20), verdict(200)) == (INCONCLUSIVE, FAILS)
+
+
+def test_one_value_gives_no_interval_and_no_verdict():
+    assert not verdicts.spread([3.0]).has_interval
+    for one in (mean([9.0]), proportion(1, 1), verdicts.difference(mean([9.0]), exact(0))):
+        for check in (
+            verdicts.by_margin("", one, 0.1),
+            verdicts.by_scale("", one, exact(0), exact(1)),
+        ):
+            assert check.verdict == INCONCLUSIVE and "only one measurement" in check.evidence
 
 
 def test_a_spread_holds_most_controls_and_not_just_their_mean():

@@ -8,6 +8,8 @@ BROWSER_VERSION = 1  # what a browser tab keeps of a visit
 LOCK_VERSION = 1
 FINGERPRINT_VERSION = 1
 LESSON_VERSION = 1
+NOTEBOOK_VERSION = 1  # what a student's browser keeps of the lessons
+CLASS_VERSION = 1  # the SQLite file of `app --class`
 
 
 def check_version(found: object, newest: int, what: str) -> int:

@@ -49,6 +49,12 @@ def lessons_folder() -> Path | None:
     return Path(given) if given else None
 
 
+def class_file() -> Path | None:
+    """Where a class's answers are kept. Without it, the server keeps none."""
+    given = os.environ.get("TOKVIZ_CLASS")
+    return Path(given) if given else None
+
+
 def worker_niceness() -> int:
     """How far the process that runs models yields to other programs, from 0 to 19."""
     given = os.environ.get("TOKVIZ_NICE", "")

@@ -11,6 +11,7 @@ from typing import Any
 from tokviz.base import limits, settings
 from tokviz.base.errors import TokvizError
 from tokviz.base.paths import APP_ROOT
+from tokviz.files import class_file
 
 _FIRST_PORT = 8501
 
@@ -21,6 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--lessons", metavar="DIR", help="add the lesson files in a folder")
+    parser.add_argument(
+        "--class",
+        dest="class_file",
+        metavar="FILE",
+        help="keep a class's answers in this SQLite file, and print the teacher's link",
+    )
     parser.add_argument("--prefix", default="", metavar="PATH", help="serve under a URL prefix")
     parser.add_argument(
         "--shared",
@@ -50,6 +57,10 @@ def run(args: argparse.Namespace) -> int:
     }
     if settings.shared():
         print("Shared mode: visitors get the allow-list, and none of this machine's files.")
+    if path := settings.class_file():
+        link = _teachers_link(options, class_file.start(path).secret)
+        print(f"The class's answers are kept in {path}.")
+        print(f"Teacher's link (keep it to yourself): {link}", flush=True)
     from tokviz.ui.server import serve
 
     serve(options)
@@ -59,7 +70,10 @@ def run(args: argparse.Namespace) -> int:
 def _pass_settings(args: argparse.Namespace) -> None:
     if args.lessons and not Path(args.lessons).is_dir():
         raise TokvizError(f"{args.lessons} is not a folder. Give the one that holds your lessons.")
+    if args.class_file == "":
+        raise TokvizError("The class file has no name. Give one, as in --class class.db.")
     given = {
+        "TOKVIZ_CLASS": args.class_file and os.path.abspath(os.path.expanduser(args.class_file)),
         "TOKVIZ_LESSONS": args.lessons and os.path.abspath(args.lessons),
         "TOKVIZ_SHARED": None if args.shared is None else str(int(args.shared)),
         "TOKVIZ_ALLOW": ",".join(args.allow or ()),
@@ -68,6 +82,16 @@ def _pass_settings(args: argparse.Namespace) -> None:
     os.environ.update({name: value for name, value in given.items() if value})
     settings.default_to_shared(args.host)
     settings.memory_budget()
+
+
+def _teachers_link(options: Mapping[str, Any], secret: str) -> str:
+    host = options["server.address"]
+    if host in ("0.0.0.0", "::", ""):
+        host = "localhost"
+    elif ":" in host:
+        host = f"[{host}]"
+    page = f"{options['server.baseUrlPath']}/lessons".lstrip("/")
+    return f"http://{host}:{options['server.port']}/{page}?teacher={secret}"
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

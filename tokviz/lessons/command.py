@@ -9,9 +9,9 @@ from tokviz.base import names, settings
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments, file_arguments, output
 from tokviz.lessons import running
+from tokviz.lessons.attempt import attempt_of
 from tokviz.lessons.files import EVERY, Lesson, load_course
 from tokviz.lessons.report import attempt_report, lesson_json, results_report
-from tokviz.lessons.running import Attempt
 from tokviz.render.report import Report, Table
 from tokviz.render.terminal import to_text
 from tokviz.text.visible import excerpt, visible
@@ -101,11 +101,13 @@ def _changed(lessons: Sequence[Lesson], args: argparse.Namespace) -> list[Lesson
 
 def _run(lessons: Sequence[Lesson], args: argparse.Namespace) -> list[str]:
     [given] = file_arguments.data_files([args.data], args) if args.data else [None]
-    attempts, problems = [], []
+    attempts, payloads, problems = [], [], []
     for asked in lessons:
         lesson = running.with_stand_in(asked) if args.tokenizer is None else asked
         if lesson != asked:
             print("The hub is out of reach, so a built-in tokenizer stands in.", file=sys.stderr)
+        if lesson.caution:
+            print(visible(lesson.caution), file=sys.stderr)
         try:
             data = given or running.data_of(lesson)
             outcome = running.run_experiment(
@@ -114,11 +116,12 @@ def _run(lessons: Sequence[Lesson], args: argparse.Namespace) -> list[str]:
         except TokvizError as error:
             problems.append(f"{visible(lesson.name)}: {error}")
             continue
-        attempts.append(Attempt(lesson, None, outcome))
+        attempts.append(attempt_of(lesson, outcome))
+        payloads.append(lesson_json(lesson, outcome))
         if not args.json:
             print(to_text(attempt_report(attempts[-1])), end="\n\n", flush=True)
     if attempts and args.json:
-        output.print_json({"lessons": [lesson_json(a.lesson, a.outcome) for a in attempts]})
+        output.print_json({"lessons": payloads})
     if attempts:
         output.export(args, lambda: results_report(attempts))
     return problems

@@ -24,7 +24,7 @@ class Field:
 
     name: str
     label: str
-    kind: Literal["word", "lines", "text", "number", "tokenizer"] = "word"
+    kind: Literal["word", "lines", "text", "number", "tokenizer", "model"] = "word"
     default: str | None = None
     choices: Sequence[str] = ()  # for a word, or for each line
     columns: int = 1

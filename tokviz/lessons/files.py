@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class Lesson:
     inputs: Mapping[str, str]
     data: Path | None = None
     shipped: bool = False
+    caution: str = ""  # about how its file was read
 
     @property
     def test(self) -> Experiment:
@@ -83,9 +84,9 @@ def load_course(folder: Path | None = None) -> Course:
 
 def read_lesson(path: Path) -> Lesson:
     """Read one file. Its name, without a leading number and the ending, is the lesson's."""
-    text = read_whole(path, limits.LESSON_FILE, path.name).text
+    whole = read_whole(path, limits.LESSON_FILE, path.name)
     try:
-        return _lesson(tomllib.loads(re.sub("\r\n?", "\n", text)), path)
+        lesson = _lesson(tomllib.loads(re.sub("\r\n?", "\n", whole.text)), path)
     except (ValueError, RecursionError) as error:
         raise TokvizError(
             f"{path.name} is not TOML: {first_line(error)}. "
@@ -93,6 +94,10 @@ def read_lesson(path: Path) -> Lesson:
         ) from None
     except TokvizError as error:
         raise TokvizError(f"{path.name}: {error}") from None
+    if whole.encoding.startswith(("UTF", "ASCII")):
+        return lesson
+    caution = f"{path.name} was read as {whole.encoding}. If letters look wrong, save it as UTF-8."
+    return replace(lesson, caution=caution)
 
 
 def name_of(filename: str) -> str:
@@ -149,7 +154,7 @@ def _lesson(table: dict[str, Any], path: Path) -> Lesson:
         name=name,
         title=" ".join(_text(table, "title", "").split()) or name.replace("-", " ").capitalize(),
         claim=" ".join(_text(table, "claim").split()),
-        background=" ".join(_text(table, "background", "").split()),
+        background=_paragraphs(_text(table, "background", "")),
         experiment=experiment,
         subject=_text(table, test.needs, test.subject),
         inputs=test.checked({key: _input(key, value) for key, value in inputs.items()}),
@@ -163,6 +168,11 @@ def _text(table: Mapping[str, Any], key: str, default: str | None = None) -> str
     if not isinstance(value, str) or not (value.strip() or default == ""):
         raise TokvizError(f'The {key} is missing or is not text. Write {key} = "…" above [inputs].')
     return value.strip()
+
+
+def _paragraphs(text: str) -> str:
+    """An empty line ends a paragraph; any other line break is a space."""
+    return "\n\n".join(" ".join(one.split()) for one in re.split(r"\n\s*\n", text))
 
 
 def _input(key: str, value: object) -> str:

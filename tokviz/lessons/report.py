@@ -1,46 +1,53 @@
 """A lesson's result, and all of a student's, as a Report and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokviz.base import names, private
+from tokviz.base import private
 from tokviz.base.phrases import count
+from tokviz.lessons.attempt import Attempt
 from tokviz.lessons.evidence import evidence_json
 from tokviz.lessons.experiment import Outcome
+from tokviz.lessons.experiments import EXPERIMENTS
 from tokviz.lessons.files import Lesson
-from tokviz.lessons.running import Attempt, downloads
+from tokviz.lessons.running import downloads
 from tokviz.render.report import Block, Note, Report, Sentence, Table
 
 
-def attempt_report(attempt: Attempt) -> Report:
-    """The claim, its verdict, the checks that gave it, and the evidence."""
-    lesson, outcome = attempt.lesson, attempt.outcome
-    given = {lesson.test.needs: names.short(lesson.subject), **lesson.inputs}
-    ran_on = "; ".join(f"{name}: {value}" for name, value in given.items() if value)
+def attempt_report(attempt: Attempt, answer: str = "") -> Report:
+    """The claim, its verdict, the checks that gave it, the evidence, and the student's words."""
     blocks: list[Block] = [
-        *(Sentence(f"{c.statement}: {c.verdict}. {c.evidence}") for c in outcome.checks),
-        outcome.report,
-        Note(f"Lesson: {lesson.name}; {ran_on}".replace("\n", ", ")),
+        *(Sentence(f"{c.statement}: {c.verdict}. {c.evidence}") for c in attempt.checks),
+        attempt.report,
+        Note(f"Lesson {attempt.lesson}, on {attempt.ran_on}, with {attempt.settings}"),
     ]
-    headline = f"Verdict: {outcome.verdict}. {attempt.comment}".strip()
-    return Report(headline, blocks, lesson.claim, lesson.test.explained)
+    if answer.strip():
+        blocks.append(Sentence(f"Your answer: {' '.join(answer.split())}"))
+    headline = f"Verdict: {attempt.verdict}. {attempt.comment}".strip()
+    return Report(headline, blocks, attempt.claim, EXPERIMENTS[attempt.experiment].explained)
 
 
-def results_report(attempts: Sequence[Attempt], student: str = "") -> Report:
-    """Predictions and results, in the order that they were made."""
-    title = f"Lessons: {student.strip()}" if student.strip() else "Lessons"
-    return Report(score(attempts), [predictions(attempts), *map(attempt_report, attempts)], title)
+def results_report(
+    attempts: Sequence[Attempt], student: str = "", answers: Mapping[str, str] | None = None
+) -> Report:
+    """Predictions and results, in the order that they were made. `answers` are by lesson."""
+    sections = [attempt_report(one, (answers or {}).get(one.lesson, "")) for one in attempts]
+    title = f"Lessons: {student}" if student else "Lessons"
+    return Report(score(attempts), [predictions(attempts, student, {}), *sections], title)
 
 
-def predictions(attempts: Sequence[Attempt]) -> Table:
-    """Each prediction beside its verdict."""
+def predictions(attempts: Sequence[Attempt], student: str, answers: Mapping[str, str]) -> Table:
+    """Each prediction beside its verdict, under the student's name if they gave one."""
+    named = {"Student": student} if student else {}
     rows = [
         {
-            "Lesson": attempt.lesson.title,
+            **named,
+            "Lesson": attempt.title,
             "Prediction": attempt.prediction or "none",
-            "Verdict": attempt.outcome.verdict,
-            "Run on": names.short(attempt.lesson.subject),
-            "Input": next(iter(attempt.lesson.inputs.values())).replace("\n", ", "),
+            "Verdict": attempt.verdict,
+            "Run on": attempt.ran_on,
+            "Input": next(iter(attempt.inputs.values()), "").replace("\n", ", "),
+            **({"Written answer": answers.get(attempt.lesson, "")} if answers else {}),
         }
         for attempt in attempts
     ]
@@ -49,8 +56,8 @@ def predictions(attempts: Sequence[Attempt]) -> Table:
 
 def score(attempts: Sequence[Attempt]) -> str:
     """How the predictions fared."""
-    made = [attempt for attempt in attempts if attempt.prediction]
-    right = sum(attempt.prediction == attempt.outcome.verdict for attempt in made)
+    made = [attempt for attempt in attempts if attempt.predicted]
+    right = sum(attempt.prediction == attempt.verdict for attempt in made)
     ran = f"{count(len(attempts), 'experiment')} run"
     return f"{ran}; {right} of {count(len(made), 'prediction')} came true." if made else f"{ran}."
 

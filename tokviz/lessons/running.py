@@ -2,36 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tokviz.base import catalog, limits, names
 from tokviz.base.errors import HubError, TokvizError
 from tokviz.base.progress import Progress, silent
 from tokviz.files.tables import DataFile
-from tokviz.lessons.experiment import Outcome, Setup
+from tokviz.lessons.experiment import Experiment, Outcome, Setup
 from tokviz.lessons.experiments import EXPERIMENTS
 from tokviz.lessons.files import Lesson
-from tokviz.lessons.verdicts import Verdict
 from tokviz.models.info import describe
 from tokviz.tokens.availability import load_each, offline
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """A lesson as a student ran it: `lesson` has their inputs and their model."""
-
-    lesson: Lesson
-    prediction: Verdict | None
-    outcome: Outcome
-
-    @property
-    def comment(self) -> str:
-        """The prediction beside the verdict."""
-        if self.prediction is None:
-            return ""
-        if self.prediction == self.outcome.verdict:
-            return f"You predicted “{self.prediction}”, and the result agrees."
-        return f"You predicted “{self.prediction}”."
 
 
 def changed(lesson: Lesson, subject: str | None, inputs: Mapping[str, str]) -> Lesson:
@@ -49,10 +30,7 @@ def with_stand_in(lesson: Lesson) -> Lesson:
 
 def downloads(lesson: Lesson) -> list[str]:
     """The names that must be on this machine before the lesson can run with no network."""
-    others = [
-        lesson.inputs[field.name] for field in lesson.test.fields if field.kind == "tokenizer"
-    ]
-    return [lesson.subject, *others] if lesson.test.kinds else []
+    return _named(lesson.test, lesson.subject, lesson.inputs) if lesson.test.kinds else []
 
 
 def data_of(lesson: Lesson) -> DataFile | None:
@@ -78,11 +56,16 @@ def run_experiment(
     """Run one of `EXPERIMENTS` on a model or a tokenizer."""
     test = EXPERIMENTS[experiment]
     setup = Setup(subject, test.checked(inputs), data)
-    others = [setup[field.name] for field in test.fields if field.kind == "tokenizer"]
-    with naming_downloads([subject, *others], "This lesson"):
-        if test.kinds:
-            describe(subject).require(test.kinds, "This lesson")
+    with naming_downloads(_named(test, subject, setup.inputs), "This lesson"):
+        others = [setup[field.name] for field in test.fields if field.kind == "model"]
+        for model in [subject, *others] if test.kinds else []:
+            describe(model).require(test.kinds, "This lesson")
         return test.run(setup, progress)
+
+
+def _named(test: Experiment, subject: str, inputs: Mapping[str, str]) -> list[str]:
+    """Every model and tokenizer that a run uses."""
+    return [subject, *(inputs[f.name] for f in test.fields if f.kind in ("model", "tokenizer"))]
 
 
 @contextmanager

@@ -22,6 +22,7 @@ INCONCLUSIVE: Verdict = "inconclusive"
 # The smallest effects that count as mattering, the same in every lesson.
 NATS = 0.1  # a tenth more perplexity
 POINTS = 0.05  # of a probability or an accuracy
+ABLE = 0.5  # a model that gets less of the control right cannot do the task at all
 
 BY_MARGIN = (
     "The effect is the measurement minus its control. If its 95% interval is above zero, the claim "
@@ -44,6 +45,13 @@ IN_PARTS = (
     "Otherwise, one inconclusive part makes the whole claim **inconclusive**."
 )
 
+_MEANINGS = {
+    HOLDS: "more than chance, and enough to matter",
+    PARTLY: "more than chance, but under the {} that would matter",
+    FAILS: "it does not reach the {} that would matter",
+    INCONCLUSIVE: "it could be nothing, or enough to matter",
+}
+
 
 class Check(NamedTuple):
     """One part of a claim, with its verdict and the figures that decided it."""
@@ -59,14 +67,15 @@ def by_margin(statement: str, effect: Estimate, matters: float, style: str = ".2
     >>> by_margin("", Estimate(0.04, 0.02, 0.06), matters=0.1).verdict
     'partly'
     """
-    if not _finite(effect):
-        return untestable(statement, "The measurement is not a number.")
+    if reason := _unusable(effect):
+        return untestable(statement, reason)
     if effect.low > 0:
         verdict = HOLDS if effect.value >= matters else PARTLY
     else:
         verdict = FAILS if effect.high < matters else INCONCLUSIVE
     value, low, high = (f"{x:+{style}}" for x in (effect.value, effect.low, effect.high))
-    evidence = f"The effect is {value} ({low} to {high}); {matters:{style}} would matter."
+    meaning = _MEANINGS[verdict].format(f"{matters:{style}}")
+    evidence = f"The difference is {value} ({low} to {high}, allowing for chance): {meaning}."
     return Check(statement, verdict, evidence)
 
 
@@ -76,8 +85,8 @@ def by_scale(statement: str, measured: Estimate, nothing: Estimate, claimed: Est
     >>> by_scale("", exact(0.95), nothing=exact(1), claimed=exact(0.25)).verdict
     'does not hold'
     """
-    if not all(map(_finite, (measured, nothing, claimed))):
-        return untestable(statement, "The measurement is not a number.")
+    if reason := _unusable(measured, nothing, claimed):
+        return untestable(statement, reason)
     if nothing.low <= claimed.high and claimed.low <= nothing.high:
         return untestable(statement, "No effect and the claimed effect cannot be told apart here.")
     place, *ends = (
@@ -90,7 +99,8 @@ def by_scale(statement: str, measured: Estimate, nothing: Estimate, claimed: Est
     else:
         verdict = HOLDS if place >= 2 / 3 else FAILS if place <= 1 / 3 else PARTLY
     evidence = (
-        f"It is {place:.0%} of the way from no effect to the claim ({low:.0%} to {high:.0%})."
+        f"If no effect is 0% and the claim is 100%, this is {place:.0%} ({low:.0%} to {high:.0%}, "
+        "allowing for chance)."
     )
     return Check(statement, verdict, evidence)
 
@@ -130,8 +140,9 @@ def spread(values: ArrayLike) -> Estimate:
 
     One case is judged against this range. The mean's own interval would be far too narrow.
     """
-    low, high = np.percentile(np.asarray(values, float), [2.5, 97.5])
-    return Estimate(float(np.mean(np.asarray(values, float))), float(low), float(high))
+    sample = np.asarray(values, float)
+    low, high = np.percentile(sample, [2.5, 97.5]) if len(sample) > 1 else (math.nan, math.nan)
+    return Estimate(float(sample.mean()), float(low), float(high))
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
@@ -146,5 +157,9 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
     return Estimate(value, value - below, value + above)
 
 
-def _finite(estimate: Estimate) -> bool:
-    return all(map(math.isfinite, (estimate.value, estimate.low, estimate.high)))
+def _unusable(*estimates: Estimate) -> str:
+    if not all(math.isfinite(estimate.value) for estimate in estimates):
+        return "The measurement is not a number."
+    if not all(estimate.has_interval for estimate in estimates):
+        return "There is only one measurement, and one cannot tell an effect from chance."
+    return ""

@@ -1,6 +1,7 @@
 """One module for each experiment. Lesson files use these names, so they never change."""
 
 from tokviz.lessons.experiments import (
+    assembly,
     capitals,
     drift,
     glitch,
@@ -8,10 +9,13 @@ from tokviz.lessons.experiments import (
     heads,
     languages,
     leading_space,
+    letters,
     lookalikes,
     merges,
+    numbers,
     position,
     preprocessing,
+    price,
     splits,
     template,
     version,
@@ -34,4 +38,8 @@ EXPERIMENTS = {
     "leading-space": leading_space.EXPERIMENT,
     "preprocessing": preprocessing.EXPERIMENT,
     "glitch": glitch.EXPERIMENT,
+    "letters": letters.EXPERIMENT,
+    "numbers": numbers.EXPERIMENT,
+    "price": price.EXPERIMENT,
+    "assembly": assembly.EXPERIMENT,
 }

@@ -1,5 +1,6 @@
 """Does another case change a word's ids, and what the model predicts after it?"""
 
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -13,6 +14,8 @@ from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
 from tokviz.models.info import LANGUAGE_MODELS
 from tokviz.models.variant import VariantEffect, variant_effect
+from tokviz.render.asking import ask_settings
+from tokviz.render.variant import variant_report
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.spelling import spelled
 from tokviz.tokens.tokenization import tokenize
@@ -61,9 +64,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             for word, top in zip(words, likeliest, strict=True)
         ],
         notes=[f"“Next” lists the likeliest tokens after “{pairs[0][0]}”, in each spelling."],
-        link=link_to("position", tab="variant", text=pairs[0][0], variant=pairs[0][1], m=model),
+        link=link_to("ask", **ask_settings(pairs[0][0], model=model, versus=pairs[0][1])),
     )
-    return Outcome(float(moved.mean()), float(prose.mean()), checks, report)
+    closer = [partial(variant_report, effects[0], (first, others[0]))]
+    return Outcome(float(moved.mean()), float(prose.mean()), checks, report, closer)
 
 
 def _likeliest(effect: VariantEffect, side: str) -> str:

@@ -1,7 +1,10 @@
 """Does training on a term harm other uses of its pieces?"""
 
+from functools import partial
+
 from tokviz.base.progress import Progress
 from tokviz.features.finetuning.record import BRIEF, Schedule
+from tokviz.features.finetuning.report import of_drift
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.evidence import NAT, evidence, link_to
@@ -52,7 +55,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         notes=[NAT],
         link=link_to("finetuning", tab="drift", term=word, m=model),
     )
-    return Outcome(result.uses.change.value, result.control.change.value, [check], report)
+    closer = [partial(of_drift, result)]
+    return Outcome(result.uses.change.value, result.control.change.value, [check], report, closer)
 
 
 EXPERIMENT = Experiment(

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from tokviz.base import limits
+from tokviz.base import limits, names
 from tokviz.base.progress import Progress, part
-from tokviz.features.glitch.suspects import rows_of, standing, worst
+from tokviz.features.glitch.suspects import Row, rows_of, worst
 from tokviz.features.glitch.verification import FAILS_BELOW, MOST_CONTROL_FAILURES, verify
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
@@ -12,8 +12,8 @@ from tokviz.lessons.evidence import evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.models.info import LANGUAGE_MODELS
 from tokviz.models.weights.scan import Scan, scan
-from tokviz.render.report import Chart
-from tokviz.text.visible import visible
+from tokviz.render.report import Chart, Sentence
+from tokviz.text.visible import excerpt, visible
 from tokviz.tokens.tokenization import tokenize
 
 CONTROLS = 40
@@ -34,8 +34,15 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         check = verdicts.untestable(statement, "The model cannot repeat ordinary tokens reliably.")
     own = tokenize(f" {setup['word']}", model)
     nearest = sorted(rows_of(scores, own.ids), key=lambda row: row.rank)[:1]
+    failed = next(
+        (one for one in result.suspects.attempts if result.verified(one) and one.said), None
+    )
+    story = ""
+    if failed:
+        asked, wrote = (excerpt(text.strip(), 40) for text in (failed.label, failed.said or ""))
+        story = f"Asked to repeat “{asked}”, {names.short(model)} wrote “{wrote}”. "
     report = evidence(
-        result.headline,
+        story + result.headline,
         Bars(
             "Tokens that the model cannot repeat",
             [Bar("Picked by the scan", suspects), Bar("Ordinary tokens", controls, control=True)],
@@ -51,10 +58,23 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for row, attempt in zip(picked, result.suspects.attempts, strict=True)
         ],
-        notes=[f"Of your word's tokens, {standing(scores, row)}" for row in nearest],
-        link=link_to("glitch", m=model),
+        more=[Sentence(_looked_up(setup["word"], row, model)) for row in nearest],
+        link=link_to("glitch", m=model, tab="token", token=failed.id)
+        if failed
+        else link_to("glitch", m=model),
     )
     return Outcome(suspects.value, controls.value, [check], report, [partial(_all_rows, scores)])
+
+
+def _looked_up(word: str, row: Row, model: str) -> str:
+    """`row` is the piece of the student's word that looks least trained."""
+    if row.suspect:
+        return f"Your word “{word}” has a token that looks untrained here: “{row.label.strip()}”."
+    return (
+        f"The scan does not pick your word “{word}” in {names.short(model)}. A token is glitchy in "
+        "a model, not in a tokenizer: two models with the same tokens learn from different text, "
+        "so a token that upsets one can be harmless in the other."
+    )
 
 
 def _all_rows(scores: Scan) -> Chart:

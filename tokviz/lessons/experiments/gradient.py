@@ -1,8 +1,10 @@
 """Do a term's pieces share out the gradient that one token would get?"""
 
+from functools import partial
+
 from tokviz.base.progress import Progress
-from tokviz.features.finetuning import findings
 from tokviz.features.finetuning.record import Schedule
+from tokviz.features.finetuning.report import of_gradients
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.evidence import evidence, link_to
@@ -34,7 +36,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         ("One added token", added),
     ]
     report = evidence(
-        findings.of_gradients(result),
+        of_gradients(result).headline,
         Bars(
             "Size of the row's gradient",
             [Bar(label, row.norm, control=row is added) for label, row in named],
@@ -53,7 +55,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         link=link_to("finetuning", tab="gradient", term=word, m=model),
     )
     measured = sum(row.norm.value for row in pieces) / len(pieces)
-    return Outcome(measured, added.norm.value, checks, report)
+    return Outcome(measured, added.norm.value, checks, report, [partial(of_gradients, result)])
 
 
 EXPERIMENT = Experiment(

@@ -1,5 +1,6 @@
 """Are the pieces of one word read by different heads, as separate words are?"""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from tokviz.base import stats
 from tokviz.base.progress import Progress, part
 from tokviz.features.attention.capture import capture
+from tokviz.features.attention.report import heat_map
+from tokviz.features.attention.weights import Heads
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.evidence import evidence, link_to
@@ -15,6 +18,7 @@ from tokviz.lessons.sentences import sentences
 from tokviz.models.heads import Head
 from tokviz.models.info import LANGUAGE_MODELS
 from tokviz.models.passage import read_passage
+from tokviz.render.report import Note, Report
 from tokviz.text.visible import visible
 
 SENTENCES = 12
@@ -42,7 +46,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         ]
         words += [_apart(shares[a], shares[b]) for a, b in pairs]
     pieces = [one for one in pieces if len(one) == len(pieces[0])]
-    same = stats.mean([_apart(a, b) for a, b in pairwise([*pieces, pieces[0]])])
+    ring = [*pieces, pieces[0]] if len(pieces) > 2 else pieces  # two sentences make one pair
+    same = stats.mean([_apart(a, b) for a, b in pairwise(ring)] or [np.nan])
     fragmented = len(terms[0]) > 1
     between = stats.mean([_apart(one[:-1], one[1:]) if fragmented else 0 for one in pieces])
     separate = stats.mean(words or [np.nan])
@@ -79,7 +84,15 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         ],
         link=link_to("attention", text=" ".join(s.text for s in placed[:3]), m=setup.subject),
     )
-    return Outcome(between.value, same.value, [check], report)
+    return Outcome(between.value, same.value, [check], report, [partial(_one_head, read[0])])
+
+
+def _one_head(heads: Heads) -> Report:
+    pieces = [index for word in heads.columns.fragmented for index in word.tokens]
+    paid = np.tril(heads.weights, -1)[..., pieces].sum((-2, -1))
+    head = Head(*map(int, np.unravel_index(paid.argmax(), paid.shape)))
+    caption = Note(f"The first sentence in {head}, which attends most to the pieces.")
+    return Report(blocks=[caption, heat_map(heads.matrix(head, "token", hide_sink=True))])
 
 
 def _shares(weights: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Does a tokenizer spend fewer tokens on one spelling, and are its merges the reason?"""
 
 import string
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -8,10 +9,13 @@ import numpy as np
 from tokviz.base import catalog, names
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
+from tokviz.features.inside.report import stepper
+from tokviz.features.inside.trace import trace
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.evidence import evidence, link_to, split_of
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
+from tokviz.render.report import Report
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
@@ -73,7 +77,14 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         else [],
         link=link_to("inside", text=pair[0], t=tok.name),
     )
-    return Outcome(gap, control.value, checks, report)
+    closer = [partial(_steps, word, tok.name) for word in pair]
+    return Outcome(gap, control.value, checks, report, closer)
+
+
+def _steps(word: str, tokenizer: str) -> Report:
+    traced = trace(word, tokenizer)
+    chunks = [chunk for chunk in traced.chunks if len(chunk.chunk) > 1]
+    return Report(blocks=[stepper(traced, one, f"steps-{at}") for at, one in enumerate(chunks)])
 
 
 def _placed(word: str) -> list[str]:

@@ -13,6 +13,7 @@ from tokviz.lessons.evidence import NAT, evidence, link_to
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import TermSentence, sentences
 from tokviz.models.info import LANGUAGE_MODELS
+from tokviz.models.odds import times
 from tokviz.models.passage import scorable_passage
 from tokviz.models.sweep.curves import MODES, Mode
 from tokviz.models.sweep.running import OFFSETS, sweep, usual_offsets
@@ -62,8 +63,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     if far < wanted[1]:
         notes.append(f"With this model, the far position is {far:,} instead of {wanted[1]:,}.")
     report = evidence(
-        f"From position {near:,} to {far:,}, a piece of “{word}” becomes {np.exp(term.value):.1f} "
-        f"times more or less likely. For whole words it is {np.exp(control.value):.1f} times.",
+        f"From position {near:,} to {far:,}, a piece of “{word}” becomes {times(term.value)} "
+        f"more or less likely. For whole words it is {times(control.value)}.",
         Bars(
             "Change in surprise, up or down (nats per token)",
             [Bar(word, term), Bar("Whole words", control, control=True)],

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from tokviz.base import stats
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
+from tokviz.features.inside.report import splits_report
 from tokviz.features.inside.sampling import sample_splits
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
@@ -72,7 +74,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         link=link_to("inside", tab="splits", text=f" {word}", t=setup.subject, dropout=dropout),
     )
     check = verdicts.by_scale(statement, measured, nothing=control, claimed=verdicts.exact(1))
-    return Outcome(measured.value, control.value, [check], report)
+    return Outcome(measured.value, control.value, [check], report, [partial(splits_report, drawn)])
 
 
 def _shape(token_id: int, tok: Tokenizer) -> tuple[bool, int, bool]:

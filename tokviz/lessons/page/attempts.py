@@ -1,22 +1,22 @@
 """Predict, run, and keep the result. A prediction cannot be changed once its result is seen."""
 
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+import hashlib
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import streamlit as st
 
 from tokviz.base.errors import TokvizError
 from tokviz.files.tables import DataFile
 from tokviz.lessons import running, verdicts
+from tokviz.lessons.attempt import NO_IDEA, PREDICTIONS, Attempt, attempt_of
+from tokviz.lessons.experiment import Outcome
 from tokviz.lessons.files import Lesson
-from tokviz.lessons.report import predictions, results_report, score
-from tokviz.lessons.running import Attempt
-from tokviz.lessons.verdicts import Verdict
-from tokviz.ui import downloads, jobs, say, state
+from tokviz.lessons.page import notebook
+from tokviz.lessons.verdicts import Check, Verdict
+from tokviz.ui import files, jobs, say, state
 from tokviz.ui.report import draw_block
 
-_MOST_KEPT = 100
-_UNSURE = "no idea"
 _BADGES: dict[Verdict, tuple[Literal["green", "orange", "red", "gray"], str]] = {
     verdicts.HOLDS: ("green", "check_circle"),
     verdicts.PARTLY: ("orange", "contrast"),
@@ -26,93 +26,139 @@ _BADGES: dict[Verdict, tuple[Literal["green", "orange", "red", "gray"], str]] = 
 
 
 @dataclass
-class _Notebook:
-    """One student's attempts, by lesson and inputs, and the one that is running."""
+class _Runs:
+    """What one visitor has set going."""
 
-    attempts: dict[str, Attempt] = field(default_factory=dict)
-    running: str = ""
+    pressed: str = ""  # the lesson whose button was just pressed, whatever its inputs are
+    started: dict[str, str] = field(default_factory=dict)  # an attempt's key, by lesson
     failure: str = ""  # of the last run, until it has been shown
 
 
-def attempt(lesson: Lesson, data: DataFile | None) -> Attempt | None:
-    """Ask for a prediction, then run. None until there is a result for these very inputs."""
+def attempt(lesson: Lesson, data: DataFile | None, asking: bool = True) -> str | None:
+    """Ask for a prediction, and run. Gives the key of the result for these very inputs, if any.
+
+    A teacher runs without `asking`: the class has made the predictions.
+    """
+    key, runs = _key(lesson, data), _runs()
+    done = notebook.attempts().get(key)
+    prediction = notebook.predictions().get(lesson.name, "")
+    asking = asking and not done
+    pressed, runs.pressed = runs.pressed == lesson.name, ""
+    if pressed and (prediction or not asking):
+        runs.started[lesson.name] = key
+    started = runs.started.get(lesson.name) == key
+    holder = st.empty()
+    if done and key in notebook.outcomes():
+        return key
+    with holder.container(border=asking):
+        if asking:
+            _ask(lesson, prediction, started)
+        _offer_run(lesson, started, again=done is not None)
+        if pressed and not started:
+            say.info("Pick a prediction first. “No idea” is fine.")
+        if runs.failure:
+            say.error(runs.failure)
+            runs.failure = ""
+    if started:
+        _run(lesson, data, key, done, prediction or NO_IDEA)
+        holder.empty()
+    return key if done or started else None
+
+
+def outcome_of(lesson: Lesson, data: DataFile | None) -> Outcome:
+    """Run a lesson. One that needs no model is too quick to wait in the queue for."""
     arguments = lesson.experiment, lesson.subject, dict(lesson.inputs), data
-    work, book = jobs.Work(running.run_experiment, *arguments), _notebook()
-    key = f"{lesson.name}-{work.key}"
-    if key in book.attempts:
-        return book.attempts[key]
-    started, holder = book.running == key, st.empty()
-    with holder.container(border=True):
-        chosen = st.segmented_control(
-            "Before you run it: what will the verdict be?",
-            [*get_args(Verdict), _UNSURE],
-            key=state.key(f"prediction-{lesson.name}"),
-            disabled=started,
-            wrap=True,
-        )
-        seconds = f" (about {lesson.test.seconds} s)" if lesson.test.seconds else ""
-        st.button(
-            "Stop" if started else f"Run the experiment{seconds}",
-            state.key("run"),
-            type="secondary" if started else "primary",
-            disabled=chosen is None and not started,
-            on_click=setattr,
-            args=(book, "running", "" if started else key),
-        )
-    if not started:
-        book.running, failure, book.failure = "", book.failure, ""
-        if failure:
-            say.error(failure)
-        return None
+    if lesson.test.kinds:
+        return jobs.run(jobs.Work(running.run_experiment, *arguments))
+    return running.run_experiment(*arguments)
+
+
+def marked(verdict: Verdict) -> str:
+    """A verdict with its icon, as Markdown."""
+    colour, icon = _BADGES[verdict]
+    return f":{colour}[:material/{icon}:] {verdict}"
+
+
+def _key(lesson: Lesson, data: DataFile | None) -> str:
+    """The same for the same lesson and inputs, on any server."""
+    given = (lesson.name, lesson.claim, lesson.experiment, lesson.subject, lesson.inputs, data)
+    return hashlib.sha256(ascii(given).encode()).hexdigest()[:16]
+
+
+def _ask(lesson: Lesson, prediction: str, started: bool) -> None:
+    st.segmented_control(
+        "Before you run it: will the claim hold?",
+        PREDICTIONS,
+        required=True,
+        disabled=started,
+        wrap=True,
+        **state.follow(f"prediction:{lesson.name}", prediction or None, lambda one: one or ""),
+    )
+
+
+def _offer_run(lesson: Lesson, started: bool, again: bool) -> None:
+    if started:
+        st.button("Stop", state.key("stop"), on_click=_stop, args=(lesson.name,))
+        return
+    if again:
+        say.caption("You ran this earlier. Run it again to see its tokens and tables too.")
+    label = "Run it again" if again else "Run the experiment"
+    st.button(
+        f"{label} (about {lesson.test.seconds} s)" if lesson.test.seconds else label,
+        state.key(f"run-{lesson.name}"),  # it holds no input, so no click can come too early
+        type="secondary" if again else "primary",
+        on_click=setattr,
+        args=(_runs(), "pressed", lesson.name),
+    )
+
+
+def _stop(lesson: str) -> None:
+    _runs().started.pop(lesson, None)
+    jobs.stop()
+
+
+def _run(
+    lesson: Lesson, data: DataFile | None, key: str, earlier: Attempt | None, prediction: str
+) -> None:
     try:
-        outcome = jobs.run(work) if lesson.test.kinds else running.run_experiment(*arguments)
+        outcome = outcome_of(lesson, data)
     except TokvizError as error:
-        book.running, book.failure = "", str(error)
+        _runs().started.pop(lesson.name, None)
+        _runs().failure = str(error)
         st.rerun()
-    holder.empty()
-    prediction = next((v for v in get_args(Verdict) if v == chosen), None)
-    book.attempts[key], book.running = Attempt(lesson, prediction, outcome), ""
-    if len(book.attempts) > _MOST_KEPT:
-        del book.attempts[next(iter(book.attempts))]
-    return book.attempts[key]
+    done = attempt_of(lesson, outcome, prediction)
+    if data and files.has_upload(lesson.name):
+        done = replace(done, upload=data.name)
+    if earlier:
+        done = replace(done, prediction=earlier.prediction, time=earlier.time)
+    notebook.add(key, done, outcome)
+    if not earlier:
+        notebook.drop_prediction(lesson.name)
+    _runs().started.pop(lesson.name, None)
 
 
-def draw(done: Attempt) -> None:
+def draw_result(key: str) -> None:
     """The verdict, the checks that gave it, and the evidence."""
-    outcome = done.outcome
+    done, outcome = notebook.attempts()[key], notebook.outcomes().get(key)
     with st.container(border=True):
-        st.subheader(f"Verdict: {_marked(outcome.verdict)}", anchor=False)
-        say.line(done.comment or "You made no prediction.")
-        st.markdown(
-            "\n".join(
-                f"- {say.literal(c.statement)}: **{_marked(c.verdict)}**. {say.literal(c.evidence)}"
-                for c in outcome.checks
-            )
-        )
-    draw_block(outcome.report, prefix="lesson-")
-    if outcome.closer and st.toggle("Look closer", **state.bind("lesson_closer", False)):
+        st.subheader(f"Verdict: {marked(done.verdict)}", anchor=False)
+        if done.predicted:
+            say.line(done.comment)
+        st.markdown("\n".join(map(_listed, done.checks)))
+    draw_block(done.report, prefix="lesson-")
+    if not (outcome and outcome.closer):
+        return
+    if st.toggle("Look closer", **state.bind("lesson_closer", False)):
         with st.container(border=True), say.errors():
             for at, make in enumerate(outcome.closer):
                 draw_block(make(), prefix=f"closer-{at}-")
 
 
-def notebook() -> None:
-    """Every prediction so far beside its verdict, to download as one page."""
-    attempts = list(_notebook().attempts.values())
-    if not attempts:
-        return
-    st.subheader("Your results", anchor=False)
-    say.caption(f"{score(attempts)} They last until this tab is closed or reloaded.")
-    draw_block(predictions(attempts))
-    student = st.text_input("Your name, for the download", max_chars=80, key="student", width=260)
-    downloads.include(results_report(attempts, student))
+def _listed(check: Check) -> str:
+    statement, evidence = say.literal(check.statement), say.literal(check.evidence)
+    return f"- {statement}: **{marked(check.verdict)}**. {evidence}"
 
 
-def _notebook() -> _Notebook:
-    book: _Notebook = st.session_state.setdefault("tokviz.notebook", _Notebook())
-    return book
-
-
-def _marked(verdict: Verdict) -> str:
-    colour, icon = _BADGES[verdict]
-    return f":{colour}[:material/{icon}:] {verdict}"
+def _runs() -> _Runs:
+    runs: _Runs = st.session_state.setdefault("tokviz.runs", _Runs())
+    return runs

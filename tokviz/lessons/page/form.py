@@ -1,4 +1,4 @@
-"""Choosing a lesson, and changing its inputs. Each lesson keeps its own, as `NAME-INPUT`."""
+"""Changing a lesson's inputs. Each lesson keeps its own, as `NAME-INPUT`."""
 
 import streamlit as st
 
@@ -6,7 +6,7 @@ from tokviz.base import names
 from tokviz.files.tables import DataFile, read_table
 from tokviz.lessons import running
 from tokviz.lessons.experiment import Field
-from tokviz.lessons.files import Course, Lesson
+from tokviz.lessons.files import Lesson
 from tokviz.render import commands
 from tokviz.ui import files, say, state
 from tokviz.ui.editor import text_box
@@ -14,35 +14,17 @@ from tokviz.ui.model_picker import pick_model
 from tokviz.ui.tokenizer_picker import pick_tokenizer
 
 
-def pick_lesson(course: Course) -> Lesson:
-    """A menu of the lessons, between buttons for the last and the next."""
-    order = list(course.lessons)
-    if (wanted := state.get("lesson", order[0])) not in order:
-        with say.errors():
-            state.put("lesson", course.find(wanted).name)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
-        name = st.selectbox(
-            "Lesson",
-            order,
-            format_func=lambda one: f"{order.index(one) + 1}. {course.lessons[one].title}",
-            **state.bind("lesson", order[0], order),
-        )
-        for label, icon, step in (("Previous", "arrow_back", -1), ("Next", "arrow_forward", 1)):
-            at = order.index(name) + step
-            st.button(
-                label,
-                icon=f":material/{icon}:",
-                disabled=not 0 <= at < len(order),
-                on_click=state.put,
-                args=("lesson", order[at % len(order)]),
-            )
-    return course.lessons[name]
-
-
 def edit(lesson: Lesson) -> tuple[Lesson, DataFile | None] | None:
     """The lesson as the student has changed it, with its rows; None until its model is here."""
-    test, given = lesson.test, {}
-    words = [f for f in test.fields if f.default is None or (f.choices and f.kind == "word")]
+    test = lesson.test
+    given: dict[str, str | None] = {}
+    words = [
+        field
+        for field in test.fields
+        if field.default is None
+        or field.kind == "model"
+        or (field.choices and field.kind == "word")
+    ]
     with st.container(gap="xsmall"):
         left, right = st.columns([3, 2])
         with left:
@@ -50,16 +32,17 @@ def edit(lesson: Lesson) -> tuple[Lesson, DataFile | None] | None:
                 with column:
                     given[field.name] = _input(lesson, field)
         with right:
-            subject = _subject(lesson)
+            subject = _pick(lesson, test.needs, test.needs.capitalize(), test.needs, lesson.subject)
         data = running.data_of(lesson)
         if others := [field for field in test.fields if field not in words]:
-            with st.expander("More settings"):
+            with st.expander("More settings", expanded=files.has_upload(lesson.name)):
                 given |= {field.name: _input(lesson, field) for field in others}
                 if test.takes_data:
                     data = _rows(lesson, data)
-    if subject is None or (data is None and files.has_upload(lesson.name)):
+    inputs = {name: value for name, value in given.items() if value is not None}
+    if subject is None or inputs != given or (data is None and files.has_upload(lesson.name)):
         return None
-    return running.changed(lesson, subject, given), data
+    return running.changed(lesson, subject, inputs), data
 
 
 def command(lesson: Lesson, own: Lesson, data: DataFile | None) -> list[str]:
@@ -75,20 +58,35 @@ def command(lesson: Lesson, own: Lesson, data: DataFile | None) -> list[str]:
     return words if lesson.shipped else [*words, "--lessons", "DIR"]
 
 
-def _subject(lesson: Lesson) -> str | None:
-    setting = f"{lesson.name}-{lesson.test.needs}"
-    if not lesson.test.kinds:
-        return pick_tokenizer(default=lesson.subject, name=setting).name
-    model = pick_model(lesson.test.kinds, lesson.subject, name=setting)
-    if model is None and names.allowed(lesson.subject):
-        say.caption(f"To fetch it ahead: tokviz prefetch {' '.join(running.downloads(lesson))}")
-    return model
+def _pick(lesson: Lesson, kind: str, label: str, name: str, start: str) -> str | None:
+    """A model or a tokenizer. If the picker had to swap it, the student must agree to that."""
+    setting = f"{lesson.name}-{name}"
+    wanted = state.get(setting, start).strip() or start
+    if kind == "tokenizer":
+        # With no network a built-in one stands in, and the picker says so.
+        chosen: str | None = pick_tokenizer(label, start, setting).name
+        swapped = not names.allowed(wanted)
+    else:
+        chosen = pick_model(lesson.test.kinds, start, label, setting)
+        swapped = chosen != wanted
+        if chosen is None and names.allowed(start):
+            say.caption(f"To fetch it ahead: tokviz prefetch {start}")
+    if chosen is None or not swapped:
+        return chosen
+    reason = "cannot do it" if names.allowed(wanted) else "is not allowed on this server"
+    say.warning(
+        f"This lesson is set to run on {names.short(wanted)}, which {reason}. Another {kind} may "
+        "give another verdict."
+    )
+    use = say.literal(f"Use {names.short(chosen)} instead")
+    st.button(use, state.key(f"{setting}-instead"), on_click=state.put, args=(setting, chosen))
+    return None
 
 
-def _input(lesson: Lesson, field: Field) -> str:
+def _input(lesson: Lesson, field: Field) -> str | None:
     setting, start = f"{lesson.name}-{field.name}", lesson.inputs[field.name]
-    if field.kind == "tokenizer":
-        return pick_tokenizer(field.label, start, setting).name
+    if field.kind in ("model", "tokenizer"):
+        return _pick(lesson, field.kind, field.label, field.name, start)
     if field.kind == "number":
         bound = state.bind(setting, int(start), within=(field.least, 10**9))
         return str(st.number_input(field.label, field.least, **bound))

@@ -10,7 +10,7 @@ from tokviz.base import catalog, names, phrases
 from tokviz.base.errors import TokvizError
 from tokviz.lessons.term import parts
 from tokviz.lessons.term.parts import OTHER_VERSION, TEMPLATE, Request
-from tokviz.lessons.term.report import term_json, term_report
+from tokviz.lessons.term.report import headline, term_json, term_report
 from tokviz.lessons.term.weighing import WEIGHTS, Section, Weighed, Weight, by_weight
 from tokviz.models.info import describe
 from tokviz.render import commands
@@ -53,7 +53,7 @@ def draw(request: Request, more: Sequence[str]) -> list[str]:
             request = replace(request, template=text_box("Template", TEMPLATE, "template"))
         sections.append(_section(name, request := _with_other(name, request)))
         with summary.container(border=True):
-            _summary(sections, wanted[len(sections) :])
+            _summary(request.term, sections, wanted[len(sections) :])
         if sections[-1].weight == "failed":
             say.warning(sections[-1].report.headline)
         else:
@@ -98,20 +98,20 @@ def _section(name: str, request: Request) -> Section:
     return parts.make_section(name, request, call)
 
 
-def _summary(sections: Sequence[Section], waiting: Sequence[str]) -> None:
+def _summary(term: str, sections: Sequence[Section], waiting: Sequence[str]) -> None:
     ranked = by_weight(sections)
-    say.headline(ranked[0].report.headline)
+    say.headline(
+        headline(term, sections) if ranked[0].flagged or not waiting else f"Checking “{term}”"
+    )
     lines = []
     for weight, (colour, icon) in _BADGES.items():
         badge = f":{colour}-badge[:material/{icon}: {WEIGHTS[weight]}]"
         own = [section for section in ranked if section.weight == weight]
         if weight in ("warning", "note"):
-            lines += [
-                f"{badge} {_link(s)}"
-                if s is ranked[0]
-                else f"{badge} {_link(s)}: {say.literal(s.report.headline)}"
-                for s in own
-            ]
+            for section in own:
+                found = "" if section is ranked[0] else f": {say.literal(section.report.headline)}"
+                advice = f"**What to do:** {say.literal(section.advice)}"
+                lines.append(f"{badge} {_link(section)}{found}  \n{advice}")
         elif own:
             lines.append(f"{badge} {' · '.join(map(_link, own))}")
     if waiting:

@@ -6,7 +6,7 @@ from tokviz.base import catalog, names
 from tokviz.base.progress import Progress, part, silent
 from tokviz.features.attention.capture import attend
 from tokviz.features.attention.ranking import rank_heads
-from tokviz.features.glitch.suspects import rows_of, standing
+from tokviz.features.glitch.suspects import rows_of
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars, Layers, Line
 from tokviz.lessons.evidence import COSINE, evidence, link_to
@@ -16,6 +16,7 @@ from tokviz.lessons.sentences import sentences
 from tokviz.lessons.term.spelling import pieces
 from tokviz.lessons.term.vocabulary import whole_word
 from tokviz.lessons.term.weighing import Weighed, Weight
+from tokviz.models.heads import NoAttentionError
 from tokviz.models.weights import geometry
 from tokviz.models.weights.embeddings import open_embeddings
 from tokviz.models.weights.scan import scan
@@ -40,7 +41,7 @@ def glitch(term: str, model: str, progress: Progress = silent) -> Weighed:
     worst = min(rows, key=lambda row: row.rank)
     headline = "None of its pieces looks untrained."
     if worst.suspect:
-        headline = f"A piece looks untrained. {standing(scores, worst)}"
+        headline = f"Its piece “{visible(worst.label, spaces=True)}” looks untrained in this model."
     report = evidence(
         headline,
         Bars(
@@ -58,20 +59,25 @@ def glitch(term: str, model: str, progress: Progress = silent) -> Weighed:
         notes=[COSINE, *scores.notes],
         link=link_to("glitch", tab="token", token=worst.id, m=model),
     )
-    return Weighed("warning" if worst.suspect else "ordinary", report)
+    advice = "Verify the piece in Glitch scan. If it fails, use another spelling or another model."
+    return Weighed("warning" if worst.suspect else "ordinary", report, advice)
 
 
 def position(term: str, model: str, progress: Progress = silent) -> Weighed:
     """The position lesson's experiment, with filler, which is what a term meets in a prompt."""
     outcome = run_experiment("position", model, {"word": term, "mode": "filler"}, progress=progress)
-    return Weighed("note" if outcome.verdict == verdicts.HOLDS else "ordinary", outcome.report)
+    advice = "Test your prompt at its full length: a short one may not show what happens."
+    return Weighed(
+        "note" if outcome.verdict == verdicts.HOLDS else "ordinary", outcome.report, advice
+    )
 
 
 def drift(term: str, model: str, progress: Progress = silent) -> Weighed:
     """The drift lesson's experiment."""
     outcome = run_experiment("drift", model, {"word": term}, progress=progress)
     weights: dict[str, Weight] = {verdicts.HOLDS: "warning", verdicts.PARTLY: "note"}
-    return Weighed(weights.get(outcome.verdict, "ordinary"), outcome.report)
+    advice = "Mix ordinary text into your training data, and test other uses of the pieces after."
+    return Weighed(weights.get(outcome.verdict, "ordinary"), outcome.report, advice)
 
 
 def heads(term: str, model: str, progress: Progress = silent) -> Weighed:
@@ -81,7 +87,10 @@ def heads(term: str, model: str, progress: Progress = silent) -> Weighed:
     if all(len(tok.encode(f" {word}")) == 1 for word in term.split()):
         headline = f"“{term}” is whole under {names.short(model)}, so no head has to join it."
         return Weighed("ordinary", evidence(headline, link=link))
-    ranking = rank_heads(attend(text, model, progress=progress).heads())
+    try:
+        ranking = rank_heads(attend(text, model, progress=progress).heads())
+    except NoAttentionError:
+        return Weighed("ordinary", evidence(f"{names.short(model)} has no attention heads."))
     best = ranking.heads[:_SHOWN]
     bars = []
     for head in best:
@@ -95,7 +104,8 @@ def heads(term: str, model: str, progress: Progress = silent) -> Weighed:
         rows=[{key.capitalize(): v for key, v in head._asdict().items()} for head in best],
         link=link,
     )
-    return Weighed("note" if best and best[0].low <= 0 else "ordinary", report)
+    advice = "Ask the model about the term before you rely on it, or explain it in the prompt."
+    return Weighed("note" if best and best[0].low <= 0 else "ordinary", report, advice)
 
 
 def languages(term: str, progress: Progress = silent) -> Weighed:

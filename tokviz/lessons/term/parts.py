@@ -186,7 +186,8 @@ def make_section(
     part = PARTS[name]
     try:
         with naming_downloads(part.needs(request) or request.tokenizers, "This section"):
-            weight, report = call(part.make, part.arguments(request))
+            weighed = call(part.make, part.arguments(request))
     except TokvizError as error:
-        weight, report = "failed", Report(str(error))
-    return Section(name, part.title, part.method, weight, report)
+        weighed = Weighed("failed", Report(str(error)))
+    advice = "" if weighed.weight == "ordinary" else weighed.advice
+    return Section(name, part.title, part.method, weighed.weight, weighed.report, advice)

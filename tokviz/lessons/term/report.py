@@ -5,18 +5,34 @@ from dataclasses import replace
 from typing import Any
 
 from tokviz.base import names, private
+from tokviz.base.phrases import count
 from tokviz.lessons.evidence import evidence_json
 from tokviz.lessons.term.parts import Request
 from tokviz.lessons.term.weighing import WEIGHTS, Section, by_weight
 from tokviz.render.report import Block, Note, Report, Sentence
 
 
+def headline(term: str, sections: Sequence[Section]) -> str:
+    """What matters most. It is an all-clear only for the sections that were measured."""
+    first = by_weight(sections)[0]
+    if first.flagged:
+        return first.report.headline
+    measured = sum(section.weight != "failed" for section in sections)
+    if not measured:
+        return f"Nothing could be measured for “{term}”."
+    said = f"“{term}” passes {count(measured, 'check')}, with nothing to change."
+    missed = len(sections) - measured
+    return f"{said} {missed} more could not be made." if missed else said
+
+
 def summary(sections: Sequence[Section]) -> list[Sentence]:
-    """A line for each section, with its headline if that is worth reading."""
+    """What each section found, if that is worth reading, and what to do about it."""
     lines = []
     for section in by_weight(sections):
         line = f"{WEIGHTS[section.weight]}. {section.title}"
-        lines.append(Sentence(f"{line}: {section.report.headline}" if section.flagged else line))
+        if section.flagged:
+            line += f": {section.report.headline} What to do: {section.advice}"
+        lines.append(Sentence(line))
     return lines
 
 
@@ -29,7 +45,7 @@ def term_report(request: Request, sections: Sequence[Section]) -> Report:
         *summary(sections),
         *(replace(s.report, title=s.title, method=s.method) for s in by_weight(sections)),
     ]
-    return Report(blocks=blocks, title=f"Term report: {request.term}")
+    return Report(headline(request.term, sections), blocks, f"Term report: {request.term}")
 
 
 def term_json(request: Request, sections: Sequence[Section]) -> dict[str, Any]:
@@ -39,7 +55,13 @@ def term_json(request: Request, sections: Sequence[Section]) -> dict[str, Any]:
         "model": request.model,
         "tokenizers": [private.label(name) for name in request.tokenizers],
         "sections": [
-            {"name": s.name, "title": s.title, "weight": s.weight, **evidence_json(s.report)}
+            {
+                "name": s.name,
+                "title": s.title,
+                "weight": s.weight,
+                "advice": s.advice,
+                **evidence_json(s.report),
+            }
             for s in by_weight(sections)
         ],
     }

@@ -66,12 +66,17 @@ def splits(term: str, tokenizers: Sequence[str]) -> Weighed:
     if others := sorted(set(counts[1:])):
         span = f"{others[0]} to {others[-1]}" if len(others) > 1 else str(others[0])
         headline += f" The other tokenizers take {span}."
-    weight: Weight = "note" if counts[0] >= COSTLY * usual else "ordinary"
+    weight: Weight = "ordinary"
+    advice = ""
+    if counts[0] >= COSTLY * usual:
+        weight = "note"
+        advice = f"Budget {counts[0]} tokens for each use, or use a shorter name in your prompts."
     if lossy := [str(row["Tokenizer"]) for row in rows if row["Unknown"] or row["Dropped"]]:
         headline += f" Part of it is unknown or dropped under {', '.join(lossy)}."
         weight = "warning" if titles[0] in lossy else "note"
+        advice = f"Spell it another way for {', '.join(lossy)}, or choose a model that keeps it."
     link = link_to("compare", text=sentences(term, 1)[0].text, t=list(tokenizers))
-    return Weighed(weight, evidence(headline, tokens=results, rows=rows, link=link))
+    return Weighed(weight, evidence(headline, tokens=results, rows=rows, link=link), advice)
 
 
 def respelled(term: str, tokenizer: str) -> Weighed:
@@ -86,13 +91,15 @@ def respelled(term: str, tokenizer: str) -> Weighed:
         f"{count(len(found), 'variant')}."
     )
     weight: Weight = "ordinary"
+    advice = ""
     cheapest = min(changing, key=lambda pair: len(pair[1]), default=None)
     if cheapest and len(cheapest[1]) < len(own):
         variant, ids = cheapest
         headline += f" “{variant.text}” takes {count(len(ids), 'token')} instead of {len(own)}."
-        weight = "note"
+        weight, advice = "note", "Pick one spelling, and use it in all your prompts and data."
     if warnings := [one for one in hidden if one.severity == "warning"]:
         headline, weight = f"{warnings[0].message} {headline}", "warning"
+        advice = "Type the term again by hand, and clean the text that you copied it from."
     rows = [
         {
             "Variant": title,
@@ -121,7 +128,7 @@ def respelled(term: str, tokenizer: str) -> Weighed:
         notes=[one.message for one in hidden if one not in warnings[:1]],
         link=link_to("unicode", tab="variants", text=term, t=tokenizer),
     )
-    return Weighed(weight, report)
+    return Weighed(weight, report, advice)
 
 
 def term_template(text: str) -> Template:
@@ -149,10 +156,13 @@ def in_template(term: str, tokenizer: str, template: str) -> Weighed:
     headline = f"In {len(placed)} common places “{term}” is cut in {count(ways, 'way')}"
     headline += f", of {min(lengths)} to {max(lengths)} tokens." if len(lengths) > 1 else "."
     weight: Weight = "note" if len(lengths) > 1 or caused else "ordinary"
+    advice = "Keep a space before it where you can, and count the tokens of the filled prompt."
     if warnings := [one for one in caused if one.severity == "warning"]:
         headline, weight = f"In the template: {warnings[0].message} {headline}", "warning"
+        advice = "Do not put it in a prompt as it stands. Template check shows the place to fix."
     elif not caused:
         headline += " In the template it causes no problem that an ordinary word does not."
+    filling = {f"v_{slot}": term for slot in slots.names}
     prompt = filled(slots, tok, values).texts[0]
     report = evidence(
         headline,
@@ -163,9 +173,9 @@ def in_template(term: str, tokenizer: str, template: str) -> Weighed:
             for one in found
             if one not in warnings[:1]
         ],
-        link=link_to("template_check", template=template, t=tokenizer),
+        link=link_to("template_check", template=template, t=tokenizer, **filling),
     )
-    return Weighed(weight, report)
+    return Weighed(weight, report, advice)
 
 
 def _ids(sentence: TermSentence, tok: Tokenizer) -> list[int]:

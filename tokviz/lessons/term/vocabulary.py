@@ -50,7 +50,10 @@ def twins(term: str, tokenizer: str) -> Weighed:
     link = link_to("unicode", tab="twins", t=tokenizer)
     # Every hyphen and digit has a look-alike; one of a letter is the kind that people mistype.
     lettered = any(any(map(str.isalpha, tok.entry(piece).label)) for piece in alike)
-    return Weighed("note" if lettered else "ordinary", evidence(headline, rows=rows, link=link))
+    advice = "Clean pasted text before you search or filter it for this term."
+    return Weighed(
+        "note" if lettered else "ordinary", evidence(headline, rows=rows, link=link), advice
+    )
 
 
 def sharing(term: str, tokenizers: Sequence[str], progress: Progress = silent) -> Weighed:
@@ -107,7 +110,7 @@ def other_version(term: str, tokenizer: str, other: str, progress: Progress = si
         notes=[diff(tokenizer, other, progress).headline],
         link=link_to("versions", t=tokenizer, new=other),
     )
-    return Weighed(weight, report)
+    return Weighed(weight, report, "Always load the tokenizer that was saved with the model.")
 
 
 def whole_word(token_id: int, tok: Tokenizer) -> str | None:

@@ -19,10 +19,11 @@ _EFFECTS = ("glitch", "position", "drift")
 
 
 class Weighed(NamedTuple):
-    """A section's report, and how much it matters for this term."""
+    """A section's report, how much it matters for this term, and what to do if it does."""
 
     weight: Weight
     report: Report
+    advice: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Section:
     method: str
     weight: Weight
     report: Report
+    advice: str = ""
 
     @property
     def flagged(self) -> bool:

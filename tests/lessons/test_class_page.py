@@ -1,0 +1,100 @@
+"""The Lessons page in a class, under AppTest: what is sent, and who sees it."""
+
+import pytest
+
+from tests.lessons.test_pages import predict_and_run, said
+from tests.pages import checked, errors, headlines, open_page, pictures, plain, press
+from tokviz.files import class_file
+from tokviz.lessons.classroom.joining import qr_code
+
+pytestmark = pytest.mark.quick
+
+LESSON = """version = 1
+claim = "A space changes every id."
+experiment = "leading-space"
+tokenizer = "builtin:wordpiece"
+[inputs]
+words = ["tea"]
+"""
+
+
+@pytest.fixture
+def path(folder, monkeypatch):
+    lessons = folder(own=LESSON, bad="?")
+    monkeypatch.setenv("TOKVIZ_LESSONS", str(lessons))
+    monkeypatch.setenv("TOKVIZ_CLASS", str(lessons / "class.db"))
+    return lessons / "class.db"
+
+
+def typed(app, name, text):
+    app.session_state["tokviz.session"].visit.put("lessons", name, [text])
+    return checked(app.run())
+
+
+def joined(path, name):
+    return typed(open_page("lessons", lesson="own"), f"name:{class_file.start(path).id}", name)
+
+
+def teacher(path, **query):
+    return open_page("lessons", teacher=class_file.start(path).secret, **query)
+
+
+def test_nothing_is_sent_before_a_name_and_all_of_it_after(path):
+    app = typed(open_page("lessons", lesson="own"), "name", "A name from another day")
+    app = typed(predict_and_run(app), "answer:own", "It drops spaces.")
+    assert "Nothing is sent" in said(app) and not class_file.students(path)
+    app = typed(app, f"name:{class_file.start(path).id}", " Ana ")
+    assert "Sent to your teacher as Ana: 1 prediction, 1 result, 1 written answer." in said(app)
+    [sent] = class_file.students(path)
+    assert sent.answers[0][:3] == ("own", "holds", "It drops spaces.")
+    assert (sent.runs[0].verdict, sent.runs[0].changed) == ("does not hold", False)
+    assert list(app.dataframe[-1].value["Student"]) == ["Ana"] and "Ana" not in str(
+        app.query_params
+    )
+
+
+def test_without_the_flag_there_is_no_class(path, monkeypatch):
+    monkeypatch.delenv("TOKVIZ_CLASS")
+    app = typed(predict_and_run(open_page("lessons", lesson="own")), "name", "Ana")
+    assert "teacher" not in said(app) and not path.exists()
+    assert "not the teacher's link" in errors(open_page("lessons", teacher="x"))[0]
+
+
+def test_a_vote_counts_before_its_run_and_not_again_after_the_result(path):
+    app = joined(path, "Ana")
+    checked(app.segmented_control[0].set_value("holds").run())
+    assert headlines(teacher(path))[0] == "1 student voted so far."
+    app = typed(press(app, "Run the experiment"), "own-words", "coffee")
+    predict_and_run(app, "does not hold")
+    assert (
+        headlines(teacher(path))[0] == "The verdict is “does not hold”, and 0 of 1 predicted that."
+    )
+    hidden = teacher(path, lesson="own", hide_verdict=True)
+    assert headlines(hidden)[1] == "1 student voted so far." and "got" not in said(hidden)
+
+
+@pytest.mark.parametrize("given", ["", "wrong", "é"])
+def test_only_the_teacher_sees_names_and_broken_files(path, given):
+    predict_and_run(joined(path, "Ana"))
+    own, other = teacher(path), open_page("lessons", teacher=given, v=2)
+    assert "bad.toml" in plain(own.warning[0].value) and not other.warning
+    assert list(own.dataframe[1].value["Student"]) == ["Ana"] and not other.dataframe
+    assert not pictures(other) and "Ana" not in said(other)
+    assert bool(errors(other)) == bool(given)
+
+
+def test_the_secret_leaves_the_address_and_is_in_no_link(path):
+    app = teacher(path, lesson="own", join="http://room/lessons")
+    shown = str([app.query_params, *(code.value for code in app.code), said(app)])
+    assert class_file.start(path).secret not in shown
+    assert pictures(app)[0]["html"] == qr_code("http://room/lessons?lesson=own&v=2").html
+    assert pictures(checked(app.run())) and not pictures(press(app, "Leave the teacher"))
+
+
+def test_a_student_is_told_when_sending_fails_and_can_send_again(path):
+    app = joined(path, "Ana")
+    away = path.rename(path.with_name("away"))
+    app = predict_and_run(app)
+    assert "has not reached your teacher" in errors(app)[0] and "Sent to" not in said(app)
+    away.rename(path)
+    assert not errors(press(app, "Send to your teacher")) and class_file.students(path)[0].runs

@@ -1,0 +1,148 @@
+"""A lesson as a student ran it, and the small record of it that their browser keeps."""
+
+import math
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from tokviz.base import names
+from tokviz.base.stats import Estimate
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import bars_of, evidence, evidence_json
+from tokviz.lessons.experiment import Outcome
+from tokviz.lessons.experiments import EXPERIMENTS
+from tokviz.lessons.files import Lesson
+from tokviz.lessons.verdicts import Check, Verdict, overall
+from tokviz.render.report import Report
+from tokviz.render.tables import plain
+
+NO_IDEA = "no idea"
+PREDICTIONS = (*get_args(Verdict), NO_IDEA)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """It holds its lesson's words, so it still reads when the lesson's file has changed."""
+
+    lesson: str
+    title: str
+    claim: str
+    experiment: str
+    ran_on: str
+    inputs: Mapping[str, str]
+    prediction: str  # one of PREDICTIONS, or "" if nobody was asked
+    checks: Sequence[Check]
+    report: Report
+    time: float
+    upload: str = ""  # the name of the student's own file of rows
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict on the whole claim."""
+        return overall(self.checks)
+
+    @property
+    def predicted(self) -> bool:
+        """Whether the student named a verdict."""
+        return self.prediction not in ("", NO_IDEA)
+
+    @property
+    def comment(self) -> str:
+        """The prediction beside the verdict."""
+        if self.prediction == self.verdict:
+            return f"You predicted “{self.prediction}”, and the result agrees."
+        if self.predicted:
+            return f"You predicted “{self.prediction}”."
+        return "You made no prediction." if self.prediction else ""
+
+    @property
+    def settings(self) -> str:
+        """The inputs on one line."""
+        inputs = {**self.inputs, "data": self.upload}
+        given = (f"{name}: {value}" for name, value in inputs.items() if value)
+        return "; ".join(given).replace("\n", ", ")
+
+
+def attempt_of(lesson: Lesson, outcome: Outcome, prediction: str = "") -> Attempt:
+    """A run that has just ended. `lesson` has the student's inputs and model."""
+    return Attempt(
+        lesson=lesson.name,
+        title=lesson.title,
+        claim=lesson.claim,
+        experiment=lesson.experiment,
+        ran_on=names.short(lesson.subject),
+        inputs=lesson.inputs,
+        prediction=prediction,
+        checks=outcome.checks,
+        report=outcome.report,
+        time=time.time(),
+    )
+
+
+def to_stored(attempt: Attempt) -> dict[str, Any]:
+    """An attempt as JSON, with its headline, bars and notes. Tokens and tables are left out."""
+    shown, bars = evidence_json(attempt.report), bars_of(attempt.report)
+    stored: dict[str, Any] = plain(
+        {
+            "lesson": attempt.lesson,
+            "title": attempt.title,
+            "claim": attempt.claim,
+            "experiment": attempt.experiment,
+            "ran_on": attempt.ran_on,
+            "inputs": attempt.inputs,
+            "prediction": attempt.prediction,
+            "checks": attempt.checks,
+            "time": attempt.time,
+            "upload": attempt.upload,
+            "style": bars.style if bars else ".2f",
+            **{key: shown[key] for key in ("finding", "unit", "figures", "notes")},
+        }
+    )
+    return stored
+
+
+def from_stored(stored: Any) -> Attempt | None:
+    """The attempt in a record, or None if it is damaged: a browser can send anything."""
+    try:
+        figures = [
+            Bar(str(f["label"]), _estimate(f), bool(f["control"])) for f in stored["figures"]
+        ]
+        bars = Bars(str(stored["unit"]), figures, stored["style"])
+        attempt = Attempt(
+            lesson=str(stored["lesson"]),
+            title=str(stored["title"]),
+            claim=str(stored["claim"]),
+            experiment=str(stored["experiment"]),
+            ran_on=str(stored["ran_on"]),
+            inputs={name: str(value) for name, value in stored["inputs"].items()},
+            prediction=stored["prediction"],
+            checks=[
+                Check(str(c["statement"]), c["verdict"], str(c["evidence"]))
+                for c in stored["checks"]
+            ],
+            report=evidence(
+                str(stored["finding"]),
+                bars if figures else None,
+                notes=[str(note) for note in stored["notes"]],
+            ),
+            time=float(stored["time"]),
+            upload=str(stored["upload"]),
+        )
+        sound = (
+            attempt.experiment in EXPERIMENTS
+            and attempt.prediction in PREDICTIONS
+            and all(check.verdict in get_args(Verdict) for check in attempt.checks)
+            and re.fullmatch(r"\.\d[f%]", bars.style)
+            and 0 <= attempt.time < 2**35
+        )
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        return None
+    return attempt if sound else None
+
+
+def _estimate(figure: Mapping[str, Any]) -> Estimate:
+    """JSON has null where a figure had no interval."""
+    numbers = (figure[key] for key in ("value", "low", "high"))
+    return Estimate(*(math.nan if number is None else float(number) for number in numbers))

@@ -1,0 +1,95 @@
+"""A class as the teacher sees it: a vote in words and as a chart, and every answer as rows."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from tokviz.base.phrases import count
+from tokviz.files.class_file import Answer, Run, Student
+from tokviz.lessons.classroom.tally import Tally
+from tokviz.render.colours import CONTROL, series
+from tokviz.render.report import Block, Chart, Note, Report, Table
+from tokviz.render.tables import Row
+
+
+def vote_report(votes: Tally) -> Report:
+    """The vote on one lesson. It holds no name, so it can go on the projector."""
+    said = headline(votes)
+    blocks: list[Block] = [Chart("votes", partial(_chart, votes), said)]
+    if votes.others:
+        listed = ", ".join(f"“{verdict}” {count(n, 'time')}" for verdict, n in votes.others.items())
+        blocks.append(Note(f"With other words or models, students got {listed}."))
+    return Report(said, blocks)
+
+
+def headline(votes: Tally) -> str:
+    """How the class voted, and who was right."""
+    if not votes.voters:
+        return "Nobody has voted yet."
+    if not votes.verdict:
+        return f"{count(votes.voters, 'student')} voted so far."
+    right = votes.votes.get(votes.verdict, 0)
+    return f"The verdict is “{votes.verdict}”, and {right} of {votes.voters} predicted that."
+
+
+def tally_table(tallies: Mapping[str, Tally]) -> Table:
+    """A row for each lesson, by its title."""
+    rows = [
+        {"Lesson": title, "Verdict": votes.verdict or None, **votes.votes}
+        for title, votes in tallies.items()
+    ]
+    return Table("votes-by-lesson", rows)
+
+
+def answer_rows(students: Sequence[Student], titles: Mapping[str, str]) -> list[Row]:
+    """The teacher's CSV: a row for each result, or for a vote or a name that has none yet."""
+    rows = []
+    for number, student in enumerate(students, 1):
+        for answer in student.answers or [Answer("", "")]:
+            runs = [run for run in student.runs if run.lesson == answer.lesson]
+            who = {"Student": student.name, "No.": number}
+            lesson = {"Lesson": titles.get(answer.lesson, answer.lesson)}
+            rows += [who | lesson | _cells(answer, run) for run in runs or [_not_run(answer)]]
+    return rows
+
+
+def _not_run(answer: Answer) -> Run:
+    return Run(answer.lesson, "", answer.prediction, "", "", "", False, "", answer.time)
+
+
+def _cells(answer: Answer, run: Run) -> Row:
+    when = datetime.fromtimestamp(run.time).astimezone()
+    return {
+        "Prediction": run.prediction,
+        "Verdict": run.verdict,
+        "Written answer": answer.written or "",
+        "Result": run.finding,
+        "Run on": run.ran_on,
+        "Inputs": run.inputs,
+        "Time": when.isoformat(" ", "seconds") if run.time else "",
+    }
+
+
+def _chart(votes: Tally) -> Any:
+    """A bar for each prediction. The verdict's is marked in words as well as in colour."""
+    from tokviz.render.charts import figure
+
+    made = figure("Students", height=300)
+    right = [prediction == votes.verdict for prediction in votes.votes]
+    made.add_bar(
+        orientation="h",
+        y=list(votes.votes),
+        x=list(votes.votes.values()),
+        text=[
+            f" {n}  ✓ the verdict" if is_right else f" {n}"
+            for n, is_right in zip(votes.votes.values(), right, strict=True)
+        ],
+        textposition="outside",
+        textfont_size=16,
+        cliponaxis=False,
+        marker_color=[series(0) if is_right or not any(right) else CONTROL for is_right in right],
+        hoverinfo="skip",
+    )
+    made.update_xaxes(range=[0, 1.6 * max(*votes.votes.values(), 1)], visible=False)
+    return made.update_yaxes(autorange="reversed", tickfont_size=16, ticksuffix=" ")

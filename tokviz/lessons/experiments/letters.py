@@ -1,0 +1,154 @@
+"""Does a model know the letters inside a token?"""
+
+import re
+from collections import Counter
+from random import Random
+
+from tokviz.base import catalog, names, stats
+from tokviz.base.errors import TokvizError
+from tokviz.base.paths import asset_text
+from tokviz.base.progress import Progress
+from tokviz.lessons import verdicts
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, split_of
+from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
+from tokviz.models.generating import continue_all
+from tokviz.render.asking import ask_settings
+from tokviz.render.report import Link, Sentence
+from tokviz.text import graphemes
+from tokviz.tokens.chat.sandbox import own_chat_template
+from tokviz.tokens.loading import load_tokenizer
+from tokviz.tokens.tokenization import tokenize
+from tokviz.tokens.tokenizer import Tokenizer
+
+WORDS = 60
+PLACES = {"first": 0, "second": 1, "last": -1}
+
+_SOLVED = ("house", "music", "garden")  # shown with their answers before each question
+
+
+def run(setup: Setup, progress: Progress) -> Outcome:
+    """Ask for one letter of each word, written as usual and then spelled out."""
+    model, own, place = setup.subject, setup["word"], setup["letter"]
+    if len(graphemes.split(own)) < 2:
+        raise TokvizError("The word has only one letter. Type a longer one.")
+    tok = load_tokenizer(model)
+    words = _one_token_words(tok)
+    prompts = [_question(word, place, gap) for word in (own, *words) for gap in ("", " ")]
+    own_whole, own_spelled, *said = map(
+        _answer, continue_all(model, tok.encode_batch(prompts), 3, progress)
+    )
+    letters = [word[PLACES[place]] for word in words]
+    whole, spelled = (
+        stats.proportion(sum(a.lower() == b for a, b in zip(side, letters, strict=True)), WORDS)
+        for side in (said[::2], said[1::2])
+    )
+    commonest, times = Counter(letters).most_common(1)[0]
+    blind = stats.proportion(times, WORDS)
+    checks = [
+        verdicts.by_margin(
+            "It is wrong more often when the word is one token",
+            verdicts.difference(spelled, whole),
+            verdicts.POINTS,
+            ".0%",
+        ),
+        verdicts.by_scale("With one token, it can only guess", whole, spelled, claimed=blind),
+    ]
+    if spelled.value < verdicts.ABLE:
+        reason = "The model fails even when it is shown each letter, so tokens are not to blame."
+        checks = [verdicts.untestable(check.statement, reason) for check in checks]
+    counting = f"How many times does the letter r appear in the word {own}?"
+    report = evidence(
+        f"{names.short(model)} names the {place} letter of {whole.value:.0%} of words that it gets "
+        f"as one token, and of {spelled.value:.0%} when they are spelled out.",
+        Bars(
+            "Right answers",
+            [
+                Bar("One token", whole),
+                Bar("Spelled out", spelled, control=True),
+                Bar(f"Always guessing “{commonest}”", blind, control=True),
+            ],
+            ".0%",
+        ),
+        tokens={
+            "As usual": tokenize(f" {own}", tok),
+            "Spelled out": tokenize(f" {_written(own, ' ')}", tok),
+        },
+        more=[
+            Sentence(
+                f"Asked for the {place} letter of “{own}”, it wrote “{own_whole}”. With the word "
+                f"spelled out, it wrote “{own_spelled}”."
+            )
+        ],
+        rows=[
+            {
+                "Token": split_of(tok.encode(f" {word}"), tok),
+                "Letter": letter,
+                "Said for one token": one,
+                "Said when spelled out": other,
+            }
+            for word, letter, one, other in zip(words, letters, said[::2], said[1::2], strict=True)
+        ],
+        link=Link(
+            "Ask it to count letters",
+            "ask",
+            ask_settings(counting, model=model, chat=own_chat_template(tok) is not None, length=40),
+        ),
+    )
+    return Outcome(whole.value, spelled.value, checks, report)
+
+
+def _one_token_words(tok: Tokenizer) -> list[str]:
+    """A seeded choice of everyday words that the model gets whole."""
+    prose = asset_text("samples/filler.txt") + asset_text("samples/everyday.txt")
+    words = sorted(set(re.findall(r"\b[a-z]{4,9}\b", prose)) - set(_SOLVED))
+    whole = [word for word in words if len(tok.encode(f" {word}")) == 1]
+    if len(whole) < WORDS:
+        raise TokvizError(
+            f"{names.short(tok.name)} keeps too few English words whole. Choose another model."
+        )
+    return Random(0).sample(whole, WORDS)
+
+
+def _question(word: str, place: str, gap: str) -> str:
+    """A few solved lines, then one for the model to finish.
+
+    >>> _question("tea", "last", " ").split("\\n")[2:]
+    ['The last letter of g a r d e n is n.', 'The last letter of t e a is']
+    """
+    lines = [f"The {place} letter of {_written(w, gap)} is {w[PLACES[place]]}." for w in _SOLVED]
+    return "\n".join([*lines, f"The {place} letter of {_written(word, gap)} is"])
+
+
+def _written(word: str, gap: str) -> str:
+    return gap.join(graphemes.split(word))
+
+
+def _answer(text: str) -> str:
+    """The first word that the model wrote. It is judged as text, however it was cut.
+
+    >>> _answer(' "s".'), _answer(" st.")
+    ('s', 'st')
+    """
+    return next(iter(re.findall(r"\w+", text)), text.strip())
+
+
+EXPERIMENT = Experiment(
+    run,
+    plan=f"Ask the model for one letter of {WORDS} words that it gets as a single token. The "
+    "control spells the same words out, so that each letter is a token of its own.",
+    method=f"Each question follows {len(_SOLVED)} solved ones, and the model's likeliest answer is "
+    "read as text. Two things are judged: whether one token makes the task harder, where "
+    f"{verdicts.POINTS:.0%} would matter, and where the model stands between seeing the letters "
+    "and always guessing the commonest one. If it gets under "
+    f"{verdicts.ABLE:.0%} of the spelled-out words, it cannot do the task at all, and nothing is "
+    "concluded. Your own word is shown, and does not count.",
+    rules=[verdicts.BY_MARGIN, verdicts.BY_SCALE],
+    fields=[
+        Field("word", "A word to look at"),
+        Field("letter", "Which letter", default="first", choices=tuple(PLACES)),
+    ],
+    kinds=("causal",),
+    subject=catalog.CHAT_MODEL,
+    seconds=20,
+)

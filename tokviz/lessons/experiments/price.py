@@ -1,0 +1,94 @@
+"""Does the same passage take more tokens in other languages, and is that only its length?"""
+
+from statistics import fmean
+
+from tokviz.base import catalog, names
+from tokviz.base.errors import TokvizError
+from tokviz.base.progress import Progress
+from tokviz.features.scorecard.counting import count_samples
+from tokviz.features.scorecard.samples import ENGLISH, samples
+from tokviz.lessons import verdicts
+from tokviz.lessons.charts import Bar, Bars
+from tokviz.lessons.evidence import evidence, link_to
+from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
+from tokviz.tokens.loading import load_tokenizer
+from tokviz.tokens.tokenization import tokenize
+
+LANGUAGES = {
+    sample.title: sample
+    for sample in samples().values()
+    if sample.kind == "language" and sample.name != ENGLISH
+}
+
+_SHOWN = 80  # characters of a passage
+
+
+def run(setup: Setup, progress: Progress) -> Outcome:
+    """Divide each language's tokens by those of English, and its characters likewise."""
+    tok, english = load_tokenizer(setup.subject), samples()[ENGLISH]
+    chosen = [LANGUAGES[title] for title in setup.lines("languages")]
+    counts = {
+        row.sample.title: row.results[0] for row in count_samples([tok], [english, *chosen]).rows
+    }
+    # A tokenizer that loses text can look cheap, so such a language has no price.
+    lost = [title for title, count in counts.items() if count.loses_text]
+    kept = [sample.title for sample in chosen if sample.title not in lost]
+    if not kept or english.title in lost:
+        raise TokvizError(
+            f"{names.short(tok.name)} loses part of the text in {', '.join(lost)}, so there is no "
+            "fair price. Choose other languages, or another tokenizer."
+        )
+    price = {title: counts[title].tokens / counts[english.title].tokens for title in kept}
+    length = {title: len(LANGUAGES[title].text) / len(english.text) for title in kept}
+    ranked = sorted(kept, key=lambda title: -price[title])
+    dearest = ranked[0]
+    checks = [
+        verdicts.by_cases("It takes more tokens", [price[t] > 1 for t in kept], "languages"),
+        verdicts.by_cases(
+            "That is more than a longer text would explain",
+            [price[t] > max(length[t], 1) for t in kept],
+            "languages",
+        ),
+    ]
+    bars = []
+    for title in ranked:
+        bars += [
+            Bar(f"{title}: tokens", verdicts.exact(price[title])),
+            Bar("characters", verdicts.exact(length[title]), control=True),
+        ]
+    notes = ["The passage and its translations are model-written."]
+    if lost:
+        notes.append(f"Left out, because this tokenizer loses part of the text: {', '.join(lost)}.")
+    report = evidence(
+        f"Under {names.short(tok.name)}, the same passage costs {price[dearest]:.1f} times as many "
+        f"tokens in {dearest} as in English. In characters, it is {length[dearest]:.1f} times as "
+        "long.",
+        Bars("Times as many as in English", bars, ".1f"),
+        tokens={f"How it starts in {dearest}": tokenize(LANGUAGES[dearest].text[:_SHOWN], tok)},
+        notes=notes,
+        rows=[
+            {
+                "Language": sample.title,
+                "Tokens": counts[sample.title].tokens,
+                "Characters": len(sample.text),
+                "Loses text": sample.title in lost,
+            }
+            for sample in (english, *chosen)
+        ],
+        link=link_to("scorecard"),
+    )
+    return Outcome(fmean(price.values()), fmean(length.values()), checks, report)
+
+
+EXPERIMENT = Experiment(
+    run,
+    plan="Count the tokens of one passage in each language, and divide by those in English. The "
+    "control does the same with its characters, in case the translation is simply longer.",
+    method="The passage is the one on the Choose a model page. A language counts as dearer if it "
+    "takes more tokens than English, and the tokenizer is to blame if that ratio is also greater "
+    "than the ratio of characters. A language that the tokenizer cannot spell is left out. One "
+    "passage gives no interval.",
+    rules=[verdicts.BY_CASES],
+    fields=[Field("languages", "Languages", "lines", choices=tuple(LANGUAGES))],
+    subject=catalog.DEFAULT_TOKENIZERS[0],
+)
