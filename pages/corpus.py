@@ -5,8 +5,8 @@ from tokviz.ui import frame
 
 TASKS = {
     "measure": ("Pick a tokenizer", measure.draw),
-    "skew": ("Serving skew", skew.draw),
-    "pipelines": ("Pipelines", pipelines.draw),
+    "skew": ("Training text against live text", skew.draw),
+    "pipelines": ("Two ways to clean it", pipelines.draw),
 }
 
 TASKS[frame.tabs({name: label for name, (label, _) in TASKS.items()}, "task")][1]()

@@ -12,8 +12,9 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.paths import ASSETS
 from tokviz.base.progress import Cancelled
 from tokviz.models import generating_cache
-from tokviz.models.generating import Steering, continue_all, generate
+from tokviz.models.generating import continue_all, generate
 from tokviz.models.generating_loop import choose
+from tokviz.models.generation import Steering
 from tokviz.models.loading import load_model
 
 PROMPT = [301, 402, 503, 604, 705, 806]

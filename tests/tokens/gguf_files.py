@@ -9,7 +9,7 @@ _KINDS = {bool: (7, "?"), int: (5, "i"), float: (6, "f")}
 
 
 def write(path, settings, order="<", **general):
-    """`settings` are the keys under tokenizer.ggml.; other keys are given with _ for the first dot."""
+    """`settings` are the keys under tokenizer.ggml. In other keys, _ stands for the first dot."""
     head = {"general.architecture": "llama"}
     head |= {key.replace("_", ".", 1): value for key, value in general.items()}
     head |= {f"tokenizer.ggml.{key}": value for key, value in settings.items()}

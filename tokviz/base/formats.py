@@ -5,7 +5,7 @@ from tokviz.base.errors import TokvizError
 JSON_VERSION = 1  # `--json` output and JSON exports
 LINK_VERSION = 2
 BROWSER_VERSION = 1  # what a browser tab keeps of a visit
-LOCK_VERSION = 1
+LOCK_VERSION = 2
 FINGERPRINT_VERSION = 1
 LESSON_VERSION = 1
 NOTEBOOK_VERSION = 1  # what a student's browser keeps of the lessons

@@ -108,6 +108,13 @@ def read_file(path: str, encoding: str | None, limit: limits.Limit = limits.TEXT
     return whole.text
 
 
+def read_chat_template(given: str | None) -> str | None:
+    """What `--chat-template` stands for: a file's Jinja, or the name of a tokenizer's own."""
+    if given and (Path(given).exists() or not given.isidentifier()):
+        return read_file(given, None, limits.CHAT_TEMPLATE)
+    return given
+
+
 def at_least(least: int) -> Callable[[str], int]:
     """An argument type for a whole number with a floor."""
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from tokviz.base import settings
-from tokviz.models.generating import Step
+from tokviz.models.generation import Step
 from tokviz.models.loaded import LoadedModel
 from tokviz.models.rows import decoder_start
 

@@ -14,9 +14,9 @@ from tokviz.base.errors import LimitError, TokvizError
 from tokviz.base.progress import Progress
 from tokviz.models import generating_cache as drafts
 from tokviz.models.batches import BATCH_TOKENS, predict
-from tokviz.models.generating import TOP, Choice, Ending, Generation, Steering, Step
 from tokviz.models.generating_cache import Draft, Writer
 from tokviz.models.generating_pieces import beginning_with
+from tokviz.models.generation import TOP, Choice, Ending, Generation, Steering, Step
 from tokviz.models.loaded import LoadedModel
 from tokviz.models.loading import room_for
 from tokviz.models.rows import Row, mask_id

@@ -1,5 +1,7 @@
 """The way from any result to the page Ask a model."""
 
+UNSET = "(none)"  # a second side's setting while it is switched off: an empty box is still a side
+
 
 def ask_settings(
     text: str,
@@ -20,6 +22,6 @@ def ask_settings(
     settings: dict[str, object] = {"text": text}
     if model:
         settings["m"] = model
-    second_side = {"versus": versus, "against": against, "split": split}
+    second_side = {"versus": versus or UNSET, "against": against or UNSET, "split": split}
     how = {"chat": chat, "heal": heal, "length": length, "temperature": 0.0}
     return {**settings, **second_side, **how}

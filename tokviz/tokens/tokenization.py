@@ -23,7 +23,7 @@ def tokenize(text: str, tok: Tokenizer | str, special: bool = False) -> Tokeniza
     tok = as_tokenizer(tok)
     ids, spans, dropped = locate(text, tok)
     before, after = (tok.start_ids, tok.end_ids) if special else ((), ())
-    segments = _segments(text, spans, first=len(before))
+    segments = segments_of(text, spans, first=len(before))
     if before or after:
         ids = [*before, *ids, *after]
         spans = [(0, 0)] * len(before) + list(spans) + [(len(text), len(text))] * len(after)
@@ -37,7 +37,7 @@ def tokenize(text: str, tok: Tokenizer | str, special: bool = False) -> Tokeniza
     return Tokenization(text, tok.name, tuple(tokens), tuple(segments), dropped)
 
 
-def _segments(text: str, spans: Sequence[Span], first: int) -> list[Segment]:
+def segments_of(text: str, spans: Sequence[Span], first: int) -> list[Segment]:
     """Cut the text wherever neither a token nor a grapheme is in the way.
 
     Of the text between two tokens, one space goes with the next token, as it does in the

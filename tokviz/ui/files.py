@@ -10,7 +10,7 @@ server has lost it, the page ends there, so that no sample can pass for the visi
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -22,7 +22,8 @@ from tokviz.files.reader import read_whole
 from tokviz.files.reading import Ambiguous, BadRow, DataFile
 from tokviz.files.rows import UNSPLIT
 from tokviz.files.sources import Folder, size_of
-from tokviz.files.tables import Table, read_table
+from tokviz.files.tables import Table, read_documents, read_table
+from tokviz.render.commands import flags
 from tokviz.text.visible import excerpt
 from tokviz.ui import frame, say, state
 from tokviz.ui.file_options import TABLE_MENUS, UploadedFile
@@ -178,7 +179,14 @@ def choose_column(name: str, columns: Sequence[str], now: str, file: str = "") -
 def command_flags(name: str) -> list[str]:
     """The visitor's answers about an upload, as words of a command."""
     files = _kept(name).files
-    return files[0].data.reading.flags() if files else []
+    if len({file.data.reading.column for file in files}) < 2:
+        return files[0].data.reading.flags() if files else []
+    columns = [file.data.reading.column or _text_column(file.data) for file in files]
+    return replace(files[0].data.reading, column=None).flags() + flags("--column", columns)
+
+
+def _text_column(file: DataFile) -> str:
+    return read_documents(file.source, file.reading, file.name, conversations=True).column
 
 
 def _kept(name: str) -> _Upload:

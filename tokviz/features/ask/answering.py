@@ -12,7 +12,8 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress, silent
 from tokviz.features.ask.prompt import Prompt, build_prompt
 from tokviz.features.ask.question import Question
-from tokviz.models.generating import Generation, generate
+from tokviz.models.generating import generate
+from tokviz.models.generation import Generation
 from tokviz.models.variant import VariantEffect, effect_of
 
 
@@ -75,13 +76,13 @@ class Effect(NamedTuple):
 def answer(question: Question, progress: Progress = silent) -> Answers:
     """Write each side's answer. Progress carries all that is written so far."""
     prompts = _prompts(question)
-    done: list[Answer] = []
+    sides: list[Answer] = []
+
+    def report(done: float, message: str, partial: Any = None) -> None:
+        so_far = partial and Answers(question, (*sides, Answer(prompts[len(sides)], partial)))
+        progress((len(sides) + done) / len(prompts), message, so_far)
+
     for number, prompt in enumerate(prompts):
-
-        def report(share: float, message: str, partial: Any = None, at: int = number) -> None:
-            so_far = partial and Answers(question, (*done, Answer(prompts[at], partial)))
-            progress((at + share) / len(prompts), message, so_far)
-
         picks = tuple((pick.place, pick.id) for pick in question.picks if pick.side == number)
         written = generate(
             prompt.side.model,
@@ -92,8 +93,8 @@ def answer(question: Question, progress: Progress = silent) -> Answers:
             report,
             prompt.steering._replace(picks=picks),
         )
-        done.append(Answer(prompt, written))
-    return Answers(question, tuple(done))
+        sides.append(Answer(prompt, written))
+    return Answers(question, tuple(sides))
 
 
 def has_effect(question: Question) -> bool:

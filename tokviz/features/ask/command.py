@@ -2,15 +2,12 @@
 
 import argparse
 import re
-from pathlib import Path
 
-from tokviz.base import catalog, limits
-from tokviz.cli.arguments import add_model, add_output, add_text, at_least, read_text
-from tokviz.cli.file_arguments import say_detected
+from tokviz.base import catalog
+from tokviz.cli.arguments import add_model, add_output, add_text, at_least, read_file, read_text
 from tokviz.cli.output import deliver, progress_line
 from tokviz.features.ask.api import ask_question
 from tokviz.features.ask.question import MAX_NEW_TOKENS, Pick, Question
-from tokviz.files.reader import read_whole
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,11 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    versus = args.versus
-    if args.versus_file:
-        whole = read_whole(Path(args.versus_file), limits.TEXT, args.versus_file, args.encoding)
-        say_detected(args.versus_file, [whole.encoding])
-        versus = whole.text
+    versus = read_file(args.versus_file, args.encoding) if args.versus_file else args.versus
     question = Question(
         prompt=read_text(args),
         model=args.model,

@@ -2,8 +2,7 @@
 
 from tokviz.base import catalog, names
 from tokviz.features.ask.question import MAX_NEW_TOKENS
-
-UNSET = "(none)"  # a second side's setting while it is switched off: an empty box is still a side
+from tokviz.render.asking import UNSET
 
 _GPT2 = "openai-community/gpt2"
 _PLAIN: dict[str, object] = {

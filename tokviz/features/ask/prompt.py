@@ -8,16 +8,15 @@ from tokviz.base import names
 from tokviz.base.errors import TokvizError
 from tokviz.features.ask.cutting import Strip
 from tokviz.features.ask.question import Side
-from tokviz.models.generating import Steering
 from tokviz.models.generating_pieces import unfinished_end
+from tokviz.models.generation import Steering
 from tokviz.models.info import LANGUAGE_MODELS, Kind, describe
 from tokviz.models.passage import Passage, read_passage
 from tokviz.tokens.chat.conversation import Conversation
 from tokviz.tokens.chat.rendering import own_chat_template, reader, render_each
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.record import Token, Tokenization
-from tokviz.tokens.tokenization import _segments as segments_of
-from tokviz.tokens.tokenization import tokenize
+from tokviz.tokens.tokenization import segments_of, tokenize
 from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.tokens.words import words
 
@@ -119,7 +118,7 @@ def _in_chat(prompt: Prompt, tokenizer: Tokenizer) -> Prompt:
 
 def _with_blanks(prompt: Prompt, tokenizer: Tokenizer) -> Prompt:
     spellings = (tokenizer.config.get("mask_token"), "[MASK]", "<mask>")
-    mask = next((piece for piece in spellings if piece in tokenizer.added.values()), "[MASK]")
+    mask = next((str(piece) for piece in spellings if piece in tokenizer.added.values()), "[MASK]")
     text = _BLANK.sub(lambda _: mask, prompt.side.text)
     if mask in text:
         whole = tokenize(text, tokenizer)

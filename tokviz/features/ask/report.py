@@ -126,7 +126,7 @@ def command_for(question: Question) -> list[str]:
 
 def notes_on(answers: Answers) -> list[str]:
     """What was changed, left out or not done, each said once."""
-    notes = []
+    notes: list[str] = []
     for number, (prompt, written) in enumerate(answers.sides):
         notes += prompt.notes
         if taken := prompt.steering.taken_back:

@@ -171,7 +171,7 @@ def cost_and_fit(texts: Sequence[Comparison], rates: Sequence[float | None], win
         blocks.append(Note(f"No price is listed for {', '.join(unpriced)}. Enter yours above."))
     if any("Listed price" in row for row in rows):
         blocks.append(Note(f"{prices.source()} The model's answer is billed on top."))
-    first = rows[: len(rates)]
+    first: list[Row] = rows[: len(rates)]
     each = [
         f"{prices.dollars(row['Cost of 1,000'])} with {row['Tokenizer']}"
         for row in first
@@ -208,7 +208,7 @@ def entries_table(name: str, entries: Sequence[Entry]) -> Table:
 
 def tokens_csv(comparison: Comparison) -> str:
     """A row for every token of every tokenizer."""
-    tables = []
+    tables: list[str] = []
     for result in _one_at_a_time(comparison):
         name = private.label(result.tokenizer)
         rows = [{"tokenizer": name, "index": i, **t._asdict()} for i, t in enumerate(result.tokens)]

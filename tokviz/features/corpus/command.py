@@ -1,10 +1,9 @@
 """`tokviz corpus`: several tokenizers over whole files."""
 
 import argparse
-import os
 from dataclasses import replace
 
-from tokviz.base import catalog, limits
+from tokviz.base import catalog
 from tokviz.base.errors import TokvizError
 from tokviz.cli import arguments, file_arguments, output
 from tokviz.cli.arguments import at_least
@@ -63,9 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    chat_template = args.chat_template  # a file, or else the name of one of the tokenizer's own
-    if chat_template and (os.path.exists(chat_template) or os.sep in chat_template):
-        chat_template = arguments.read_file(chat_template, None, limits.CHAT_TEMPLATE)
+    chat_template = arguments.read_chat_template(args.chat_template)
     counts = scan_corpus(
         file_arguments.data_files(args.files, args),
         args.tokenizers or catalog.DEFAULT_TOKENIZERS,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
 from tokviz.base.findings import Finding
-from tokviz.features.corpus.chat.counts import ChatCounts
+from tokviz.features.corpus.chat_counts import ChatCounts
 from tokviz.features.corpus.lengths import Lengths, Waste, padding_waste
 from tokviz.files.tables import FileRead
 from tokviz.text.visible import excerpt

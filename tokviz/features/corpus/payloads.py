@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tokviz.base import private
-from tokviz.features.corpus.chat.counts import ChatCounts
+from tokviz.features.corpus.chat_counts import ChatCounts
 from tokviz.features.corpus.counts import CorpusCounts, Example, Occurrence, Totals
 from tokviz.features.corpus.lengths import PERCENTILES
 from tokviz.features.corpus.thresholds import Breach

@@ -1,9 +1,10 @@
 """The counts of a corpus as a Report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tokviz.base.phrases import count
 from tokviz.features.corpus import charts, leads
+from tokviz.features.corpus.chat import report as chat
 from tokviz.features.corpus.counts import CorpusCounts, TokenizerCounts, Totals
 from tokviz.features.corpus.lengths import PERCENTILES
 from tokviz.features.corpus.shares import percent
@@ -18,7 +19,8 @@ _METHOD = """
 Every document is encoded by each tokenizer's own library, so counts and lengths are exact. The
 **unknown** rate is a share of the tokens, and the **dropped** rate a share of the characters. A
 tokenizer **loses text** when either passes 1% in the corpus or in any group. The **suggested
-maximum** is the least multiple of 8 that leaves 99% of the documents whole.
+maximum** is the least multiple of 8 that leaves 99% of the documents whole, with the model's start
+and end tokens, and never more than the model takes.
 
 The **words that split most** are those of the 1,000 most frequent that take the most tokens after a
 space. Fewer tokens cost less and leave more room. They do not show that a model is better.
@@ -44,6 +46,10 @@ def corpus_report(
     }
     if wanted := sections.pop(first, None):
         blocks.append(Report(title=wanted.label, blocks=wanted.blocks))
+    conversations = list(chat.chat_reports(counts, maximum))
+    blocks += conversations
+    if conversations:
+        blocks.append(Report(title="Lengths"))
     blocks += [
         Chart("tokens", lambda: charts.tokens_chart(counts), "Tokens in the corpus, by tokenizer"),
         Table("summary", _summary_rows(counts, maximum), _FORMATS),
@@ -51,9 +57,29 @@ def corpus_report(
             f"“Cut” is the share of documents that are longer than {maximum:,} tokens. "
             "“90% fit in” is the length, in tokens, that nine documents in ten do not exceed."
         ),
+        *_on_suggestions(counts),
         *sections.values(),
     ]
-    return Report(headline(counts), blocks, method=_METHOD, command=command)
+    method = _METHOD + chat.METHOD if conversations else _METHOD
+    return Report(headline(counts), blocks, method=method, command=command)
+
+
+def _on_suggestions(counts: CorpusCounts) -> Iterator[Note]:
+    if added := [f"{r.uncounted} for {name}" for name, r in counts.titled if r.uncounted]:
+        yield Note(
+            "The suggested maximum has room for the start and end tokens, which the other figures "
+            f"leave out: {', '.join(added)}."
+        )
+    for name, result in counts.titled:
+        if result.suggested < result.needed:
+            cut = result.whole.lengths.share_cut(result.suggested - result.uncounted)
+            if cut > 0.01:
+                yield Note(
+                    f"{name} takes at most {result.suggested:,} tokens, which cuts {percent(cut)} "
+                    f"of the documents. To keep 99% whole would take {result.needed:,}: split the "
+                    "long ones, or choose a model that takes more.",
+                    "warning",
+                )
 
 
 def _groups(counts: CorpusCounts, base: str | None, maximum: int) -> Details:
@@ -123,10 +149,13 @@ def _ranked(counts: CorpusCounts) -> list[tuple[str, TokenizerCounts]]:
 def headline(counts: CorpusCounts) -> str:
     """The tokenizer that needs the fewest tokens, among those that keep the text."""
     ranked = _ranked(counts)
+    # Bare contents are no match for conversations with their chat template around them.
+    ranked = [pair for pair in ranked if pair[1].chat and pair[1].chat.templated] or ranked
     sound = [pair for pair in ranked if not pair[1].loses_text]
     name, best = (sound or ranked)[0]
     lengths = best.whole.lengths
-    size = f"{count(lengths.tokens, 'token')} for {count(lengths.documents, 'document')}"
+    documents = count(lengths.documents, "conversation" if best.chat else "document")
+    size = f"{count(lengths.tokens, 'token')} for {documents}"
     if len(ranked) == 1:
         return f"{name} needs {size}. 99% of them fit in {count(lengths.percentile(99), 'token')}."
     if not sound:
@@ -157,6 +186,8 @@ def cautions(counts: CorpusCounts) -> list[str]:
                 else f"it drops {percent(worst.dropped_rate)} of the characters{where}"
             )
             found.append(f"{name} loses text, so its count misleads: {fate}.")
+        if result.chat and (how := chat.how_counted(name, result.chat)):
+            found.append(how)
     sound = [pair for pair in _ranked(counts) if not pair[1].loses_text]
     if sound and sound[0][1].uncased and not all(result.uncased for _, result in sound):
         found.append(f"{sound[0][0]} lower-cases the text, so its model sees no capitals.")
@@ -172,7 +203,7 @@ def _summary_rows(counts: CorpusCounts, maximum: int) -> list[Row]:
             **_losses(result.whole, maximum),
             **{f"{p}% fit in": result.whole.lengths.percentile(p) for p in PERCENTILES},
             "Longest": result.whole.lengths.longest,
-            "Suggested maximum": result.whole.lengths.suggested,
+            "Suggested maximum": result.suggested,
         }
         for name, result in counts.titled
     ]

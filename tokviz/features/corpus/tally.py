@@ -141,5 +141,5 @@ class Tally:
             split_words=split_words(frequent, self.tok),
             uncounted=self._uncounted,
             limit=model_limit(self.tok),
-            chat=self._chat and self._chat.result(),
+            chat=self._chat.result() if self._chat else None,
         )

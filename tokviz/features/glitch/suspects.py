@@ -148,7 +148,7 @@ def tying(result: Scan) -> str:
         )
     return (
         "This model keeps separate numbers for reading a token (its embeddings are not tied). "
-        "Those of a token that is never read stay small or shrink, so a weak input is a second sign."
+        "Those of a token that is never read stay small, so a weak input is a second sign."
     )
 
 

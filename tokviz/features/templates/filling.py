@@ -11,11 +11,9 @@ from tokviz.base.errors import TokvizError
 from tokviz.features.templates import chatting
 from tokviz.features.templates.chatting import Chat
 from tokviz.features.templates.outlines import (
-    STAND_IN,
     Outline,
     Row,
     outlines,
-    require_values,
     stand_ins,
     with_variables,
 )
@@ -25,17 +23,6 @@ from tokviz.tokens.chat import rendering
 from tokviz.tokens.record import Tokenization
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
-
-__all__ = [
-    "STAND_IN",
-    "Prompts",
-    "Row",
-    "can_read",
-    "fill",
-    "filled",
-    "require_values",
-    "stand_ins",
-]
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ _SHAPES: dict[str, Any] = {
     "template": str,
     "syntax": str,
     "chat_template": str | None,
+    "ending": str,
+    "variables": dict,
     "answers": dict,
     "tokenizer": str,
     "fingerprint": dict,
@@ -67,11 +69,13 @@ class Lock:
     def to_text(self) -> str:
         """The file to save."""
         data = {
-            "version": LOCK_VERSION,
+            "version": 1 if self.template.version_1 else LOCK_VERSION,
             "format": FORMAT,
             "template": self.template.text,
             "syntax": self.template.syntax,
             "chat_template": self.template.chat_template,
+            "ending": self.template.ending,
+            "variables": self.template.variables,
             "answers": self.answers,
             "tokenizer": self.tokenizer,
             "sha256": self.sha256,
@@ -148,13 +152,16 @@ def read_lock(source: Source, name: str) -> Lock:
             f"{name} is not a lock: its field 'format' is not {FORMAT!r}. "
             "Make one with `tokviz template search --lock`."
         )
-    check_version(data.get("version"), LOCK_VERSION, "lock")
+    version_1 = check_version(data.get("version"), LOCK_VERSION, "lock") == 1
+    if version_1:
+        data |= {"ending": "", "variables": {}}
     if key := _damaged(data):
         raise TokvizError(
             f"The field {key!r} of {name} is missing or damaged. Restore it, or lock again."
         )
     with _reading("template", name):
-        template = Template(data["template"], data["syntax"], data["chat_template"])
+        how = {key: data[key] for key in ("syntax", "chat_template", "ending", "variables")}
+        template = Template(data["template"], **how, version_1=version_1)
     with _reading("answers", name):
         require_answers(list(data["answers"].values()))
     with _reading("fingerprint", name):
@@ -205,10 +212,10 @@ def _probe(
 
 
 def _digests(template: Template, answers: Mapping[str, str]) -> dict[str, str]:
-    parts = {
-        "template": [template.text, template.syntax, template.chat_template],
-        "answers": sorted(answers.items()),
-    }
+    read: list[object] = [template.text, template.syntax, template.chat_template]
+    if not template.version_1:
+        read += [template.ending, template.variables]
+    parts = {"template": read, "answers": sorted(answers.items())}
     return {k: hashlib.sha256(json.dumps(v).encode()).hexdigest() for k, v in parts.items()}
 
 

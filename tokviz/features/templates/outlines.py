@@ -81,7 +81,7 @@ def outlines(template: Template, rows: Sequence[Row]) -> list[Outline]:
     limits.FILLED_PROMPTS.check(
         len(template.text) * len(rows) + sum(sizes[slot] for slot in template.slots)
     )
-    values = list(zip(*map(columns.get, template.slots), strict=True)) or [()] * len(rows)  # type: ignore[arg-type]
+    values = list(zip(*map(columns.get, template.slots), strict=True)) or [()] * len(rows)
     texts = [Text(p.path, s) for p, s in zip(template.passages, template.skeletons, strict=True)]
     return [Outline(template.data, texts + _others(template), list(range(len(rows))), values)]
 

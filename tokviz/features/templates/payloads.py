@@ -7,6 +7,7 @@ from typing import Any
 from tokviz.base import private
 from tokviz.base.stats import Estimate
 from tokviz.features.templates.answers import Spelled
+from tokviz.features.templates.bill.costing import Usage, cost_payload
 from tokviz.features.templates.check import Check, headline
 from tokviz.features.templates.filling import Row
 from tokviz.features.templates.findings import Finding
@@ -24,9 +25,13 @@ def check_payload(
     checks: Sequence[Check],
     diffs: Sequence[TokenDiff] = (),
     costs: Sequence[Cost] | None = None,
+    usage: Usage | None = None,
 ) -> Payload:
     """`diffs` has one for each check, or none."""
-    results = [_result(check) for check in checks]
+    results = [
+        _result(check) | {"cost": cost_payload(check, template, usage or Usage())}
+        for check in checks
+    ]
     for result, diff in zip(results, diffs, strict=False):
         result["drift"] = _diff(diff)
     return {

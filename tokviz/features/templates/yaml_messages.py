@@ -158,7 +158,7 @@ def _broken(error: Exception, text: str, place: Place) -> TokvizError:
         where = f" at {place(len(text.encode()[: error.position].decode(errors='ignore')))}"
     opened: Any = getattr(error, "context_mark", None)
     if mark and opened and opened.line != mark.line:
-        problem += f", {error.context} from {place(opened.index)}"  # type: ignore[attr-defined]
+        problem = f"{problem}, {getattr(error, 'context', '')} from {place(opened.index)}"
     return TokvizError(
         f"The YAML is broken{where} ({problem}). Correct it there. A text that begins with a slot "
         "or holds “: ” needs quotes."

@@ -20,7 +20,8 @@ def unit(rows: ArrayLike) -> Floats:
     """
     values = np.asarray(rows, np.float32)
     lengths = norms(values)[..., None]
-    return values / np.where(lengths > 0, lengths, np.float32(1))
+    lengths[lengths == 0] = 1
+    return (values / lengths).astype(np.float32, copy=False)
 
 
 def shared_direction(rows: ArrayLike) -> Floats:

@@ -7,6 +7,7 @@ from tokviz.features.ask import examples
 from tokviz.features.ask.page.cutter import cutter
 from tokviz.features.ask.question import MAX_NEW_TOKENS, Question, Side
 from tokviz.models.info import LANGUAGE_MODELS
+from tokviz.render.asking import UNSET
 from tokviz.text.variants import RECIPES, make_variant
 from tokviz.tokens.chat.rendering import own_chat_template
 from tokviz.tokens.loading import load_tokenizer
@@ -22,9 +23,9 @@ _HOTTEST = 2.0
 
 def question() -> Question | None:
     """The visitor's question; None until its models are ready."""
-    if state.get("text", examples.UNSET) == examples.UNSET:
+    if state.get("text", UNSET) == UNSET:
         for name in ("chat", "split"):  # they stay as they are when the prompt is edited
-            if state.get(name, examples.UNSET) == examples.UNSET:
+            if state.get(name, UNSET) == UNSET:
                 state.put(name, examples.OPENING[name])
     left, right = st.columns([3, 2], gap="medium")
     with right:
@@ -96,10 +97,10 @@ def _chat(model: str | None) -> bool:
 def _second_side(label: str, name: str, start: str) -> bool:
     """A switch that is on while the setting is there, even if its box has been emptied."""
     key = state.key(f"use_{name}")
-    st.session_state[key] = state.get(name, examples.UNSET) != examples.UNSET
+    st.session_state[key] = state.get(name, UNSET) != UNSET
 
     def switched() -> None:
-        state.put(name, start if st.session_state[key] else examples.UNSET)
+        state.put(name, start if st.session_state[key] else UNSET)
         state.put("split", "")  # one change at a time, unless the visitor cuts it again
 
     return st.toggle(label, key=key, on_change=switched)
@@ -110,9 +111,9 @@ def _variant(text: str) -> str:
         with say.errors():
             state.put("versus", make_variant(text, name).text)
 
-    spaced = state.get("versus", examples.UNSET) == text + " "
+    spaced = state.get("versus", UNSET) == text + " "
     label = "Variant: the same, with a space at the end" if spaced else "Variant"
-    versus = text_box(label, examples.UNSET, "versus", lines=2)
+    versus = text_box(label, UNSET, "versus", lines=2)
     with st.popover("Make it from the prompt", icon=":material/edit:", type="tertiary"):
         st.button(
             "Add a space at the end",

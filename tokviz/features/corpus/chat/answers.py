@@ -6,8 +6,9 @@ template writes before an answer and after it. An answer runs from the one throu
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from os.path import commonprefix
 from typing import Any, NamedTuple
+
+from rapidfuzz.distance import Prefix
 
 from tokviz.tokens.chat.conversation import Conversation, text_of
 from tokviz.tokens.chat.rendering import Rendering, reader, render_each
@@ -87,10 +88,14 @@ class AnswerFinder:
 def _opening(whole: str, before_answers: Sequence[str], asked: str, waiting: str) -> str:
     """What stands before every answer, and nowhere else. Empty if nothing does."""
     closing, awaited = (text.partition(_TRIAL[0])[2] for text in (asked, waiting))
-    shared = commonprefix([*before_answers, awaited])
-    own = shared.removeprefix(commonprefix([shared, closing]))
+    shared = _shared_start([*before_answers, awaited])
+    own = shared.removeprefix(_shared_start([shared, closing]))
     opening = (own if own.strip() else shared).lstrip().rstrip(" ")
     return opening if opening and whole.count(opening) == len(before_answers) else ""
+
+
+def _shared_start(texts: Sequence[str]) -> str:
+    return texts[0][: Prefix.similarity(min(texts), max(texts))]
 
 
 def _first_of(markers: Sequence[str], text: str) -> str:

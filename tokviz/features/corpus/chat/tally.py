@@ -4,8 +4,8 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from tokviz.features.corpus.chat.counts import LISTED, ChatCounts, FaultyRows, Place, Shown, Trained
 from tokviz.features.corpus.chat.encoding import ChatEncoder, EncodedChat
+from tokviz.features.corpus.chat_counts import LISTED, ChatCounts, FaultyRows, Place, Shown, Trained
 from tokviz.features.corpus.chunks import Chunk
 from tokviz.features.corpus.lengths import Lengths
 from tokviz.files.json_rows import Values

@@ -19,6 +19,11 @@ def messages() -> DataFile:
     return DataFile(asset_text("samples/messages.csv").encode(), "messages.csv")
 
 
+def conversations() -> DataFile:
+    """A shop's assistant at work. One answer is empty, and one runs long."""
+    return DataFile(asset_text("samples/conversations.jsonl").encode(), "conversations.jsonl")
+
+
 def halves(mishap: str) -> tuple[DataFile, DataFile]:
     """Every other sentence of one text for training, and the rest, after a mishap, for serving."""
     sentences = re.split(r"(?<=[.?!]) |\n", asset_text("samples/training.txt").strip())

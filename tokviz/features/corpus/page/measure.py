@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from tokviz.base import catalog
 from tokviz.features.corpus.counts import CorpusCounts
 from tokviz.features.corpus.leads import loss_leads, unicode_leads, word_leads
 from tokviz.features.corpus.lengths import BATCH_SIZE, MAX_LENGTH
@@ -19,7 +20,9 @@ from tokviz.render import commands
 from tokviz.render.report import Chart
 from tokviz.render.tables import to_json
 from tokviz.text.visible import excerpt
-from tokviz.ui import downloads, files, report, state
+from tokviz.tokens.chat.rendering import can_render
+from tokviz.tokens.loading import load_tokenizer
+from tokviz.ui import downloads, files, frame, report, state
 from tokviz.ui.tokenizer_picker import pick_tokenizers
 
 _BATCH_SIZES = (8, 16, 32, 64, 128, 256)
@@ -32,31 +35,45 @@ def draw() -> None:
     """The upload, the settings and the report."""
     left, right = st.columns([2, 3])
     with left:
-        given = files.uploads("Your text: CSV, TSV, JSON Lines, or a document a line", _UPLOAD)
+        given = files.uploads("Your texts or conversations", _UPLOAD, folders=True)
     with right:
         tokenizers = tuple(tok.name for tok in pick_tokenizers())
-    chosen = tuple(given or [examples.messages()])
+    chats = not given and state.get("sample", "") == "chats"
+    chosen = tuple(given or [examples.conversations() if chats else examples.messages()])
     counts = None
     with files.asking(_UPLOAD):
-        group, maximum, special = _settings(chosen)
+        group, maximum, special, as_text = _settings(chosen)
         audit_all = state.get("audit_all", False)
-        options = group, special, _BATCH_SIZES, audit_all
+        options = group, special, _BATCH_SIZES, audit_all, as_text
         if counts := running.analyse(chosen, scan_corpus, chosen, tokenizers, *options):
             for file in counts.files if given else ():
                 files.say_detected(_UPLOAD, *file)
     if counts is None:
         return
     if not given:
-        running.say_example("An example: model-written messages in five languages.", chosen)
+        _say_example(chosen, chats, tokenizers)
     command = ["corpus", *(file.name for file in chosen), *commands.flags("-t", tokenizers)]
     command += [*files.command_flags(_UPLOAD), "--max-length", str(maximum)]
     if group:
         command += ["--group", group]
-    command += [flag for flag, on in (("--special", special), ("--audit-all", audit_all)) if on]
+    switches = {"--special": special, "--audit-all": audit_all, "--as-text": as_text}
+    command += [flag for flag, on in switches.items() if on]
     _draw_counts(counts, maximum, command)
     if audit_all or audit_scope(counts):
         label = "Look for hidden characters in every document (slower)"
         st.toggle(label, **state.bind("audit_all", False))
+
+
+def _say_example(chosen: Sequence[DataFile], chats: bool, tokenizers: Sequence[str]) -> None:
+    def switch() -> None:
+        state.put("sample", "" if chats else "chats")
+        if not chats and not any(can_render(load_tokenizer(name)) for name in tokenizers):
+            state.put("t", [catalog.CHAT_MODEL])
+
+    what = "conversations, for fine-tuning" if chats else "messages in five languages"
+    with frame.buttons():
+        running.say_example(f"An example: model-written {what}.", chosen)
+        st.button("Try messages" if chats else "Try conversations", on_click=switch)
 
 
 def _draw_counts(counts: CorpusCounts, maximum: int, command: list[str]) -> None:
@@ -87,14 +104,17 @@ def _with_menu(label: str, name: str, default: Any, choices: Sequence[Any], char
     report.draw_block(chart)
 
 
-def _settings(chosen: Sequence[DataFile]) -> tuple[str | None, int, bool]:
-    """The column to group by, the maximum length, and whether to add special tokens."""
-    first, *others = [running.start_of(file, str(index)) for index, file in enumerate(chosen)]
+def _settings(chosen: Sequence[DataFile]) -> tuple[str | None, int, bool, bool]:
+    """The column to group by, the maximum length, and two switches: special tokens, JSON text."""
+    as_text = state.get("as_text", False)
+    starts = [running.start_of(file, str(n), not as_text) for n, file in enumerate(chosen)]
+    first, *others = starts
     shared = [c for c in first.columns if all(c in other.columns for other in others)]
     group = ""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if len(shared) > 1 and first.column in shared and files.has_upload(_UPLOAD):
-            files.choose_column(_UPLOAD, shared, first.column)
+        for file, start in zip(chosen, starts, strict=True):
+            if len(start.columns) > 1 and not start.is_chat:
+                files.choose_column(_UPLOAD, start.columns, start.column, file.name)
         if offered := [c for c in shared if all(c != s.column for s in (first, *others))]:
             likely = next((c for c in offered if key(c) in _LANGUAGE_COLUMNS and not others), "")
             group = st.selectbox(
@@ -107,4 +127,6 @@ def _settings(chosen: Sequence[DataFile]) -> tuple[str | None, int, bool]:
         binding = state.bind("max", MAX_LENGTH, within=(1, _LONGEST))
         maximum = st.number_input("Maximum length", 1, _LONGEST, step=32, width=160, **binding)
         special = st.toggle("Start and end tokens", **state.bind("special", False))
-    return group or None, int(maximum), special
+        if as_text or any(start.is_chat for start in starts):
+            st.toggle("Count conversations as JSON text", **state.bind("as_text", False))
+    return group or None, int(maximum), special, as_text

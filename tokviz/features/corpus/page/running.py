@@ -6,13 +6,15 @@ from typing import Any, NamedTuple, TypeVar
 
 from tokviz.base import phrases
 from tokviz.features.corpus.chunks import read_through
-from tokviz.files.sources import GZIP
+from tokviz.files.parquet import PARQUET
+from tokviz.files.sources import GZIP, size_of
 from tokviz.files.tables import DataFile, read_documents
 from tokviz.ui import downloads, files, jobs, say, state
 
 T = TypeVar("T")
 
 _AT_ONCE = 100_000  # bytes that are quicker to do here than to send to the worker
+_PACKED = (GZIP, PARQUET, b"PK")  # a workbook is a zip file
 _UNASKED = 2_000_000
 
 
@@ -21,25 +23,26 @@ class Start(NamedTuple):
 
     columns: tuple[str, ...]
     column: str
+    is_chat: bool
 
 
-def start_of(file: DataFile, slot: str) -> Start:
+def start_of(file: DataFile, slot: str, conversations: bool = False) -> Start:
     """Read only as much as the menus need. This is where the reader's questions arise."""
 
     def read() -> Start:
-        documents = read_documents(file.source, file.reading, file.name)
-        return Start(documents.columns, documents.column)
+        documents = read_documents(file.source, file.reading, file.name, None, conversations)
+        return Start(documents.columns, documents.column, bool(documents.chat_columns))
 
-    return state.remember(f"corpus-start-{slot}", file, read)
+    return state.remember(f"corpus-start-{slot}", (file, conversations), read)
 
 
 def upload_whole(label: str, name: str) -> DataFile | None:
     """One upload, read through once, so that any question about it is asked beside it."""
     with files.asking(name, halt=False):
-        if file := files.upload(label, name):
+        if file := files.upload(label, name, folders=True):
             start = start_of(file, name)
             if len(start.columns) > 1:
-                files.choose_column(name, *start)
+                files.choose_column(name, start.columns, start.column)
             detected = state.remember(f"corpus-read-{name}", file, lambda: _read_through(file))
             files.say_detected(name, file.name, detected)
             return file
@@ -48,7 +51,7 @@ def upload_whole(label: str, name: str) -> DataFile | None:
 
 def analyse(given: Sequence[DataFile], function: Callable[..., T], *args: Any) -> T | None:
     """`function(*args)`: at once for small files, and as a job, behind a button, for large."""
-    size = sum(len(_content(file)) for file in given)
+    size = sum(size_of(file.source) for file in given)
     if _is_small(given):
         return state.remember(f"corpus-{function.__name__}", args, lambda: function(*args))
     label = f"Measure {phrases.size(size)}"
@@ -67,8 +70,10 @@ def _read_through(file: DataFile) -> tuple[str, ...]:
 
 
 def _is_small(given: Sequence[DataFile]) -> bool:
-    contents = list(map(_content, given))
-    return sum(map(len, contents)) <= _AT_ONCE and not any(c.startswith(GZIP) for c in contents)
+    if sum(size_of(file.source) for file in given) > _AT_ONCE:
+        return False
+    # A packed file can hold far more than its size says.
+    return all(isinstance(f.source, bytes) and not f.source.startswith(_PACKED) for f in given)
 
 
 def _content(file: DataFile) -> bytes:

@@ -59,7 +59,9 @@ class ConllSentences:
             faults = [row for row in block if isinstance(row, BadRow)]
             if at == 0 and faults and block[0] is faults[0]:
                 faults[0] = _maybe_title(faults[0])
-            yield from faults or [Sentence(*zip(*block, strict=True))]
+            yield from faults
+            if not faults:
+                yield Sentence(*zip(*block, strict=True))
 
 
 def _maybe_title(first: BadRow) -> BadRow:

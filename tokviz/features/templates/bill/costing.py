@@ -102,7 +102,9 @@ def charge(check: Check, template: Template, usage: Usage) -> Charge | None:
         price = replace(listed, seller=OWN, fresh=fresh, cached=discounted, output=output)
     if price and check.budget.window:
         price = replace(price, window=check.budget.window)
-    return price and Charge(check.tokenizer, price, usage, tokens, check.cache.prefix, borrowed)
+    if price is None:
+        return None
+    return Charge(check.tokenizer, price, usage, tokens, check.cache.prefix, borrowed)
 
 
 def _counts_alike(tokenizer: str, own: Price | None, price: Price) -> bool:

@@ -116,7 +116,11 @@ def data_details(data: Sequence[Data]) -> Details:
     label = "The JSON beside compact JSON, YAML and CSV"
     if saved:
         label += f": up to {count(saved, 'token')} fewer"
-    blocks = [Table("rewrites", rows), Note(said), Details("The rewrites, to copy", texts)]
+    blocks: list[Block] = [
+        Table("rewrites", rows),
+        Note(said),
+        Details("The rewrites, to copy", texts),
+    ]
     return Details(label, blocks, printed=True)
 
 

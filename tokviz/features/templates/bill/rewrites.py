@@ -55,8 +55,8 @@ def data_in(prompts: Prompts, check: Check) -> list[Data]:
         Data(excerpt(" ".join(written.split()), 40), len(tok.encode(written)), counted(value))
         for written, value in blocks[:_MOST]
     ]
-    if now := sum(part.tokens for part in tool_parts):
-        data.append(Data("The tools", now, counted(prompts.template.conversation.tools), True))
+    if prompts.chat and (now := sum(part.tokens for part in tool_parts)):
+        data.append(Data("The tools", now, counted(prompts.chat.conversation.tools), True))
     return data
 
 

@@ -43,7 +43,8 @@ def content_lost(prompts: Prompts) -> Iterator[Draft]:
         )
     if silent := [index + 1 for index in chat.lost_calls]:
         yield _lost(
-            f"The chat template leaves out the tool calls of message {', '.join(map(str, silent))}, "
+            "The chat template leaves out the tool calls of message "
+            f"{', '.join(map(str, silent))}, "
             "or some of them. Choose a model whose template takes tools.",
             "A tool call never reaches the model.",
             _field(prompts, "tool_calls", "tool_use", "function_call"),

@@ -4,25 +4,34 @@ import argparse
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.base.limits import Limit
-from tokviz.cli.file_arguments import say_detected, source_from
+from tokviz.cli.arguments import read_chat_template, read_file
 from tokviz.features.templates.slots import SYNTAXES
-from tokviz.features.templates.template import Template, strip_newline
-from tokviz.files.reader import read_whole
+from tokviz.features.templates.template import Template, from_file, parse_variables, strip_newline
 
 
-def add_template(parser: argparse.ArgumentParser) -> None:
+def add_template(parser: argparse.ArgumentParser, several: bool = False) -> None:
     """FILE, and the flags that say how to read it and any other template."""
-    parser.add_argument("file", metavar="FILE", help="plain text, or a JSON list of chat messages")
+    about = "text, Markdown, Jinja, or chat messages in JSON or YAML"
+    parser.add_argument("file", metavar="FILE", help=about)
+    if several:
+        parser.add_argument("more", nargs="*", metavar="PATH", help="more files, folders or globs")
+    looks = ", ".join(f"{name} is {look}" for name, look in SYNTAXES.items())
     parser.add_argument(
         "--syntax",
         choices=list(SYNTAXES),
-        default="braces",
-        help="how slots are written: "
-        + ", ".join(f"{name} is {look}" for name, look in SYNTAXES.items()),
+        help=f"how slots are written: {looks} (braces, or jinja in a .jinja or .j2 file)",
     )
     parser.add_argument(
-        "--chat-template", metavar="FILE", help="Jinja to use in place of the model's own"
+        "--chat-template",
+        metavar="FILE",
+        help="Jinja to use in place of the model's own, or the name of one that the model has",
+    )
+    parser.add_argument(
+        "--var",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a template variable, such as enable_thinking=false; may be repeated",
     )
     add_strip_newline(parser)
 
@@ -36,23 +45,16 @@ def add_strip_newline(parser: argparse.ArgumentParser) -> None:
 
 def read_template(path: str, args: argparse.Namespace) -> Template:
     """The template in a file, under the flags of `add_template`."""
-    text, jinja = template_text(path, args), None
-    if args.chat_template:
-        jinja = _read(args.chat_template, limits.CHAT_TEMPLATE)
+    text, variables = template_text(path, args), parse_variables(args.var)
+    jinja = read_chat_template(args.chat_template)
     try:
-        return Template(text, args.syntax, jinja)
+        return from_file(text, path, args.syntax, jinja, variables)
     except TokvizError as error:
         raise type(error)(f"{path}: {error}") from None
 
 
 def template_text(path: str, args: argparse.Namespace) -> str:
-    """A template file's text."""
-    text = _read(path, limits.TEMPLATE)
+    """A template file's text. Where there is a data file too, `--encoding` is about that."""
+    has_data = getattr(args, "values", None) or getattr(args, "data", None)
+    text = read_file(path, None if has_data else args.encoding, limits.TEMPLATE)
     return strip_newline(text) if args.strip_newline else text
-
-
-def _read(path: str, limit: Limit) -> str:
-    source, name = source_from(path)
-    whole = read_whole(source, limit, name)
-    say_detected(name, [whole.encoding])
-    return whole.text

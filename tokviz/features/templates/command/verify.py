@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--template", metavar="FILE", help="the template in use, to compare too")
     parser.add_argument("--labels", metavar="L", help="the answers in use, to compare too")
     add_strip_newline(parser)
+    arguments.add_encoding(parser)
     arguments.add_ignore(parser, CHANGES)
     arguments.add_output(parser)
 

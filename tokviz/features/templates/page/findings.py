@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -113,7 +114,8 @@ def _offer(checked: Checked) -> None:
     if rows := checked.values.rows:
         downloads.offer("Values", "values.jsonl", lambda: values_file(rows))
     downloads.offer("Findings", "findings.csv", lambda: to_csv(finding_rows(checks)))
-    downloads.offer("Findings", "check.json", lambda: to_json(check_payload(template, checks)))
+    payload = partial(check_payload, template, checks, usage=checked.usage)
+    downloads.offer("Findings", "check.json", lambda: to_json(payload()))
 
 
 def _fix(checked: Checked, fix: Fix) -> None:
