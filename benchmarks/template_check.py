@@ -19,8 +19,8 @@ from pathlib import Path
 
 from tokviz.base.catalog import CHAT_MODEL
 from tokviz.cli.main import main as tokviz
-from tokviz.features.templates.check import filled
 from tokviz.features.templates.examples import SAMPLE_TEMPLATE, sample_examples
+from tokviz.features.templates.filling import filled
 from tokviz.features.templates.template import Template
 from tokviz.tokens.json_tokenizer import JsonTokenizer
 from tokviz.tokens.loading import load_tokenizer

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from tokviz.base import catalog
 from tokviz.features.compare.page import examples, live, tabs
 from tokviz.features.compare.report import method
 from tokviz.ui import frame, report, say, state
@@ -16,12 +15,11 @@ TABS = {
     "vocabulary": ("Look up tokens", tabs.look_up),
 }
 
-state.if_old_link(t=catalog.DEFAULT_TOKENIZERS)
 state.moved("tab", "differences", "compare", why=True)
 state.moved("tab", "decode", "compare", tab="vocabulary")
 toks = []
 with st.container(), say.errors():
-    toks = pick_tokenizers(catalog.PAGE_TOKENIZERS, beside=examples.menu)
+    toks = pick_tokenizers(beside=examples.menu)
 text = text_box("Text", examples.TEXT, lines=2)
 
 if toks:

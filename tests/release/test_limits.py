@@ -13,7 +13,7 @@ from tokviz.base.errors import LimitError
 KEEP_MANY = """
 from tokviz.base.paths import ASSETS
 from tokviz.ui import say
-from tokviz.ui.tokenizer_picker import keep_tokenizer
+from tokviz.ui.own_tokenizers import keep_tokenizer
 
 for number in range(1, 20):
     with say.errors():

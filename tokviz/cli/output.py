@@ -3,16 +3,23 @@
 import argparse
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tokviz.base import names
+from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.cli.arguments import write_file
 from tokviz.render import terminal
+from tokviz.render.assumptions import assumption_notes
 from tokviz.render.report import Report
 from tokviz.render.tables import to_json
 from tokviz.text.visible import visible
+from tokviz.tokens.loading import load_tokenizer
+from tokviz.tokens.tokenizer import Tokenizer
 
 
 def deliver(
@@ -25,11 +32,26 @@ def deliver(
 
     `exports` writes the files that are not HTML, by their ending.
     """
+    assumed = assumption_notes(_tokenizer_files(args))
+
+    def whole() -> Report:
+        made = report()
+        return replace(made, blocks=[*made.blocks, *assumed])
+
     if args.json:
-        print_json(payload())
+        print_json({**payload(), **({"assumed": [n.text for n in assumed]} if assumed else {})})
     else:
-        print(terminal.to_text(report()))
-    export(args, report, exports)
+        print(terminal.to_text(whole()))
+    export(args, whole, exports)
+
+
+def _tokenizer_files(args: argparse.Namespace) -> Iterator[Tokenizer]:
+    """The tokenizers that the command has read from this computer's files."""
+    single = (getattr(args, flag, None) for flag in ("tokenizer", "old", "new"))
+    for name in dict.fromkeys([*(getattr(args, "tokenizers", None) or ()), *filter(None, single)]):
+        with suppress(TokvizError):  # such as a fingerprint, which `diff` also takes
+            if names.resolve(name).kind in ("file", "folder"):
+                yield load_tokenizer(name)
 
 
 def export(

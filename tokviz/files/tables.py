@@ -52,6 +52,7 @@ class Table:
     header: bool
     detected: tuple[str, ...]
     values: tuple[Values, ...] = field(default=(), repr=False)
+    typed: bool = False  # whether the file tells a number or a list from a text, as CSV cannot
 
     def column(self, wanted: str) -> str:
         """The column that a user means by a name, in any case, or by a number from 1."""
@@ -103,7 +104,16 @@ def read_table(
     limits.TABLE_COLUMNS.check(len(columns), given.name)
     header = opened.layout.header if opened.layout else opened.typed
     detected = read[0] if files == [given] else folder_detected(read, left_out)
-    return Table(given.name, columns, tuple(rows), tuple(lines), header, detected, tuple(shaped))
+    return Table(
+        given.name,
+        columns,
+        tuple(rows),
+        tuple(lines),
+        header,
+        detected,
+        tuple(shaped),
+        opened.typed,
+    )
 
 
 class Document(NamedTuple):

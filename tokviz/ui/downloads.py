@@ -10,6 +10,8 @@ from tokviz.render.document import to_html
 from tokviz.render.report import Report
 from tokviz.ui import say, stage, state
 
+PREFIX = "tokviz-"  # how the name of every saved file begins
+
 Make = Callable[[], str | bytes]
 
 
@@ -64,7 +66,7 @@ def _button(filename: str, make: Make) -> None:
     st.download_button(
         PurePath(filename).suffix[1:].upper(),
         content,
-        f"tokviz-{filename}",
+        PREFIX + filename,
         key=state.key(f"download-{filename}"),
         on_click="ignore",
         type="tertiary",

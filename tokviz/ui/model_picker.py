@@ -4,14 +4,15 @@ from collections.abc import Collection
 
 import streamlit as st
 
-from tokviz.base import catalog, names, phrases, settings
+from tokviz.base import catalog, familiar, names, phrases, settings
 from tokviz.base.errors import HubError, TokvizError
 from tokviz.models import info
 from tokviz.models.info import LANGUAGE_MODELS, Kind, ModelInfo
 from tokviz.ui import jobs, say, state
+from tokviz.ui.name_labels import labeller
 
 _HELP = (
-    "Pick one, or type a hub id (`org/name`, with an optional `@revision`) or a folder. "
+    "Type to search, or enter a hub id (`org/name`, with an optional `@revision`) or a folder. "
     "Only safetensors weights are loaded, and no code from a repository is run."
 )
 _SHARED_HELP = "This shared server offers the models that its host allows."
@@ -35,13 +36,13 @@ def pick_model(
     start = next(iter(options), default) if default not in options else default
     wanted = state.get(name, start).encode(errors="replace").decode().strip() or start
     chosen = wanted if _may_be(wanted, kinds) else start
-    options = list(dict.fromkeys([*options, chosen]))
-    labels = dict(zip(options, names.short_names(options), strict=True))
+    known = _catalogue(options) if "causal" in kinds else []
+    options = list(dict.fromkeys([*options, *known, chosen]))
     with st.container(gap="xsmall"), say.errors():
         st.selectbox(
             label,
             options,
-            format_func=lambda option: labels.get(option, option),
+            format_func=labeller(options),
             accept_new_options=not settings.shared(),
             help=_SHARED_HELP if settings.shared() else _HELP,
             **state.follow(name, chosen, lambda picked: picked or chosen),
@@ -72,6 +73,11 @@ def _suggestions(more: list[str]) -> list[str]:
     hosts = [name for name in listed if name not in catalog.WORKSHOP_TOKENIZERS]
     offered = dict.fromkeys((*catalog.WORKSHOP_MODELS, *more, *hosts))
     return [name for name in offered if names.allowed(name) and ":" not in name[2:]]
+
+
+def _catalogue(offered: Collection[str]) -> list[str]:
+    models = (m for m in familiar.models() if m.has_weights and m.source not in offered)
+    return [model.typed for model in models if names.allowed(model.typed)]
 
 
 def _may_be(model: str, kinds: Collection[Kind]) -> bool:

@@ -7,7 +7,9 @@ from transformers import AutoTokenizer
 
 from tests.support import SMOLLM2
 from tokviz import TokvizError, check_template, load_tokenizer
-from tokviz.features.templates.check import Options, filled, run_check
+from tokviz.features.templates.check import run_check
+from tokviz.features.templates.checks.every import Options
+from tokviz.features.templates.filling import filled
 from tokviz.features.templates.template import Template
 from tokviz.tokens.loading import tokenizer_folder
 

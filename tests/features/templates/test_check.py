@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from tests.support import DISTILBERT, FLAN_T5, GPT2, ROBERTA, SMOLLM2, XLMR, cases
 from tokviz import TokvizError, check_template, load_tokenizer, tokenize
-from tokviz.features.templates.check import Options, filled, findings, fix_all
+from tokviz.features.templates.check import findings, fix_all
+from tokviz.features.templates.checks.every import Options
 from tokviz.features.templates.checks.seams import crossings
+from tokviz.features.templates.filling import filled
 from tokviz.features.templates.template import Template
 
 SOUND = "Review: {text}\nSentiment:"

@@ -4,7 +4,9 @@ import pytest
 
 from tests.support import GPT2, ROBERTA
 from tokviz import TokvizError, load_tokenizer
-from tokviz.features.templates.check import Options, filled, run_check
+from tokviz.features.templates.check import run_check
+from tokviz.features.templates.checks.every import Options
+from tokviz.features.templates.filling import filled
 from tokviz.features.templates.template import Template
 from tokviz.features.templates.token_diff import token_diff
 

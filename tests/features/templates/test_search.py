@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import DISTILGPT2, FLAN_T5, SMOLLM2
 from tokviz import TokvizError
-from tokviz.features.templates.check import Options
+from tokviz.features.templates.checks.every import Options
 from tokviz.features.templates.examples import (
     SAMPLE_TEMPLATE,
     examples_from,

@@ -234,6 +234,7 @@ def _result_json(result: Tokenization, tally: Tally) -> Row:
         "tokenizer": private.label(tok.name),
         "file": tok.origin.file,
         "revision": tok.origin.revision,
+        "assumptions": tok.assumptions,
         "count": tally.count,
         "ids": result.ids,
         "labels": [token.label for token in result.tokens],

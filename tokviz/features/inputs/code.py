@@ -25,7 +25,7 @@ def transformers_code(grid: Grid) -> str:
         options[f"return_{tensor}"] = True
     texts = [repr(list(side)) for side in (request.texts, request.pairs) if side]
     kind, loader, where = _loader(request.tokenizer, request.rebuilt)
-    ours = "from tokviz import load_tokenizer\n" if request.tokenizer.startswith("builtin:") else ""
+    ours = "from tokviz import load_tokenizer\n" if "load_tokenizer(" in where[0] else ""
     return (
         f"{ours}from transformers import {kind}\n\n"
         f"tokenizer = {_call(kind + loader, where, settings)}\n"
@@ -36,15 +36,17 @@ def transformers_code(grid: Grid) -> str:
 
 def _loader(name: str, rebuilt: bool) -> tuple[str, str, list[str]]:
     """The class, its method, and the arguments that say where the tokenizer is."""
-    source = names.resolve(name)
-    if name.startswith("builtin:"):
-        return "PreTrainedTokenizerFast", "", [f"tokenizer_object=load_tokenizer({name!r}).copy()"]
+    source, origin = names.resolve(name), load_tokenizer(name).origin
+    if name.startswith("builtin:") or origin.assembled:
+        loaded = f"load_tokenizer({private.label(name)!r})"
+        return "PreTrainedTokenizerFast", "", [f"tokenizer_object={loaded}.copy()"]
     if source.kind == "file":
         return "PreTrainedTokenizerFast", "", [f"tokenizer_file={private.label(name)!r}"]
     # AutoTokenizer rebuilds some tokenizers with other rules; the plain class follows the file.
-    published = not rebuilt and load_tokenizer(name).origin.file == "tokenizer.json"
+    published = not rebuilt and origin.file == "tokenizer.json"
     where = [repr(source.location if source.kind == "hub" else name)]
     where += [f"revision={source.revision!r}"] if source.revision else []
+    where += [f"subfolder={source.subfolder!r}"] if source.subfolder else []
     return "PreTrainedTokenizerFast" if published else "AutoTokenizer", ".from_pretrained", where
 
 

@@ -10,11 +10,12 @@ from tokviz.features.templates.budget import Budget, budget
 from tokviz.features.templates.caching import Cache, cache_of
 from tokviz.features.templates.caveats import caveats, doubt, is_estimate
 from tokviz.features.templates.checks.every import Options, sightings, warnings_seen
-from tokviz.features.templates.filling import Prompts, Row, filled
+from tokviz.features.templates.filling import Prompts, filled
 from tokviz.features.templates.findings import Finding
 from tokviz.features.templates.finishing import finish, focus_of
 from tokviz.features.templates.fixes import Bench, tally_of
 from tokviz.features.templates.hidden import HiddenCost, hidden_cost
+from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.parts import Part, parts_of
 from tokviz.features.templates.skeleton import Span
 from tokviz.features.templates.template import Template, as_template

@@ -12,7 +12,7 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.paths import ASSETS
 from tokviz.features.templates.answers import require_answers
-from tokviz.features.templates.filling import Row, require_values
+from tokviz.features.templates.outlines import Row, require_values
 from tokviz.features.templates.template import Template
 from tokviz.features.templates.values import listed, slot_rows
 from tokviz.files.columns import key

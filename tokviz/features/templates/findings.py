@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tokviz.base import findings
 from tokviz.features.templates.answers import Spelled
-from tokviz.features.templates.filling import Row
+from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.skeleton import Edit, Span, apply_edits
 
 Swaps = Mapping[str, Mapping[str, str]]

@@ -14,8 +14,9 @@ from tokviz.base.errors import TokvizError
 from tokviz.features.templates import forms
 from tokviz.features.templates.checks.every import Options, Sighting, warnings_seen
 from tokviz.features.templates.checks.markers import native_markers
-from tokviz.features.templates.filling import Prompts, Row, fill
+from tokviz.features.templates.filling import Prompts, fill
 from tokviz.features.templates.findings import Fix
+from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.skeleton import Edit
 from tokviz.features.templates.structure import is_kept, shape_of
 from tokviz.features.templates.template import Template

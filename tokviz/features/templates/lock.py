@@ -16,7 +16,8 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.findings import Finding
 from tokviz.base.formats import LOCK_VERSION, check_version
 from tokviz.features.templates.answers import place_answers, require_answers
-from tokviz.features.templates.filling import Row, fill, stand_ins
+from tokviz.features.templates.filling import fill
+from tokviz.features.templates.outlines import Row, stand_ins
 from tokviz.features.templates.slots import SYNTAXES
 from tokviz.features.templates.template import Template
 from tokviz.files.reader import read_whole

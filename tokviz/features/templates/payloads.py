@@ -9,8 +9,8 @@ from tokviz.base.stats import Estimate
 from tokviz.features.templates.answers import Spelled
 from tokviz.features.templates.bill.costing import Usage, cost_payload
 from tokviz.features.templates.check import Check, headline
-from tokviz.features.templates.filling import Row
 from tokviz.features.templates.findings import Finding
+from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.search.classify import Scores
 from tokviz.features.templates.search.cost import Cost, Side
 from tokviz.features.templates.search.standings import Search, Trial

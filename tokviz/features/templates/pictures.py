@@ -9,7 +9,8 @@ from rapidfuzz.distance import Levenshtein
 from tokviz.base import names
 from tokviz.base.phrases import count
 from tokviz.features.templates.answers import Spelled
-from tokviz.features.templates.check import Options, findings
+from tokviz.features.templates.check import findings
+from tokviz.features.templates.checks.every import Options
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.findings import TITLES, Finding
 from tokviz.render.document import text

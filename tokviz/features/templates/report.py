@@ -13,7 +13,8 @@ from tokviz.features.templates.bill import report as bill
 from tokviz.features.templates.bill.costing import Charge, Usage, charge
 from tokviz.features.templates.bill.rewrites import data_in
 from tokviz.features.templates.check import Check, headline, merged
-from tokviz.features.templates.filling import STAND_IN, Prompts
+from tokviz.features.templates.filling import Prompts
+from tokviz.features.templates.outlines import STAND_IN
 from tokviz.features.templates.pictures import tokens
 from tokviz.features.templates.search.cost import Cost
 from tokviz.features.templates.token_diff import TokenDiff

@@ -8,7 +8,8 @@ from rapidfuzz.distance import Levenshtein
 
 from tokviz.base.errors import TokvizError
 from tokviz.features.templates.answers import Spelled, spelled
-from tokviz.features.templates.filling import Row, fill, stand_ins
+from tokviz.features.templates.filling import fill
+from tokviz.features.templates.outlines import Row, stand_ins
 from tokviz.features.templates.template import Template
 from tokviz.tokens.tokenizer import Tokenizer
 

@@ -1,10 +1,11 @@
 """Which column of a table fills which slot."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 
 from tokviz.base.errors import TokvizError
-from tokviz.features.templates.filling import Row, require_values
+from tokviz.features.templates.outlines import Row, require_values
 from tokviz.features.templates.template import Template
 from tokviz.files.columns import is_number, key
 from tokviz.files.sources import Source
@@ -28,7 +29,7 @@ def values_from(table: Table, template: Template, column: str | None = None) -> 
         rows = slot_rows(table, template)
     elif len(template.names) == 1:
         found = table.column(column)
-        rows = [{template.names[0]: row.get(found)} for row in table.rows]
+        rows = [{template.names[0]: row.get(found)} for row in _cells(table, template)]
     else:
         raise TokvizError("--column needs a template with one slot. Name each slot as its column.")
     require_values(template, rows, table.lines)
@@ -40,8 +41,25 @@ def slot_rows(table: Table, template: Template, without: str | None = None) -> l
     columns = slot_columns(table, template, without)
     return [
         {name: row[column] for name, column in columns.items() if column in row}
-        for row in table.rows
+        for row in _cells(table, template)
     ]
+
+
+def value_of(cell: object, template: Template) -> object:
+    """Jinja can loop over a list or test a flag, so there a text that is JSON is read as JSON."""
+    try:
+        return json.loads(cell) if template.has_logic and isinstance(cell, str) else cell
+    except (ValueError, RecursionError):
+        return cell
+
+
+def _cells(table: Table, template: Template) -> Sequence[Row]:
+    """Text for plain slots. For Jinja, lists, objects and numbers keep their shape."""
+    if not template.has_logic:
+        return table.rows
+    if table.typed:
+        return table.values
+    return [{key: value_of(cell, template) for key, cell in row.items()} for row in table.rows]
 
 
 def slot_columns(table: Table, template: Template, without: str | None = None) -> dict[str, str]:

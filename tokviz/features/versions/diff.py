@@ -9,7 +9,7 @@ from tokviz.base import names
 from tokviz.base.findings import Finding
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
-from tokviz.features.versions.examples import Example, find_examples
+from tokviz.features.versions.examples import Example, find_examples, split_apart
 from tokviz.text.visible import excerpt
 from tokviz.tokens.identity.contents import Contents, contents
 from tokviz.tokens.identity.fingerprint import (
@@ -147,7 +147,10 @@ def diff_loaded(
         found["vocabulary"] = difference("vocabulary", str(entries))
     found |= {kind: _account(kind, changed) for kind, changed in items.items() if any(changed)}
     progress(0.8, "Looking for texts that encode differently")
-    examples = find_examples(old, new, _leads(old, new, entries, items))
+    leads = _leads(old, new, entries, items)
+    if "pre_tokenizer" in found and "vocabulary" not in found:
+        leads.append(split_apart(old, new))
+    examples = find_examples(old, new, leads)
     if examples and not examples[0].special and "behaviour" not in found:
         found["behaviour"] = difference("behaviour", f"other ids for “{quoted(examples[0].text)}”")
     return Diff(

@@ -14,6 +14,7 @@ from tokviz.tokens.tokenizer import Tokenizer
 # One character of each class that normalizers and pre-tokenizers tell apart.
 _CLASSES = ("a", "A", "1", " ", "\n", ".", "'", "é", "中")
 _MIXES = tuple("".join(mix) for n in (2, 3) for mix in product(_CLASSES, repeat=n))
+_RULE_BREAKERS = ("iPhone", "'The", "I'LL", "12345", "a/b/\n", "(word", "e\u0301t")
 _MOST = 8
 
 
@@ -58,6 +59,18 @@ def find_examples(old: Tokenizer, new: Tokenizer, leads: Iterable[list[str]]) ->
         replace(e, results=tuple(tokenize(e.text, tok, e.special) for tok in (old, new)))
         for e in ranked
     ]
+
+
+def split_apart(old: Tokenizer, new: Tokenizer) -> list[str]:
+    """Texts that two splitting rules are likely to cut differently.
+
+    Usual suspects come first. Then come the entries that the two encode differently: a rule shows
+    only where it cuts through what would otherwise be one token.
+    """
+    spelled = (old.spelled(i) for i in range(old.size) if old.has(i) and i not in old.added)
+    texts = [text for data in spelled if (text := data.decode(errors="ignore")).strip()]
+    pairs = zip(texts, old.encode_batch(texts), new.encode_batch(texts), strict=True)
+    return [*_RULE_BREAKERS, *(text for text, a, b in pairs if a != b)]
 
 
 def _example(old: Tokenizer, new: Tokenizer, text: str, special: bool = False) -> Example | None:

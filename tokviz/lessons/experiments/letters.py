@@ -16,7 +16,7 @@ from tokviz.models.generating import continue_all
 from tokviz.render.asking import ask_settings
 from tokviz.render.report import Link, Sentence
 from tokviz.text import graphemes
-from tokviz.tokens.chat.sandbox import own_chat_template
+from tokviz.tokens.chat.rendering import own_chat_template
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer

@@ -6,7 +6,8 @@ from tokviz.base import limits, names
 from tokviz.base.errors import TokvizError
 from tokviz.base.paths import asset_text
 from tokviz.base.phrases import count
-from tokviz.features.templates.check import check_template, filled
+from tokviz.features.templates.check import check_template
+from tokviz.features.templates.filling import filled
 from tokviz.features.templates.template import Template
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.evidence import evidence, link_to, split_of

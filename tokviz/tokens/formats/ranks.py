@@ -95,7 +95,8 @@ def read_ranks(text: str, origin: Origin, family: str | None) -> TiktokenTokeniz
         ways = " or ".join(f"{name}:PATH" for name in ([likely] if likely else FAMILIES))
         raise RuleMissingError(
             f"{origin.file} is a rank file, which holds no splitting rule.{whose} "
-            f"Put its family in front of the path, as in {ways}."
+            f"Put its family in front of the path, as in {ways}.",
+            likely,
         )
     title, entries, pattern, specials = FAMILIES[family]
     said = [f"The file holds no splitting rule or special tokens, so {title}'s are assumed."]
@@ -106,7 +107,11 @@ def read_ranks(text: str, origin: Origin, family: str | None) -> TiktokenTokeniz
 
 
 class RuleMissingError(TokvizError):
-    """A rank file came without its family, or with the wrong one."""
+    """A rank file came without its family, or with the wrong one. Its size suggests `likely`."""
+
+    def __init__(self, message: str, likely: str | None = None) -> None:
+        super().__init__(message)
+        self.likely = likely
 
 
 def read_tekken(file: dict[str, Any], origin: Origin) -> TiktokenTokenizer:

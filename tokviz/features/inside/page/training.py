@@ -2,16 +2,15 @@
 
 import streamlit as st
 
-from tokviz.base import catalog, limits
+from tokviz.base import catalog, limits, links
 from tokviz.features.inside import report, study
 from tokviz.features.inside.study import Trained
 from tokviz.render.report import Table
 from tokviz.tokens.trainers import RECIPES
 from tokviz.ui import downloads, files, jobs, say, state
 from tokviz.ui.editor import text_box
+from tokviz.ui.own_tokenizers import keep_tokenizer
 from tokviz.ui.report import draw, draw_block
-from tokviz.ui.routes import page_file
-from tokviz.ui.tokenizer_picker import keep_tokenizer
 
 _SOURCES = {"sample": "Sample", "paste": "Paste", "file": "Upload"}
 _CHARACTERS_A_SECOND = 15_000
@@ -68,20 +67,12 @@ def _card(trained: Trained) -> None:
     st.markdown(f"**{recipe.title}**, {size:,} entries")
     wanted = st.button("Use on Compare", state.key(f"use-{trained.algorithm}"))
     title = f"Your {recipe.title} tokenizer"
-    downloads.offer(title, f"{trained.algorithm}.json", lambda: trained.source)
+    # The name is the tokenizer's on every page, and in the code that they show.
+    filename = f"{trained.algorithm}-{size}-{links.digest(trained.source)[:4].lower()}.json"
+    downloads.offer(title, filename, lambda: trained.source)
     say.caption(f"{recipe.setup} {recipe.method}")
     if wanted:
         with say.errors():
-            _compare(trained, f"my-{trained.algorithm}-{size}")
-
-
-def _compare(trained: Trained, label: str) -> None:
-    """Open Compare with this tokenizer first. A second click does not store it again."""
-    name = state.remember(
-        f"kept-{trained.algorithm}",
-        trained.source,
-        lambda: keep_tokenizer(trained.source.encode(), label),
-    )
-    others = [other for other in state.get("t", [catalog.DEFAULT_TOKENIZERS[0]]) if other != name]
-    state.put("t", [name, *others][: limits.TOKENIZERS.value])
-    st.switch_page(page_file("compare"))
+            name = keep_tokenizer(trained.source.encode(), downloads.PREFIX + filename)
+            others = state.get("t", [catalog.DEFAULT_TOKENIZERS[0]])
+            state.go("compare", t=list(dict.fromkeys([name, *others])))

@@ -9,9 +9,11 @@ from tokviz.cli import file_arguments
 from tokviz.cli.output import progress_line
 from tokviz.features.templates.bill.command import usage_from
 from tokviz.features.templates.bill.costing import Usage
-from tokviz.features.templates.check import Check, Options, run_checks
+from tokviz.features.templates.check import Check, run_checks
+from tokviz.features.templates.checks.every import Options
 from tokviz.features.templates.command.reading import read_template
-from tokviz.features.templates.filling import Prompts, Row, can_read, filled
+from tokviz.features.templates.filling import Prompts, can_read, filled
+from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.payloads import Payload, check_payload
 from tokviz.features.templates.report import check_report
 from tokviz.features.templates.search.cost import Cost, costs

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from tokviz.base import catalog, names
-from tokviz.features.templates.check import filled
-from tokviz.features.templates.filling import Prompts, Row
+from tokviz.features.templates.filling import Prompts, filled
 from tokviz.features.templates.findings import Finding
+from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.template import Template
 from tokviz.render.asking import ask_settings
 from tokviz.tokens.loading import load_tokenizer

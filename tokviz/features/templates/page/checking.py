@@ -9,8 +9,9 @@ from tokviz.base import catalog, names
 from tokviz.features.templates.answers import require_answers
 from tokviz.features.templates.bill.command import usage_words
 from tokviz.features.templates.bill.costing import Charge, Usage, charge, parse_rates
-from tokviz.features.templates.check import Check, Options, filled, run_checks
-from tokviz.features.templates.filling import Prompts, can_read
+from tokviz.features.templates.check import Check, run_checks
+from tokviz.features.templates.checks.every import Options
+from tokviz.features.templates.filling import Prompts, can_read, filled
 from tokviz.features.templates.page import editing
 from tokviz.features.templates.page.values import Values
 from tokviz.features.templates.template import Template

@@ -14,7 +14,6 @@ from tokviz.ui.editor import text_box
 _HINT = "Paste a prompt with {slots}, chat messages in JSON or YAML, or an API request"
 _SYNTAXES = {"": "Detect", **SYNTAXES}
 _ENDINGS = {"text": ".txt", "json": ".json", "yaml": ".yaml"}
-_SAVED = "tokviz-"  # how the name of every download begins
 
 
 def template_box(default: str) -> Template | None:
@@ -38,7 +37,7 @@ def template_box(default: str) -> Template | None:
 
 def file_name(template: Template) -> str:
     """The name that the template was uploaded under, or else the one that its download gets."""
-    return PurePath(state.get("name", "")).name or _SAVED + _download_name(template)
+    return PurePath(state.get("name", "")).name or downloads.PREFIX + _download_name(template)
 
 
 def command_words(template: Template) -> list[str]:
@@ -47,7 +46,10 @@ def command_words(template: Template) -> list[str]:
     if template.syntax != from_file(template.text, words[0]).syntax:
         words += ["--syntax", template.syntax]
     if jinja := template.chat_template:
-        words += ["--chat-template", jinja if jinja.isidentifier() else f"{_SAVED}chat.jinja"]
+        words += [
+            "--chat-template",
+            jinja if jinja.isidentifier() else f"{downloads.PREFIX}chat.jinja",
+        ]
     return words + commands.flags("--var", variable_lines(template))
 
 

@@ -4,7 +4,9 @@ import streamlit as st
 
 from tokviz.base.catalog import CHAT_MODEL, DEFAULT_MODEL
 from tokviz.features.templates import pictures
-from tokviz.features.templates.check import Options, filled, fix_all
+from tokviz.features.templates.check import fix_all
+from tokviz.features.templates.checks.every import Options
+from tokviz.features.templates.filling import filled
 from tokviz.features.templates.page.checking import Checked
 from tokviz.features.templates.report import answers_report, diff_report, effect_report
 from tokviz.features.templates.search.classify import KINDS

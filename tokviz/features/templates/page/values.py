@@ -8,11 +8,11 @@ from functools import partial
 import streamlit as st
 
 from tokviz.base.phrases import count
-from tokviz.features.templates.filling import STAND_IN, Row, require_values, stand_ins
 from tokviz.features.templates.findings import Swaps, swap_values
+from tokviz.features.templates.outlines import STAND_IN, Row, require_values, stand_ins
 from tokviz.features.templates.page import examples
 from tokviz.features.templates.template import Template
-from tokviz.features.templates.values import listed, read_values, values_from
+from tokviz.features.templates.values import listed, read_values, value_of, values_from
 from tokviz.files.tables import DataFile
 from tokviz.ui import files, say, state
 from tokviz.ui.editor import text_box
@@ -130,7 +130,8 @@ def _typed(template: Template) -> Values:
     if len(stood_in) == len(template.names):
         return Values([], typed)
     rows: list[Row] = [
-        others | {name: _value(lines[row % len(lines)], template) for name, lines in typed.items()}
+        others
+        | {name: value_of(lines[row % len(lines)], template) for name, lines in typed.items()}
         for row in range(max(map(len, typed.values())))
     ]
     require_values(template, rows)
@@ -139,14 +140,6 @@ def _typed(template: Template) -> Values:
 
 def _as_line(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _value(line: str, template: Template) -> object:
-    """Jinja can loop over a list or test a flag, so there a line of JSON is read as JSON."""
-    try:
-        return json.loads(line) if template.has_logic else line
-    except (ValueError, RecursionError):
-        return line
 
 
 def _setting(name: str) -> str:

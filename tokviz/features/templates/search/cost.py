@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokviz.base.progress import Progress, part, silent
 from tokviz.base.stats import total_variation
-from tokviz.features.templates.check import Options, filled, findings, fix_all
-from tokviz.features.templates.filling import Prompts, Row
+from tokviz.features.templates.check import findings, fix_all
+from tokviz.features.templates.checks.every import Options
+from tokviz.features.templates.filling import Prompts, filled
 from tokviz.features.templates.findings import TITLES, Fix
+from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.search.classify import answer_mass, load_answerer, questions
 from tokviz.features.templates.template import Template
 from tokviz.text.visible import visible
