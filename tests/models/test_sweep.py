@@ -33,7 +33,7 @@ def test_shift_gives_the_known_figures_on_gpt2():
     result = sweep(TEXT, GPT2, "shift", [0, 1, 10, 100, 500, 1000])
     expected = [6.79, 6.81, 7.00, 8.26, 8.71, 8.90]
     assert result.curve().mean == pytest.approx(expected, abs=0.006)
-    assert "1,000 places along, gpt2 finds the average token 8.2 times less" in result.headline
+    assert "1,000 places along, gpt2 finds the average token 8.3 times less" in result.headline
     assert result.together[1] > 10  # without the sink at position 0, the model falls apart
 
 

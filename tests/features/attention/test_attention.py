@@ -104,10 +104,10 @@ def test_the_control_unseats_the_previous_token_head():
     assert best.score < best.high
 
 
-def test_too_few_fragmented_words_are_not_ranked():
-    ranking = rank_heads(attend("We like TurboIN and COVID-19", DISTILGPT2).heads())
-    assert (ranking.heads, ranking.words) == ((), 2)
-    assert "Too few fragmented words" in ranking.headline
+def test_a_sentence_with_one_fragmented_word_is_ranked_with_shipped_sentences():
+    ranking = rank_heads(attend("We like TurboIN", DISTILGPT2).heads())
+    assert (len(ranking.heads), ranking.words) == (72, 1)
+    assert ranking.shipped_words > 0
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ def test_attention_json(cli):
     found = cli("attention", TEXT, "--layer", 2, "--head", 5, "--json").json
     assert set(found) == MODEL | {
         *("part", "layer", "head", "ids", "word_ids", "words", "matrix"),
-        *("sink_share", "heads", "not_ranked"),
+        *("sink_share", "heads", "not_ranked", "shipped_words", "layers"),
     }
     assert (found["layer"], found["head"]) == (2, 5)
     assert found["words"][:4] == ["<|endoftext|>", "Doctors", "say", "COVID-19"]

@@ -72,7 +72,7 @@ def test_a_long_text_is_drawn_a_window_at_a_time():
     app = measured("attention", text=" TurboIN" * 40, m=PYTHIA, start=20)
     assert drawn(app, "lines")["html"].count("<text") == 32
     overview = drawn(app, "overview")["data"]
-    assert (overview["width"], overview["layers"], overview["heads"]) == (24, 6, 8)
+    assert (overview["width"], overview["layers"], overview["heads"]) == (24, [*range(6)], 8)
 
 
 def test_an_encoder_decoder_shows_cross_attention():

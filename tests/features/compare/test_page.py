@@ -25,7 +25,7 @@ def test_it_opens_with_a_current_model_but_an_old_link_keeps_its_three_tokenizer
 
 def test_an_old_link_to_why_counts_differ_shows_the_spans():
     app = open_page("compare", tab="differences", text="a 12345", t=[GPT2, "builtin:bpe"])
-    assert app.dataframe[1].value["gpt2"].sum() == 2
+    assert app.dataframe[1].value["gpt2"].tolist() == [1]
     assert headlines(app)[1].startswith("The biggest difference is “123")
 
 

@@ -72,7 +72,7 @@ def test_the_json_keys_of_corpus(cli):
     assert set(result) == TOTALS | {
         *("tokenizer", "percentiles", "longest", "suggested_max_length", "histogram", "padding"),
         *("vocabulary", "unknown_characters", "dropped_characters", "special_tokens"),
-        *("fragmented_words", "groups"),
+        *("fragmented_words", "groups", "model_max_length"),
     }
     assert list(result["percentiles"]) == ["50", "90", "95", "99"]
     assert set(result["groups"][0]) == TOTALS | {"name", "relative"}

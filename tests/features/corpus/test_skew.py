@@ -103,8 +103,8 @@ def test_a_sample_is_seeded_and_drawn_from_the_whole_file():
     sample = sample_file(file, 200, seed=0)
     assert sample == sample_file(file, 200, seed=0) != sample_file(file, 200, seed=1)
     assert (sample.documents, len(sample.texts)) == (20_000, 200)
-    assert 80 < sum(line > 10_000 for line in sample.lines) < 120
-    assert sample.texts == tuple(f"line {line}" for line in sample.lines)
+    assert 80 < sum(line > 10_000 for _, line in sample.places) < 120
+    assert sample.texts == tuple(f"line {line}" for _, line in sample.places)
 
 
 def test_pipelines_differ_where_the_ids_do():

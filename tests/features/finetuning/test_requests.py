@@ -111,5 +111,5 @@ def test_a_model_past_the_limit_or_the_memory_budget_is_refused(monkeypatch):
 
 
 def test_the_page_and_its_results_need_no_torch():
-    code = "import sys, tokviz.ui.finetuning.sections; assert 'torch' not in sys.modules"
+    code = "import sys, tokviz.features.finetuning.page.forms; assert 'torch' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,6 +1,7 @@
 """The Glitch scan page."""
 
 import json
+import re
 import shlex
 
 import pytest
@@ -20,9 +21,10 @@ def command(app):
     return shlex.split(app.code[-1].value)[1:]
 
 
-def test_it_opens_on_a_scan():
+def test_it_opens_on_a_token_that_fails_and_then_the_scan():
     app = open_page("glitch")
-    assert "suspects: tokens that look untrained, such as “InstoreAndOnline”" in headlines(app)[0]
+    assert headlines(app)[0] == "Asked to copy “rawdownload”, gpt2 writes “idem” instead."
+    assert "suspects: tokens that look untrained, such as “InstoreAndOnline”" in headlines(app)[1]
     assert len(app.get("plotly_chart")) == 2 and table(app)["Id"][0] == 40241
     assert app.text_input(key="glitch-reference").value == "124-125, 177-187"
 
@@ -30,7 +32,7 @@ def test_it_opens_on_a_scan():
 def test_the_threshold_moves_and_the_command_gives_the_same_rows(cli):
     app = open_page("glitch", m=GPT2)
     checked(app.slider(key="glitch-threshold").set_value(0.9).run())
-    assert headlines(app)[0].startswith("gpt2 has 15 suspects")
+    assert headlines(app)[-1].startswith("gpt2 has 15 suspects")
     rows = table(app)
     listed = [row["id"] for row in cli(*command(app), "--json").json["suspects"]]
     assert listed == list(rows["Id"][rows["Suspect"] == "yes"])
@@ -39,9 +41,9 @@ def test_the_threshold_moves_and_the_command_gives_the_same_rows(cli):
 def test_the_reference_can_be_edited_and_a_bad_one_is_kept():
     app = open_page("glitch", m=GPT2)
     checked(app.text_input(key="glitch-reference").set_value("262, 2156, 9999").run())
-    assert "weaker indicator" in headlines(app)[0] and "262,2156,9999" in command(app)
+    assert "weaker indicator" in headlines(app)[-1] and "262,2156,9999" in command(app)
     checked(app.text_input(key="glitch-reference").set_value("12, x").run())
-    assert "'x' is not an id" in errors(app)[0] and "look untrained" in headlines(app)[0]
+    assert "'x' is not an id" in errors(app)[0] and "look untrained" in headlines(app)[-1]
     assert app.text_input(key="glitch-reference").value == "12, x"
     assert not errors(press(app, "Reset"))
 
@@ -55,7 +57,7 @@ def test_another_model_starts_from_its_own_reference_and_threshold():
 
 def test_the_table_is_searched_and_filtered():
     assert table(open_page("glitch", search="solidgold"))["Token"][0] == "·SolidGoldMagikarp"
-    assert set(table(open_page("glitch", category="byte"))["Category"]) == {"byte"}
+    assert set(table(open_page("glitch", category="byte"))["Kind"]) == {"byte"}
     assert table(open_page("glitch", m=DISTILBERT, search="##ing"))["Token"][0] == "##ing"
 
 
@@ -92,19 +94,31 @@ def test_missing_weights_get_one_message(tmp_path):
 
 def test_verification_waits_for_its_button():
     app = open_page("glitch", m=PYTHIA, tab="verify", top=3)
-    assert len(headlines(app)) == 1
-    press(app, "Verify 3 tokens and 100 controls")
-    assert "failed to repeat 3 of 3 suspects" in headlines(app)[1]
+    assert len(app.dataframe) == 1
+    press(app, "Verify 3 tokens and 100 ordinary ones")
+    assert "failed to repeat 3 of 3 suspects" in headlines(app)[2]
     assert set(table(app, 1)["Verdict"]) == {"glitch token"} and len(table(app, 2)) == 100
-    app = press(open_page("glitch", m=PYTHIA, tab="token", token=" house"), "Verify 1 token")
-    assert headlines(app)[1].startswith("The model can repeat it")
+    app = open_page("glitch", m=PYTHIA, tab="token", token=" house")
+    assert headlines(app)[0].startswith("pythia-70m can repeat “·house”")
+
+
+def test_a_famous_token_that_is_harmless_here_leads_to_one_that_fails():
+    app = open_page("glitch", m=GPT2, tab="token", token="SolidGoldMagikarp")
+    said = plain(app.info[0].value)
+    assert "glitchy in a model, not in a tokenizer" in said and "Asked to copy" in said
+
+
+def test_an_id_does_not_carry_over_to_another_model():
+    app = open_page("glitch", m=GPT2, tab="token", token="40241")
+    checked(app.selectbox(key="glitch-m").set_value(PYTHIA).run())
+    assert app.text_input(key="glitch-token").value == ""
 
 
 def test_one_token_has_its_relatives():
     app = open_page("glitch", m=GPT2, tab="token", token="practition")
-    assert headlines(app)[0].startswith("“·practition” is a suspect")
+    assert headlines(app)[0].startswith("Asked to copy “·practition”, gpt2 writes")
     assert table(app)["Token"][0] == "·practitioner" and len(table(app, 1)) == 10
-    assert "is not a suspect" in headlines(press(app, "·practitioners"))[0]
+    assert "gpt2 can repeat" in headlines(press(app, "·practitioners"))[0]
 
 
 @pytest.mark.parametrize("model", [GPT2, PYTHIA, DISTILBERT])
@@ -135,7 +149,9 @@ def test_from_a_point_to_its_token_then_a_file_and_the_block_list(visit):
     point = marker.bounding_box()
     page.mouse.click(point["x"] + point["width"] / 2, point["y"] + point["height"] / 2, delay=100)
     page.get_by_role("button", name="Look into").click()
-    expect(settle(page).get_by_role("status").first).to_contain_text("is a suspect")
+    expect(settle(page).get_by_role("status").first).to_contain_text(
+        re.compile("Asked to copy|can repeat")
+    )
     page.get_by_text("Your text", exact=True).click()
     content = b"fine\r\n<b>a practition</b>\r\n"
     settle(page).locator("input[type=file]").set_input_files(
@@ -143,4 +159,5 @@ def test_from_a_point_to_its_token_then_a_file_and_the_block_list(visit):
     )
     page.get_by_text("log.txt holds 1 suspect").wait_for()
     expect(settle(page).locator(".flow").last.locator(".alert")).to_have_text("·practition")
-    assert 17629 in json.loads(download(page, "block-list.json").read_text())["ids"]
+    listed = json.loads(download(page, "block-list.json").read_text())
+    assert 17629 in listed["ids"] and 17629 in listed["verified_ids"]

@@ -60,7 +60,7 @@ def test_a_model_that_repeats_nothing_verifies_nothing(tmp_path):
 
 def test_too_few_controls_verify_nothing():
     found = verify(GPT2, [30905], controls=19)
-    assert found.glitch_ids == [] and "fewer than 20 controls" in found.headline
+    assert found.glitch_ids == [] and "fewer than 20 of those" in found.headline
 
 
 def test_controls_are_seeded_ordinary_tokens():

@@ -3,8 +3,8 @@ from playwright.sync_api import expect
 
 from scripts.drive import settle
 from tests.measuring import MARKUP, captions, command, measured
-from tests.pages import components, errors, headlines, open_page, plain, press
-from tests.support import DISTILGPT2, PYTHIA
+from tests.pages import components, errors, headlines, open_page, pictures, plain, press
+from tests.support import DISTILGPT2, PYTHIA, SMOLLM2
 
 TEXT = "We like TurboIN, COVID-19 and $AAPL"
 
@@ -53,8 +53,14 @@ def test_odd_texts_give_a_result(tiny_name, tab, text):
     assert (errors(app), bool(headlines(app))) == ([], True)
 
 
-def test_position_opens_on_a_result_and_explains_it():
+def test_position_opens_on_the_words_that_a_preamble_makes_harder():
     app = open_page("position")
+    assert "of your 9 words clearly harder to predict" in headlines(app)[0]
+    assert "▼" in pictures(app)[0]["html"] and "nats" not in headlines(app)[0]
+
+
+def test_a_link_from_before_that_change_opens_on_shift_and_explains_it():
+    app = open_page("position", m="distilgpt2")
     assert "times less likely" in headlines(app)[0]
     assert "COVID-19" in headlines(app)[1]
     for fact in (
@@ -67,7 +73,7 @@ def test_position_opens_on_a_result_and_explains_it():
 
 
 def test_slow_work_waits_behind_a_button_that_states_its_time():
-    app = open_page("position", tab="filler")
+    app = open_page("position", tab="filler", m=SMOLLM2)
     assert not headlines(app)
     assert any(plain(button.label).startswith("Measure (about") for button in app.button)
 

@@ -38,7 +38,7 @@ def test_check_gives_its_keys(cli, file):
     )
     assert (done.status, set(done.json)) == (
         1,
-        {"version", "notes", "findings", "results", "costs"},
+        {"version", "headline", "read_as", "notes", "findings", "results", "costs"},
     )
     assert done.json["findings"] == [
         {
@@ -175,7 +175,7 @@ def test_search_gives_its_keys_and_locks_its_winner(cli, file, tmp_path):
 def test_search_says_that_its_example_rows_are_model_written(cli, file):
     done = cli("template", "search", file(SOUND), "-m", DISTILGPT2, "--rows", 8, "--formats", 2)
     assert "model-written" in done.err
-    assert "held-out" in done.out
+    assert "4 test rows" in done.out
 
 
 def test_a_stored_lock_still_verifies(cli):

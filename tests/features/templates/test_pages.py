@@ -26,45 +26,50 @@ def upload(app, label, name, content):
     return checked(uploader.set_value((name, content.encode(), "text/plain")).run())
 
 
-def test_the_example_is_fixed_with_one_click_and_comes_back_with_another():
+def test_the_page_opens_on_a_support_prompt_with_its_bill_and_its_two_faults():
     app = open_page("template_check")
-    faults = "3 problems in 3 prompts: unseen character, trailing space, seam."
-    assert headlines(app) == [faults]
+    faults, cost = headlines(app)
+    assert faults.startswith("The prompt holds characters that you cannot see. Only 50 of 2,6")
+    assert cost.startswith("A call to gpt-4o costs about $")
+
+
+def test_the_first_example_is_fixed_with_one_click_and_comes_back_with_another():
+    app = open_page("template_check", tab="budget")
+    faults = headlines(app)[0]
+    assert faults.startswith("The prompt ends in a stray space.") and "1 more problem" in faults
     press(app, "Fix all")
-    assert (headlines(app), boxes(app)["Template"]) == (["No problem in 3 prompts."], SOUND)
-    assert headlines(press(app, "Undo")) == [faults]
-    assert headlines(press(app, "Fix: Remove it")) == [
-        "2 problems in 3 prompts: unseen character, seam."
-    ]
+    assert (headlines(app)[0], boxes(app)["Template"]) == ("No problem in 3 prompts.", SOUND)
+    assert headlines(press(app, "Undo"))[0] == faults
+    assert "stray space" not in headlines(press(app, "Fix: Remove it"))[0]
 
 
 def test_a_fix_changes_typed_values():
     app = open_page("template_check", template="{a} or {b}?", v_a="x<|endoftext|>\ny", t=[GPT2])
     press(app, "Fix: Take control tokens out")
-    assert boxes(app)["Values for a, one a line"] == "x\ny"
-    assert boxes(press(app, "Undo"))["Values for a, one a line"] == "x<|endoftext|>\ny"
+    assert boxes(app)["Values for a, one per line"] == "x\ny"
+    assert boxes(press(app, "Undo"))["Values for a, one per line"] == "x<|endoftext|>\ny"
 
 
 def test_uploaded_values_are_checked_and_fixed():
-    app = open_page("template_check", template=SOUND, t=[GPT2])
+    app = open_page("template_check", template=SOUND, t=[GPT2], upload=True)
     upload(app, "a column for each slot", "v.csv", "id;text\n1;so\u00a0good\n" + "2;bad\n" * 11)
-    assert headlines(app) == ["1 problem in 12 prompts: unseen character."]
+    assert headlines(app) == ["The prompt holds characters that you cannot see."]
     assert headlines(press(app, "Fix all")) == ["No problem in 12 prompts."]
     assert "with 1 fix" in words(app)
 
 
-def test_an_upload_that_lacks_the_slot_is_named_and_stops_nothing():
-    app = open_page("template_check", template=SOUND, t=[GPT2])
+def test_an_upload_that_lacks_the_slot_is_named_and_no_sample_stands_in():
+    app = open_page("template_check", template=SOUND, t=[GPT2], upload=True)
     upload(app, "a column for each slot", "v.csv", "id,body\n1,good\n2,bad\n")
     assert "no column for the slot 'text'" in errors(app)[0]
-    assert headlines(app) == ["No problem in 3 prompts."]
+    assert not headlines(app)
     checked(next(s for s in app.selectbox if s.label == "Text column").set_value(1).run())
     assert headlines(app) == ["No problem in 2 prompts."]
 
 
 def test_another_syntax_and_a_final_newline_each_take_one_click():
     app = open_page("template_check", template="Say {{ word }}\n", t=[GPT2])
-    assert "Values for word, one a line" in boxes(press(app, "Read it that way"))
+    assert "Values for word, one per line" in boxes(press(app, "Read it that way"))
     assert boxes(press(app, "Remove the newline"))["Template"] == "Say {{ word }}"
 
 
@@ -81,7 +86,7 @@ def test_a_broken_template_is_explained_and_kept(route, template, syntax, said):
 
 def test_a_window_adds_a_finding():
     app = open_page("template_check", template=SOUND, t=[GPT2], window=10)
-    assert headlines(app) == ["1 problem in 3 prompts: over the window."]
+    assert headlines(app) == ["The prompt is too long for the window."]
     assert "--max-tokens 10" in app.code[-1].value
     assert headlines(press(app, "Fix: Cut")) == ["No problem in 3 prompts."]
 
@@ -142,18 +147,18 @@ def test_search_takes_an_upload_and_names_an_unknown_label():
         app, "labelled rows", "d.txt", "It was good\t1\nIt was bad\t0\n" * 5 + "It was so so\t2\n"
     )
     assert "Give a word for each" in words(app)
-    checked(app.text_input[0].set_value("0=bad,1=good").run())
+    checked(app.text_input(key="template_search-labels").set_value("0=bad,1=good").run())
     assert "Row 11 (line 11) has the unknown label '2'" in errors(app)[0]
 
 
 @pytest.mark.browser
 def test_a_pasted_template_is_fixed_with_one_click(visit):
-    page = visit("template_check")
+    page = visit("template_check", t=GPT2)
     box = page.get_by_label("Template", exact=True)
     page.evaluate("navigator.clipboard.writeText('Q:\\u200b {question}\\r\\nA: ')")
     box.press("Control+a")
     box.press("Control+v")
-    page.get_by_text("unseen character, line ending, trailing space.").wait_for()
+    page.get_by_text("Windows line ending").first.wait_for()
     settle(page).get_by_role("button", name="Fix all").click()
     page.get_by_text("No problem in 3 prompts.").wait_for()
     settle(page)

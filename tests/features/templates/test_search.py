@@ -256,5 +256,5 @@ def test_a_cost_stands_beside_a_change_of_value():
 def test_several_warnings_are_also_measured_together():
     faulty = Template("Salt\u00a0and ")
     together, *each = costs(DISTILGPT2, faulty, [], Options())
-    assert [cost.kind for cost in each] == ["invisible", "trailing_space"]
+    assert [cost.kind for cost in each] == ["trailing_space", "invisible"]
     assert (together.kind, together.fixed.prompt) == ("all", "Salt and")

@@ -84,7 +84,10 @@ def test_looks_and_ids_part_ways_in_both_directions():
     assert named(gpt2.other_look_same_ids) == []
     assert named(bert.same_look_other_ids) == ["lookalike"]
     assert named(bert.other_look_same_ids) == ["lower", "upper", "title", "leading_space", "own"]
-    assert "1 of 10 variants looks the same but gets other ids, and 5 look" in bert.headline
+    assert (
+        "1 of 10 other ways to write this looks the same but gets other tokens, and 5"
+        in bert.headline
+    )
     for outcome in gpt2.outcomes:
         assert list(outcome.ids) == load_tokenizer(GPT2).encode(outcome.variant.text)
 

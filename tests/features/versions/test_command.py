@@ -19,7 +19,7 @@ def test_json_has_its_keys_and_counts(cli):
     assert done.status == 1
     assert list(found) == [
         *("version", "identical", "added", "removed", "moved"),
-        *("findings", "not_compared", "examples"),
+        *("findings", "not_compared", "examples", "hub"),
     ]
     assert [found[key] for key in ("identical", "added", "removed", "moved")] == [
         False,
