@@ -121,7 +121,7 @@ def test_work_that_needs_no_model_imports_no_torch():
         (["term", "a\nb"], "line break"),
         (["term", "a" * (limits.TERM.value + 1)], "over the limit of 60"),
         (["term", "tea", "--template", "No slot"], "no slot for the term"),
-        (["term", "tea", "-m", "no/such/model"], "not a hub id"),
+        (["term", "tea", "-m", "no such model!"], "not a hub id"),
         (["term", "tea", *["-t", GPT2] * 7], "over the limit of 6"),
         (["term", "\u200d", "-m", DISTILBERT, "--only", "twins"], "gives no tokens"),
     ],

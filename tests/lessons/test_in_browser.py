@@ -121,7 +121,7 @@ def test_a_lesson_whose_model_is_not_allowed_says_so_and_offers_no_run(browser):
 
 
 def test_the_term_reports_links_keep_the_term_and_back_keeps_the_tokenizers(hurry):
-    page = hurry("term", term="Kubernetes", m="no/such/model")
+    page = hurry("term", term="Kubernetes", m="no such model!")
     chosen = page.get_by_test_id("stMultiSelect").inner_text()
     assert "gpt2" in chosen and "xlm-roberta" in chosen
     page.get_by_text("Open in Template check").click()

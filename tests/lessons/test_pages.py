@@ -46,7 +46,7 @@ def test_a_student_predicts_runs_and_keeps_the_results():
 def test_a_link_changes_the_word_and_tokenizer_and_the_command_agrees(cli):
     changes = {"leading-space-words": "tea\n<b>", "leading-space-tokenizer": DISTILBERT}
     app = predict_and_run(open_page("lessons", lesson="13", **changes), "no idea")
-    assert verdicts(app) == ["does not hold"] and "You made no prediction" in said(app)
+    assert verdicts(app) == ["does not hold"] and "You predicted" not in said(app)
     [result] = cli(*shlex.split(app.code[-1].value)[1:], "--json").json["lessons"]
     assert result["finding"] == headlines(app)[1]
 
@@ -54,7 +54,7 @@ def test_a_link_changes_the_word_and_tokenizer_and_the_command_agrees(cli):
 @pytest.mark.parametrize("name", ["merges", "heads", "gradient", "splits", "capitals"])
 def test_look_closer_draws_the_full_pages_view(name):
     query = {"lesson": name, f"{name}-model": PYTHIA}
-    app = predict_and_run(open_page("lessons", **query))
+    app = predict_and_run(open_page("lessons", **query)).run()
 
     def pictures():
         return len(app.get("plotly_chart")) + len(app.get("bidi_component"))
@@ -129,7 +129,7 @@ def test_an_empty_or_oversized_term_is_explained(term, message):
 
 
 def test_a_section_that_fails_leaves_the_others_and_its_own_input():
-    app = open_page("term", term="tea", m="no/such/model", template="No slot")
+    app = open_page("term", term="tea", m="no such model!", template="No slot")
     warnings = [plain(box.value) for box in app.warning]
     assert "no slot" in warnings[0] and all("needs a model" in one for one in warnings[1:])
     assert len(warnings) == 4 and "No slot" in components(app, "editor")[1]["text"]

@@ -35,6 +35,12 @@ def word_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
+def inside_word(text: str, at: int) -> bool:
+    """Whether a place lies between two letters or digits, in a script that spaces its words."""
+    pair = text[max(at - 1, 0) : at + 1]
+    return bool(regex.fullmatch(r"[\p{L}\p{M}\p{N}]{2}", pair)) and not _UNSPACED.search(pair)
+
+
 def _cuts(run: str) -> set[int]:
     parts = graphemes.split(run)
     if _UNSPACED.search(run):

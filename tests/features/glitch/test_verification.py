@@ -8,11 +8,12 @@ import pytest
 import torch
 import transformers
 
+from tests.features.glitch import planted
 from tests.features.glitch.published import GPT2_TOP
 from tests.support import DISTILBERT, FLAN_T5, GPT2, PYTHIA, SMOLLM2
 from tokviz.base.errors import TokvizError
 from tokviz.base.paths import ASSETS
-from tokviz.features.glitch.repetition import PROMPTS
+from tokviz.features.glitch.repetition import PROMPTS, between_slots
 from tokviz.features.glitch.suspects import draw_controls, worst
 from tokviz.features.glitch.toy import needles
 from tokviz.features.glitch.toy.job import train_toy
@@ -20,6 +21,7 @@ from tokviz.features.glitch.toy.recipe import NEVER, RARE, USED
 from tokviz.features.glitch.verification import verify
 from tokviz.models.loading import load_model
 from tokviz.models.weights.scan import scan
+from tokviz.tokens.loading import load_tokenizer
 
 
 def test_gpt2_fails_on_most_published_tokens_and_on_no_control():
@@ -107,3 +109,17 @@ def test_ids_let_into_one_batch_in_a_hundred_move_away(toy):
 def test_more_than_a_hundred_in_a_hundred_is_refused():
     with pytest.raises(TokvizError, match="0 to 100"):
         train_toy(101)
+
+
+def test_llama_2_gets_no_stray_space_after_a_slot(data):
+    tok = load_tokenizer(str(data / "gguf" / "llama-spm.gguf"))
+    spelled = [b"".join(map(tok.spelled, ids)) for ids in between_slots(tok, 'Copy: "{}" = "{}"')]
+    assert spelled == [b' Copy: "', b'" = "', b'"']
+
+
+@pytest.mark.quick
+def test_a_row_of_zeros_is_a_suspect(cli, tmp_path):
+    tensors = planted.untied()
+    tensors[planted.OUTPUT][900] = 0
+    model = planted.write(tmp_path, tensors)
+    assert cli("glitch", "-m", model, "--token", 900, "--json").json["token"]["over_threshold"]

@@ -121,3 +121,15 @@ def test_any_kind_of_tokenizer_serves(align, tiktoken_files):
 def test_bad_input_exits_2_with_one_line(flags, align):
     done = align("Ada B-PER\n", *flags)
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
+
+
+def test_tags_that_are_class_ids_keep_their_numbers(align):
+    found = align("Ann 1\nLee 2\nsaw 0\nParis 5\n", "--json").json
+    assert found["rows"][0]["labels"] == [-100, 1, 2, 0, 5, -100]
+
+
+def test_json_lines_of_tokens_and_tags_equal_conll(align, cli, tmp_path):
+    path = tmp_path / "f.jsonl"
+    path.write_text('{"tokens": ["Ann", "Lee", "ran"], "ner_tags": [1, 2, 0]}')
+    found = cli("align", path, "-t", DISTILBERT, "--labels", "O,B-PER,I-PER", "--json").json
+    assert found["rows"] == align("Ann B-PER\nLee I-PER\nran O\n", "--json").json["rows"]

@@ -57,7 +57,13 @@ def test_check_gives_its_keys(cli, file):
         }
     ]
     [result], [cost] = done.json["results"], done.json["costs"]
-    assert set(result) == {"tokenizer", "prompts", "budget", "answers", "chat", "drift"}
+    assert set(result) == {"tokenizer", "prompts", "budget", "answers", "chat", "drift"} | {
+        "estimate",
+        "notes",
+        "parts",
+        "cache",
+        "cost",
+    }
     assert set(result["budget"]) == {"fixed", "prefix", "min", "median", "p95", "max", "overflow"}
     assert set(result["answers"][0]) == {"answer", "ids", "with_space", "without_space"}
     assert set(result["drift"]) == {"overlap", "distance", "length_change", "differences"}
@@ -234,7 +240,7 @@ def test_a_cut_off_or_newer_lock_is_refused(cli, file):
     assert (
         "not valid JSON at line 3" in cli("template", "verify", file(STORED.read_text()[:30])).err
     )
-    newer = file(json.dumps(json.loads(STORED.read_text()) | {"version": 2}))
+    newer = file(json.dumps(json.loads(STORED.read_text()) | {"version": 99}))
     assert "Upgrade tokviz" in cli("template", "verify", newer).err
 
 

@@ -144,7 +144,7 @@ def test_a_turn_that_is_wrapped_twice_is_found(check):
     assert "double_start" in kinds(check({"p.json": wrapped}, "-t", SMOLLM2, "--json").json)
 
 
-FILES = {"p/good.txt": "Say hello.", "p/in/bad.md": "Mood: ", "p/README.md": "Ours. "}
+FILES = {"p/good.txt": "Say hello.", "p/in/bad.md": "The answer is ", "p/README.md": "Ours. "}
 
 
 @pytest.mark.parametrize("paths", [["p"], ["p/good.txt", "p/**/b*.md"], ["p/good.txt", "p"]])

@@ -12,7 +12,7 @@ from tokviz.features.inputs.labelled import LabelFinding, Labelled
 from tokviz.features.inputs.schemes import SCHEMES, label_names, spread
 from tokviz.features.inputs.tags import OUTSIDE, Entity
 from tokviz.text.visible import excerpt
-from tokviz.text.words import word_spans
+from tokviz.text.words import inside_word, word_spans
 from tokviz.tokens.record import Tokenization
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Span
@@ -52,19 +52,30 @@ def parse_marks(marked: str) -> tuple[str, list[Entity]]:
 
 
 def add_mark(marked: str, phrase: str, kind: str) -> str:
-    """Mark a phrase wherever it stands unmarked.
+    """Mark a phrase wherever it stands unmarked, and not as a part of a longer word.
 
-    >>> add_mark("[Rome](LOC) is not Romeo", "Rome", "PER")
-    '[Rome](LOC) is not [Rome](PER)o'
+    >>> add_mark("[Ann](LOC), Anna and Ann's cat", "Ann", "PER")
+    "[Ann](LOC), Anna and [Ann](PER)'s cat"
+    >>> add_mark("東京に行く", "東京", "LOC")
+    '[東京](LOC)に行く'
     """
     if not re.fullmatch(_TYPE, kind):
         raise TokvizError("A type is one word that starts with a letter. Try PER or LOC.")
     if not phrase.strip() or re.search(r"[\[\]]", phrase):
         raise TokvizError("Give the words to mark, without square brackets.")
     either = re.compile(f"{_MARKED.pattern}|{re.escape(phrase)}")
-    changed = either.sub(lambda match: match[0] if match[1] else f"[{phrase}]({kind})", marked)
+
+    def mark(match: re.Match[str]) -> str:
+        if match[1] or any(inside_word(marked, edge) for edge in match.span()):
+            return match[0]
+        return f"[{phrase}]({kind})"
+
+    changed = either.sub(mark, marked)
     if changed == marked:
-        raise TokvizError(f"“{excerpt(phrase)}” is not in the unmarked text. Check its spelling.")
+        raise TokvizError(
+            f"“{excerpt(phrase)}” is not in the unmarked text as whole words. Check its spelling, "
+            "or type the brackets yourself to mark a part of a word."
+        )
     return changed
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from tokviz.base.errors import TokvizError
 from tokviz.features.templates.outlines import Row, require_values
@@ -65,7 +66,10 @@ def _cells(table: Table, template: Template) -> Sequence[Row]:
 def slot_columns(table: Table, template: Template, without: str | None = None) -> dict[str, str]:
     """Each slot's column: the one of the same name, or, with no header, those left in order."""
     names = template.names
-    free = [column for column in table.columns if column != without]
+    columns = table.columns
+    if template.has_logic and table.typed:  # an object is one value, not a column for each key
+        columns = tuple(dict.fromkeys(chain(*table.values)))
+    free = [column for column in columns if column != without]
     if not names:
         return {}
     if table.header:

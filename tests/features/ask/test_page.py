@@ -1,0 +1,57 @@
+"""Ask a model, under AppTest and in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from scripts.drive import settle
+from tests.measuring import command
+from tests.pages import errors, headlines, open_page
+from tests.support import GPT2
+from tokviz.features.ask.examples import EXAMPLES
+
+
+@pytest.mark.parametrize("title", EXAMPLES)
+def test_each_example_is_answered_and_its_command_agrees(title, cli):
+    app = open_page("ask", **EXAMPLES[title])
+    assert not errors(app)
+    assert headlines(app)[0] in " ".join(cli(*command(app)).out.split())
+
+
+def test_the_glitch_example_really_fails_and_cutting_it_helps(cli):
+    [example] = (one for title, one in EXAMPLES.items() if "glitch" in title)
+    whole, cut = cli(*command(open_page("ask", **example)), "--json").json["answers"]
+    assert "quickShip" not in whole["text"] and cut["text"].startswith("quickShip")
+
+
+def test_an_old_link_to_a_variant_leads_here():
+    app = open_page("position", tab="variant", text="Salt and", variant="Salt and ", m=GPT2)
+    assert headlines(app)[0].startswith("The answers part at once")
+
+
+@pytest.mark.browser
+def test_a_visitor_picks_a_token_cuts_a_word_and_reloads(visit):
+    page = visit("ask", text="My understanding is", m=GPT2, length=5, v=2)
+    page.locator(".answer .t").first.click()
+    choices = page.locator(".ask .top button")
+    expect(choices).to_have_count(10)
+    other = choices.nth(2).locator("b").inner_text()
+    choices.nth(2).click()
+    expect(page.locator(".answer .picked")).to_have_text(other)
+
+    settle(page).get_by_role("button", name="Cut between ·under and s").focus()
+    page.keyboard.press("Enter")
+    cut = page.locator(".sides section").nth(1).locator(".prompt")
+    expect(cut.locator("i", has_text="standing")).to_have_text("standing")
+    expect(page.get_by_text("How much changed?")).to_be_visible()
+    settle(page).reload()
+    expect(cut.locator("i", has_text="standing")).to_have_text("standing")
+
+
+@pytest.mark.browser
+def test_an_answer_streams_and_can_be_stopped(visit):
+    page = visit("ask", text="Once", m=GPT2, length=200, v=2)
+    page.get_by_role("textbox", name="Prompt").fill("Once upon a time, in a land")
+    expect(page.locator(".end", has_text="…")).to_be_visible()
+    page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("Stopped before the end.")).to_be_visible()
+    assert 0 < settle(page).locator(".answer .t").count() < 200
