@@ -1,119 +1,123 @@
-"""A room of thirty typing in Compare on a shared server, alone and then beside heavy work.
+"""A shared server under a class of thirty, with clients that have no browser.
 
-Three more visitors run attention, a glitch scan with verification, and fine-tuning, each starting
-a new job as soon as the last is drawn. The browsers run on this machine too, and take their share.
+In turn: the first model page of a new server; short jobs, and then a room that types in Compare,
+each alone and beside fine-tuning and a format search; and a class that all ask something different.
 """
 
 import argparse
-import statistics
-import sys
+import itertools
+import random
+import threading
 import time
-from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from statistics import median, quantiles
 
 import psutil
-from playwright.sync_api import Browser, Page
+from websockets.exceptions import ConnectionClosed
 
-from benchmarks.keys import STOPWATCH
-from scripts.drive import browsing, serving, settle, visit
+from benchmarks.client import Client
+from scripts.drive import serving
 
-_TYPIST = Path(__file__).with_name("typist.js").read_text(encoding="utf-8")
-_FAILURES = "[data-testid=stException], [data-testid=stAlertContentError]"
-_SENTENCE = "Doctors say COVID-19, TurboIN and the iPhone are unrelated to $AAPL. "
-
-
-def _new_text(page: Page, turn: int) -> None:
-    page.get_by_role("textbox").first.fill(f"{_SENTENCE * 5}Take {turn}.")
+_SENTENCE = "Doctors say COVID-19, TurboIN and the iPhone are unrelated to $AAPL."
+_READING = 25  # seconds that the first visitor spends on the first page
+_fresh = itertools.count(20)  # so that no result is a kept one
 
 
-def _new_suspects(page: Page, turn: int) -> None:
-    page.get_by_role("spinbutton").first.fill(str(5 + turn % 15))
-    page.keyboard.press("Enter")
+def attention(address: str) -> float:
+    """Seconds for the Attention page, on a new text."""
+    return Client(address, "attention").open(text=f"{_SENTENCE} Take {next(_fresh)}.")
 
 
-def _new_term(page: Page, turn: int) -> None:
-    page.get_by_role("textbox").first.fill(f"COVID-{20 + turn}")
+def glitch_scan(address: str) -> float:
+    """Seconds for a scan of gpt2, with a new reference set."""
+    ids = sorted(random.Random(next(_fresh)).sample(range(177, 188), 6))
+    return Client(address, "glitch").open(tab="text", reference=",".join(map(str, ids)))
 
 
-_HEAVY: dict[str, Callable[[Page, int], None]] = {
-    "attention": _new_text,
-    "glitch?tab=verify": _new_suspects,
-    "finetuning": _new_term,
-}
+def first_token(address: str, length: int = 1) -> float:
+    """Seconds until the first token of an answer to a new question is sent."""
+    question = f"Name a thing that costs {next(_fresh)} dollars."
+    return Client(address, "ask").open(b"data-place=", text=question, chat=1, length=length)
 
 
-def seat(browser: Browser, address: str, number: int) -> Page:
-    """A visitor with a text of their own, and a stopwatch."""
-    page = visit(browser.new_page(), address, text=f"Visitor {number} writes this:")
-    parts = [page.locator(part).first.element_handle() for part in ("textarea", ".flow")]
-    page.evaluate(STOPWATCH, parts)
-    return page
-
-
-def keep_busy(heavy: dict[str, Page], seconds: float) -> Counter[str]:
-    """Give each heavy visitor new work whenever they have none. Counts the jobs finished."""
-    started: Counter[str] = Counter()
-    since = dict.fromkeys(heavy, 0.0)
-    end = time.monotonic() + seconds
+def typist(address: str, seat: int, seconds: float) -> list[float]:
+    """Type a word about every 15 s, with a page run after each. Gives each key's wait."""
+    client, text, pick = Client(address), f"Visitor {seat} writes", random.Random(seat)
+    time.sleep(pick.random() * 15)
+    client.open(text=text)
+    waits, end = [], time.monotonic() + seconds
     while time.monotonic() < end:
-        for route, page in heavy.items():
-            idle = page.locator("[data-test-script-state=notRunning]").count()
-            if not idle or time.monotonic() - since[route] < 3:
-                continue
-            if (button := page.locator("[class*=st-key-job-] button")).count():
-                button.first.dispatch_event("click")
-            else:
-                started[route] += 1
-                _HEAVY[route](page, started[route])
-            since[route] = time.monotonic()
-        time.sleep(1)
-    return started - Counter(list(heavy))
+        for key in " word":
+            text += key
+            waits.append(client.key(text))
+            time.sleep(0.2)
+        client.open(text=text)
+        assert text.encode() in client.seen, "a visitor was sent another's text"
+        time.sleep(7.5 + 15 * pick.random())
+    return waits
 
 
-def latencies(typists: list[Page]) -> list[float]:
-    """Every key's time to paint since the last call, in ms."""
-    return [ms for page in typists for ms in page.evaluate("latencies.splice(0)")]
+@contextmanager
+def long_work(address: str) -> Iterator[None]:
+    """One visitor fine-tunes and another searches formats, again and again."""
 
+    def repeat(client: Client) -> None:
+        with suppress(ConnectionClosed):
+            while True:
+                seed = next(_fresh)
+                client.open(seed=seed)
+                client.open(press=True, seed=seed)
 
-def report(phase: str, times: list[float]) -> float:
-    """Print a phase, and return its 95th percentile."""
-    p95 = statistics.quantiles(times, n=20)[-1]
-    print(
-        f"{phase}: {len(times)} keys, median {statistics.median(times):.0f} ms, "
-        f"95th percentile {p95:.0f} ms, machine {psutil.cpu_percent():.0f}% busy"
-    )
-    return p95
+    clients = [Client(address, route) for route in ("finetuning", "template_search")]
+    threads = [threading.Thread(target=repeat, args=(one,), daemon=True) for one in clients]
+    for thread in threads:
+        thread.start()
+    time.sleep(15)
+    yield
+    assert all(thread.is_alive() for thread in threads), "long work failed"
+    for client in clients:
+        client.socket.close()
 
 
 def main() -> None:
-    """Print both phases and their ratio. Fails on any error, stale view or crossed result."""
+    """Print each figure beside its baseline."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="a quick trial")
-    parser.add_argument("--thinking", type=int, default=15, help="seconds between words")
-    args = parser.parse_args()
-    seats, seconds = (4, 30) if args.small else (30, 120)
-    with serving("--shared") as address, browsing() as browser:
-        typists = [seat(browser, address, number) for number in range(seats)]
-        heavy = {route: visit(browser.new_page(), address, route) for route in _HEAVY}
-        for number, page in enumerate(typists):
-            page.evaluate(f"given => void ({_TYPIST}\n)(given)", [number, args.thinking * 1000])
-        psutil.cpu_percent()
-        time.sleep(seconds / 2)
-        alone = report("typing alone", latencies(typists))
-        finished = keep_busy(heavy, seconds)
-        beside = report("beside heavy work", latencies(typists))
-        print(f"ratio {beside / alone:.2f}×; jobs finished: {dict(finished)}")
+    seats, seconds = (4, 10) if parser.parse_args().small else (30, 40)
+    short: list[Callable[[str], float]] = [attention, glitch_scan, first_token]
+    with (
+        serving("--shared", env={"TOKVIZ_WARM": "1"}) as address,
+        ThreadPoolExecutor(seats) as pool,
+    ):
+
+        def measure() -> list[float]:
+            jobs = [median(job(address) for _ in range(5)) for job in short]
+            typed = pool.map(lambda seat: typist(address, seat, seconds), range(seats))
+            return [*jobs, quantiles(itertools.chain(*typed), n=20)[-1]]
+
+        Client(address).open()
+        time.sleep(_READING)
+        first, following = attention(address), attention(address)
+        print(f"first model page {first:.2f} s, next {following:.2f} s: {first / following:.2f}×")
+        for job in short:
+            job(address)
+        alone = measure()
+        with long_work(address):
+            beside = measure()
+        titles = [*(job.__name__ for job in short), "a key, 95th percentile"]
+        for title, quiet, busy in zip(titles, alone, beside, strict=True):
+            print(f"{title}: {quiet:.3f} s alone, {busy:.3f} s beside: {busy / quiet:.1f}×")
+        time.sleep(6)
+        start = time.perf_counter()
+        waits = list(pool.map(lambda _: first_token(address, 40), range(seats)))
+        print(
+            f"{seats} different questions at once: first token after {median(waits):.1f} s "
+            f"(median), {max(waits):.1f} s at most; all done in {time.perf_counter() - start:.0f} s"
+        )
         for process in psutil.Process().children(recursive=True):
-            for role in ("app", "tokviz.ui.runner.worker"):
-                if role in process.cmdline():
-                    print(f"{role}: {process.memory_info().rss / 2**20:,.0f} MiB")
-        for page in typists:
-            page.evaluate("window.resting = true")
-        wrong = sum(not settle(page).evaluate("read() === area.value") for page in typists)
-        errors = sum(page.locator(_FAILURES).count() for page in (*typists, *heavy.values()))
-    print(f"views that are not their visitor's text: {wrong}; errors: {errors}")
-    sys.exit(bool(wrong or errors))
+            print(f"{process.cmdline()[2]}: {process.memory_info().rss / 2**20:,.0f} MiB")
 
 
 if __name__ == "__main__":

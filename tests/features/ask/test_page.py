@@ -10,16 +10,28 @@ from tests.support import GPT2
 from tokviz.features.ask.examples import EXAMPLES
 
 
+@pytest.fixture
+def by_command(cli, tmp_path, monkeypatch):
+    """An example's page, and what the command that it shows prints."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(example, *flags):
+        (tmp_path / "text.txt").write_text(example["text"])
+        app = open_page("ask", **example)
+        return app, cli(*command(app), *flags)
+
+    return run
+
+
 @pytest.mark.parametrize("title", EXAMPLES)
-def test_each_example_is_answered_and_its_command_agrees(title, cli):
-    app = open_page("ask", **EXAMPLES[title])
-    assert not errors(app)
-    assert headlines(app)[0] in " ".join(cli(*command(app)).out.split())
+def test_each_example_is_answered_and_its_command_agrees(title, by_command):
+    app, done = by_command(EXAMPLES[title])
+    assert not errors(app) and headlines(app)[0] in " ".join(done.out.split())
 
 
-def test_the_glitch_example_really_fails_and_cutting_it_helps(cli):
+def test_the_glitch_example_really_fails_and_cutting_it_helps(by_command):
     [example] = (one for title, one in EXAMPLES.items() if "glitch" in title)
-    whole, cut = cli(*command(open_page("ask", **example)), "--json").json["answers"]
+    whole, cut = by_command(example, "--json")[1].json["answers"]
     assert "quickShip" not in whole["text"] and cut["text"].startswith("quickShip")
 
 

@@ -1,0 +1,72 @@
+"""Many prompt files, many slots, and 10,000 conversations beside `apply_chat_template`."""
+
+import json
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from benchmarks.corpus import measure
+from benchmarks.template_check import best_time, values
+from scripts.drive import TOKVIZ
+from tokviz.base.catalog import CHAT_MODEL
+from tokviz.base.paths import asset_text
+from tokviz.cli.main import main as tokviz
+
+
+def many_files(folder: Path) -> None:
+    """Copies of the shipped support request, each a little different, from a cold start."""
+    request = asset_text("samples/support.yaml")
+    for number in range(50):
+        (folder / f"{number}.yaml").write_text(request.replace(" the ", f" the {number} ", 1))
+    check = [*TOKVIZ, "template", "check", "-t", CHAT_MODEL]
+    one, fifty = (
+        best_time(partial(subprocess.run, [*check, path], capture_output=True), 3)
+        for path in (folder / "0.yaml", folder)
+    )
+    print(f"one file {one:.2f} s, fifty {fifty:.2f} s: {fifty / one:.1f}× (target 2)")
+
+
+def many_slots(path: Path) -> None:
+    """Linear growth gives 10."""
+    times = []
+    for slots in (100, 1_000):
+        path.write_text("\n".join(f"Field {n}: {{slot{n}}}" for n in range(slots)))
+        times.append(best_time(partial(tokviz, ["template", "check", str(path)]), 3))
+    print(f"1,000 slots take {times[1] / times[0]:.1f}× the time of 100")
+
+
+def conversations(path: Path) -> None:
+    """Timed in this process, with both tokenizers loaded. Memory is that of a fresh one."""
+    from transformers import AutoTokenizer
+
+    texts, roles = values(40_000), ("user", "assistant") * 2
+    chats = [
+        [{"role": role, "content": texts[4 * row + turn]} for turn, role in enumerate(roles)]
+        for row in range(10_000)
+    ]
+    lines = "".join(json.dumps({"messages": chat}) + "\n" for chat in chats)
+    path.write_text(lines)
+    apply = partial(AutoTokenizer.from_pretrained(CHAT_MODEL).apply_chat_template, chats)
+    words = ["corpus", str(path), "-t", CHAT_MODEL]
+    bare = best_time(apply, 3)
+    for flags, target in ((["--lengths-only"], 1), ([], 3)):
+        ours = best_time(partial(tokviz, words + flags), 3)
+        print(f"{flags}: {ours / bare:.2f}× apply_chat_template's {bare:.1f} s (target {target})")
+    small = measure(*TOKVIZ[1:], *words, "--json")
+    assert small.tokens == sum(map(len, apply()["input_ids"]))
+    path.write_text(lines * 10)
+    large = measure(*TOKVIZ[1:], *words, "--json")
+    print(f"peak memory on ten times as many: {large.peak_mib / small.peak_mib:.2f}×")
+
+
+def main() -> None:
+    """Print each ratio."""
+    with tempfile.TemporaryDirectory() as folder:
+        many_files(Path(folder))
+        many_slots(Path(folder, "slots.txt"))
+        conversations(Path(folder, "chats.jsonl"))
+
+
+if __name__ == "__main__":
+    main()
