@@ -43,6 +43,7 @@ def test_a_deep_link_as_the_first_request_to_streamlit_run_gets_the_whole_app(br
         expect(page.get_by_role("heading", level=1)).to_have_text("Unicode")
         expect(page.get_by_role("textbox", name="Text", exact=True)).to_have_value("first")
         sidebar = page.get_by_test_id("stSidebarNav")
+        sidebar.get_by_text("For engineers").click()
         for about in ROUTES.values():
             expect(sidebar).to_contain_text(about.group)
             expect(sidebar).to_contain_text(about.title)
@@ -122,9 +123,7 @@ def test_two_replicas_behind_nginx_under_a_prefix(browser, tmp_path):
                 page.get_by_role("textbox", name="Text", exact=True).fill("typed")
             assert preview.value.ok
             upload_text(drive.settle(page), f"at {replica}")
-            with page.expect_download() as download:
-                page.get_by_role("button", name="JSON").first.click()
-            assert f"at {replica}" in Path(download.value.path()).read_text()
+            assert f"at {replica}" in drive.download(page, "tokens.json").read_text()
             page.get_by_role("link", name="Look for hidden characters").click()
             page.wait_for_url(f"{front}/unicode*")
 

@@ -31,7 +31,7 @@ def test_five_demonstrations_five_slides_and_a_vote(browser, tmp_path):
                 assert slide.width >= 1600 and len(slide.convert("L").getcolors()) > 10
         expect(page.get_by_text("Thai").first).to_be_visible()
 
-        saved = drive.download(page, "class.csv").read_text("utf-8-sig")
+        saved = drive.download(page, "class-answers.csv").read_text("utf-8-sig")
         [row] = csv.DictReader(saved.splitlines())
         assert {"'=Ann", "holds"} <= set(row.values())
         student.close()

@@ -17,7 +17,8 @@ from tokviz.ui.own_tokenizers import keep_tokenizer
 
 for number in range(1, 20):
     with say.errors():
-        keep_tokenizer((ASSETS / "tokenizers/bpe.json").read_bytes(), f"{number}.json")
+        data = (ASSETS / "tokenizers/bpe.json").read_bytes() + b" " * number
+        keep_tokenizer(data, f"{number}.json")
 """
 
 

@@ -60,7 +60,7 @@ def test_a_page_draws_every_block():
     app = pages.checked(AppTest.from_string(script + "report.draw(everything())").run(timeout=60))
     assert pages.headlines(app)[-1] == "Inner"
     assert len(app.get("plotly_chart")) == 2 and len(app.dataframe) == 1
-    assert pages.pictures(app) == [{"html": "<b></b>", "data": MARKUP}]
+    assert pages.pictures(app) == [{"name": "own", "html": "<b></b>", "data": MARKUP}]
 
 
 @pytest.mark.browser

@@ -109,6 +109,8 @@ def from_stored(stored: Any) -> Attempt | None:
         figures = [
             Bar(str(f["label"]), _estimate(f), bool(f["control"])) for f in stored["figures"]
         ]
+        if not re.fullmatch(r"\.\d[f%]", stored["style"]):  # before any number is written in it
+            return None
         bars = Bars(str(stored["unit"]), figures, stored["style"])
         attempt = Attempt(
             lesson=str(stored["lesson"]),
@@ -134,7 +136,6 @@ def from_stored(stored: Any) -> Attempt | None:
             attempt.experiment in EXPERIMENTS
             and attempt.prediction in PREDICTIONS
             and all(check.verdict in get_args(Verdict) for check in attempt.checks)
-            and re.fullmatch(r"\.\d[f%]", bars.style)
             and 0 <= attempt.time < 2**35
         )
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):

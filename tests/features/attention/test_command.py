@@ -13,6 +13,7 @@ def test_attention_json(cli):
     assert set(found) == MODEL | {
         *("part", "layer", "head", "ids", "word_ids", "words", "matrix"),
         *("sink_share", "heads", "not_ranked", "shipped_words", "layers"),
+        *("previous_token_heads", "induction_heads", "learned_sink_share"),
     }
     assert (found["layer"], found["head"]) == (2, 5)
     assert found["words"][:4] == ["<|endoftext|>", "Doctors", "say", "COVID-19"]

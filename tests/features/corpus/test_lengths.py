@@ -18,8 +18,8 @@ def test_percentiles_and_truncation(plain, maximum):
     for percent in PERCENTILES:
         assert lengths.percentile(percent) == np.percentile(plain, percent, method="inverted_cdf")
     assert lengths.share_cut(maximum) == sum(n > maximum for n in plain) / len(plain)
-    assert lengths.share_cut(lengths.suggested) <= 0.01
-    assert lengths.suggested == 8 or lengths.share_cut(lengths.suggested - 8) > 0.01
+    assert lengths.share_cut(lengths.suggested()) <= 0.01
+    assert lengths.suggested() == 8 or lengths.share_cut(lengths.suggested() - 8) > 0.01
 
 
 @given(LISTS.filter(any), st.integers(1, 50), st.integers(1, 9), st.integers(1, 9))

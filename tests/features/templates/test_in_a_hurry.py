@@ -92,9 +92,7 @@ def test_links_lead_on_with_this_prompt(hurry):
 
 def test_a_term_arrives_from_its_report(hurry):
     page = hurry("term", term="COVID-19", t=GPT2, m=DISTILGPT2)
-    link = page.locator("a", has_text="Open in Template check")
-    page.locator("details", has=link).locator("summary").first.click()
-    link.click()
+    page.get_by_text("Open in Template check").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Template check")
     assert "COVID-19" in saved(settle(page), "values.jsonl")
 
@@ -104,15 +102,14 @@ def test_uploads_never_leave_a_result_for_the_sample_values(hurry):
     upload(page, "mine.txt", SOUND, "Example or file")
     expect(page.get_by_text("Stand-ins fill 'text'")).to_be_visible()
     expect(box(page, "Values for text, one per line")).not_to_have_value("Great value", timeout=1)
-    upload(page, "first.csv", "id,body\n1,a\n2,b\n", "Upload values")
+    page.get_by_text("Values from a file").click()
+    upload(settle(page), "first.csv", "id,body\n1,a\n2,b\n")
     expect(page.get_by_text("no column for the slot 'text'")).to_be_visible()
     expect(page.locator(".tokviz-headline")).to_have_count(0)
     page.get_by_role("combobox", name="Text column").click()
     page.get_by_role("option", name="body").click()
     expect(headline(page)).to_contain_text("2 prompts")
-    upload(
-        page, "second.csv", "text,stars\nso\u00a0good,5\nbad,1\nfine,3\npoor,2\n", "Upload values"
-    )
+    upload(page, "second.csv", "text,stars\nso\u00a0good,5\nbad,1\nfine,3\npoor,2\n")
     expect(page.get_by_text("no column")).to_have_count(0)
     button(page, "Fix all").click()
     expect(page.get_by_text("4 rows of the uploaded file, with 1 fix")).to_be_visible()

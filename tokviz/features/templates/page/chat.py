@@ -1,7 +1,9 @@
 """The Chat section: edit messages, and see what a chat template makes of them."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -17,6 +19,8 @@ from tokviz.tokens.chat.conversation import text_of, write_conversation
 from tokviz.tokens.chat.rendering import own_chat_template
 from tokviz.ui import frame, report, say, state
 from tokviz.ui.editor import text_box
+
+Messages = list[dict[str, Any]]
 
 _ROLES = ("system", "user", "assistant", "tool")
 _MOST_EDITED = 12
@@ -81,22 +85,47 @@ def _has_messages(data: Any) -> bool:
     return isinstance(data, list) or (isinstance(data, dict) and "messages" in data)
 
 
+def _parted(template: Template) -> tuple[Messages, dict[str, Any]]:
+    """A request's messages, and its other fields."""
+    fields = dict(template.data) if isinstance(template.data, dict) else {"messages": template.data}
+    return fields.pop("messages"), fields
+
+
+def _edit(drawn: Template, change: Callable[[Messages], Messages]) -> None:
+    """Change the messages as they are now: something may have been typed since they were drawn."""
+    with say.errors():
+        newest = replace(drawn, text=state.get("template", drawn.text))
+        if newest.form == "json" and _has_messages(newest.data):
+            messages, fields = _parted(newest)
+            state.put("template", write_conversation(change(messages), **fields))
+
+
+def _with_next_turn(messages: Messages) -> Messages:
+    role = "assistant" if messages[-1]["role"] == "user" else "user"
+    return [*messages, {"role": role, "content": ""}]
+
+
+def _with_system(messages: Messages) -> Messages:
+    return [{"role": "system", "content": "Answer briefly."}, *messages]
+
+
+def _without(index: int, messages: Messages) -> Messages:
+    return messages[:index] + messages[index + 1 :]
+
+
 def _messages(template: Template) -> None:
     """An editor for each message. Every change is written back to the template."""
-    fields = dict(template.data) if isinstance(template.data, dict) else {"messages": template.data}
-    messages = fields.pop("messages")
-
-    def save(new: list[dict[str, Any]]) -> None:
-        state.put("template", write_conversation(new, **fields))
+    messages, fields = _parted(template)
 
     def bound(index: int, field: str) -> dict[str, Any]:
         key = state.key(f"message-{index}-{field}")
         st.session_state[key] = messages[index][field]
 
-        def changed() -> None:
-            edited = messages[index] | {field: st.session_state[key]}
-            save([*messages[:index], edited, *messages[index + 1 :]])
+        def edited(newest: Messages) -> Messages:
+            typed = {field: st.session_state[key]}
+            return [one | typed if at == index else one for at, one in enumerate(newest)]
 
+        changed = partial(_edit, template, edited)
         return {"key": key, "on_change": changed, "label_visibility": "collapsed"}
 
     for index, message in enumerate(messages[:_MOST_EDITED]):
@@ -105,19 +134,15 @@ def _messages(template: Template) -> None:
                 roles = list(dict.fromkeys([*_ROLES, message["role"]]))
                 st.selectbox(f"Role {index + 1}", roles, width=150, **bound(index, "role"))
                 if len(messages) > 1:
-                    rest = messages[:index] + messages[index + 1 :]
+                    remove = partial(_edit, template, partial(_without, index))
                     key = state.key(f"remove-{index}")
-                    st.button("Remove", key, on_click=save, args=(rest,), type="tertiary")
+                    st.button("Remove", key, on_click=remove, type="tertiary")
             if isinstance(message.get("content"), str):
                 st.text_area(f"Message {index + 1}", height=68, **bound(index, "content"))
     with frame.buttons():
-        role = "assistant" if messages[-1]["role"] == "user" else "user"
-        st.button(
-            "Add a message", on_click=save, args=([*messages, {"role": role, "content": ""}],)
-        )
+        st.button("Add a message", on_click=_edit, args=(template, _with_next_turn))
         if messages[0]["role"] != "system" and "system" not in fields:
-            system = {"role": "system", "content": "Answer briefly."}
-            st.button("Add a system message", on_click=save, args=([system, *messages],))
+            st.button("Add a system message", on_click=_edit, args=(template, _with_system))
     if len(messages) > _MOST_EDITED:
         st.caption(f"Edit the messages after the first {_MOST_EDITED} in the Template box above.")
     st.caption('For tools, write the template as `{"messages": […], "tools": […]}`.')
