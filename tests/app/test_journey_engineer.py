@@ -31,7 +31,7 @@ def test_from_a_pasted_request_to_a_check_in_ci(visit, cli, tiktoken_files, tmp_
     page = visit()
     page.get_by_test_id("stSidebarNav").get_by_text("Template check").click()
     page.set_viewport_size({"width": 1280, "height": 900})
-    for shown in ("A call to gpt-4o costs", "costliest part", "U+200B", "Move what holds 'today'"):
+    for shown in ("A call to gpt-4o costs", "costliest part", "U+200B", "Little can be cached"):
         expect(page.get_by_text(shown).first).to_be_in_viewport()  # the example, with no scrolling
 
     page.get_by_role("textbox", name="Template", exact=True).fill(json.dumps(REQUEST, indent=2))

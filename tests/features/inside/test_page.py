@@ -84,10 +84,10 @@ def test_step_through_a_word_then_train_on_a_file_and_compare(visit, tmp_path):
     (tmp_path / "mine.txt").write_text(sample_text().replace(" the ", " zork "), encoding="utf-16")
     page.locator("input[type=file]").set_input_files(tmp_path / "mine.txt")
     page.get_by_role("button", name="Use on Compare").first.wait_for()
-    saved = download(settle(page), "bpe.json").read_text(encoding="utf-8")
+    saved = download(settle(page), "bpe-600").read_text(encoding="utf-8")
     assert Tokenizer.from_str(saved).encode(" zork").tokens == ["Ġzork"]
     assert len(json.loads(saved)["model"]["vocab"]) == 600
     page.get_by_role("button", name="Use on Compare").first.click()
-    expect(page.locator(".tokviz .legend")).to_contain_text("my-bpe-600")
+    expect(page.locator(".tokviz .legend")).to_contain_text("bpe-600")
     assert "private" not in settle(page).url
-    expect(visit("compare").get_by_text("my-bpe-600")).to_have_count(0)
+    expect(visit("compare").get_by_text("bpe-600")).to_have_count(0)

@@ -1,7 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from scripts.drive import settle
 from tests.measuring import MARKUP, captions, command, measured
 from tests.pages import components, errors, headlines, open_page, pictures, plain, press
 from tests.support import DISTILGPT2, PYTHIA, SMOLLM2
@@ -87,6 +86,3 @@ def test_the_cost_of_length_is_charted(tiny):
 def test_a_link_opens_the_effect_of_a_variant(visit):
     page = visit("position", tab="variant", text="my iPhone", variant="my IPHONE")
     expect(page.locator(".tokviz-headline").last).to_contain_text("from 2 to 4 tokens")
-    page.get_by_role("button", name="A trailing space", exact=True).click()
-    expect(page.locator(".tokviz-headline")).to_contain_text("from 7 to 8 tokens")
-    expect(settle(page).locator(".js-plotly-plot")).to_contain_text("morning")

@@ -53,7 +53,7 @@ def test_add_and_remove_keep_the_message_that_was_just_typed(hurry):
     box(page, "Message 2").fill("second")
     button(page, "Add a message").click()
     box(page, "Message 3").fill("third")
-    button(page, "Remove").click()
+    page.get_by_role("button", name="Remove", exact=True).first.click()
     expect(box(page, "Message 3")).to_have_count(0)
     assert [m["content"] for m in json.loads(saved(page, "messages.json"))] == ["second", "third"]
     box(page).fill(chat.replace("old", "typed above"))

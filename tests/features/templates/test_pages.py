@@ -158,7 +158,7 @@ def test_a_pasted_template_is_fixed_with_one_click(visit):
     page.evaluate("navigator.clipboard.writeText('Q:\\u200b {question}\\r\\nA: ')")
     box.press("Control+a")
     box.press("Control+v")
-    page.get_by_text("Windows line ending").first.wait_for()
+    page.get_by_text("Use plain line feeds").first.wait_for()
     settle(page).get_by_role("button", name="Fix all").click()
     page.get_by_text("No problem in 3 prompts.").wait_for()
     settle(page)

@@ -98,6 +98,7 @@ class Line {
       Object.assign(this, { signal: part.n, drawn: part.stamp, finished: part.finished, drawnPath: location.pathname });
       this.stamp = Math.max(this.stamp, part.edited);
       this.memory.keepEdits(part.edited);
+      if (this.sent && !part.stamp) this.send(); // the server forgets the stamp when it switches pages
     }
   }
 }
