@@ -14,9 +14,8 @@ from tokviz.base.paths import asset_text
 from tokviz.cli.main import main as tokviz
 
 
-def many_files(folder: Path) -> None:
-    """Copies of the shipped support request, each a little different, from a cold start."""
-    request = asset_text("samples/support.yaml")
+def many_files(folder: Path, title: str, request: str) -> None:
+    """Copies of a request, each a little different, from a cold start."""
     for number in range(50):
         (folder / f"{number}.yaml").write_text(request.replace(" the ", f" the {number} ", 1))
     check = [*TOKVIZ, "template", "check", "-t", CHAT_MODEL]
@@ -24,7 +23,7 @@ def many_files(folder: Path) -> None:
         best_time(partial(subprocess.run, [*check, path], capture_output=True), 3)
         for path in (folder / "0.yaml", folder)
     )
-    print(f"one file {one:.2f} s, fifty {fifty:.2f} s: {fifty / one:.1f}× (target 2)")
+    print(f"{title}: one file {one:.2f} s, fifty {fifty:.2f} s: {fifty / one:.1f}× (target 2)")
 
 
 def many_slots(path: Path) -> None:
@@ -63,7 +62,8 @@ def conversations(path: Path) -> None:
 def main() -> None:
     """Print each ratio."""
     with tempfile.TemporaryDirectory() as folder:
-        many_files(Path(folder))
+        many_files(Path(folder), "the support request", asset_text("samples/support.yaml"))
+        many_files(Path(folder), "one line", '- {role: user, content: "Rate the review: {text}"}')
         many_slots(Path(folder, "slots.txt"))
         conversations(Path(folder, "chats.jsonl"))
 

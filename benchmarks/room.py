@@ -117,7 +117,8 @@ def main() -> None:
             f"(median), {max(waits):.1f} s at most; all done in {time.perf_counter() - start:.0f} s"
         )
         for process in psutil.Process().children(recursive=True):
-            print(f"{process.cmdline()[2]}: {process.memory_info().rss / 2**20:,.0f} MiB")
+            for role in {"app", "tokviz.ui.runner.worker"}.intersection(process.cmdline()):
+                print(f"{role}: {process.memory_info().rss / 2**20:,.0f} MiB")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from importlib import import_module
 
 from tokviz.base import catalog
 from tokviz.base.errors import TokvizError
+from tokviz.tokens.loading import load_tokenizer
 from tokviz.ui.runner.scheduler import SCHEDULER
 from tokviz.ui.runner.work import Work
 
@@ -26,14 +27,20 @@ def start() -> None:
 def warm_worker() -> None:
     """Import torch, and run the default model once if it is on disk. Nothing is downloaded."""
     from tokviz.models.batches import predict
-    from tokviz.models.info import cached_kind, describe
     from tokviz.models.loading import load_model
     from tokviz.models.rows import row_after
 
     with contextlib.suppress(TokvizError):
-        if cached_kind(catalog.DEFAULT_MODEL) and not describe(catalog.DEFAULT_MODEL).to_download:
+        if _on_disk():
             model = load_model(catalog.DEFAULT_MODEL)
             list(predict(model, [row_after(model, [0, 1])]))
+
+
+def _on_disk() -> bool:
+    from tokviz.models.info import cached_kind, describe
+
+    model = catalog.DEFAULT_MODEL
+    return bool(cached_kind(model)) and not describe(model).to_download
 
 
 def _warm() -> None:
@@ -42,6 +49,8 @@ def _warm() -> None:
     with contextlib.suppress(TokvizError):
         while not wait([SCHEDULER.ask(work, "warming").outcome], 0.5).done:
             pass
+        if _on_disk():
+            load_tokenizer(catalog.DEFAULT_MODEL)
     for library in ("pandas", "pyarrow"):  # what Streamlit draws a table with
         import_module(library)
     from tokviz.render.charts import figure
