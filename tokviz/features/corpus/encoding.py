@@ -34,7 +34,7 @@ def encode(texts: Sequence[str], tok: Tokenizer) -> Encoded:
     """The ids of each text, with nothing added."""
     encoding = getattr(tok, "encoding", None)
     joinable = _BETWEEN in getattr(encoding, "special_tokens_set", ())
-    if joinable and (at_once := _in_one_call(texts, encoding, tok.name)):
+    if texts and joinable and (at_once := _in_one_call(texts, encoding, tok.name)):
         return at_once
     return Encoded.of(tok.encode_batch(texts))
 
@@ -49,8 +49,7 @@ def _in_one_call(texts: Sequence[str], encoding: Any, name: str) -> Encoded | No
             ids = encoding.encode_to_numpy(_BETWEEN.join(texts), allowed_special="all")
     except ValueError:
         return None  # the plain way explains it
-    is_between = ids == encoding.encode_single_token(_BETWEEN)
-    ends = np.append(np.flatnonzero(is_between), len(ids))
-    if len(ends) != len(texts):  # a text holds that token itself
-        return None
-    return Encoded(ids[~is_between], np.diff(ends, prepend=-1) - 1)
+    found = np.append(np.flatnonzero(ids == encoding.encode_single_token(_BETWEEN)), len(ids))
+    # A text may hold that token itself, and then keeps it.
+    ends = found[np.cumsum([text.count(_BETWEEN) + 1 for text in texts]) - 1]
+    return Encoded(np.delete(ids, ends[:-1]), np.diff(ends, prepend=-1) - 1)

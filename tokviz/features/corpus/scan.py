@@ -17,6 +17,8 @@ from tokviz.features.corpus.words import WordCounts
 from tokviz.files.tables import DataFile
 from tokviz.tokens.loading import load_tokenizer
 
+_AHEAD = 4  # chunks; enough to keep encoding while a slow chunk is audited
+
 
 def scan_corpus(
     files: Sequence[DataFile],
@@ -70,6 +72,6 @@ def _encode_ahead(
         waiting: list[Future[tuple[Chunk, list[EncodedChunk]]]] = []
         for chunk in chunks:
             waiting.append(pool.submit(encode, chunk))
-            if len(waiting) > 1:
+            if len(waiting) > _AHEAD:
                 yield waiting.pop(0).result()
         yield from (future.result() for future in waiting)
