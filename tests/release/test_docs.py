@@ -29,7 +29,7 @@ def flags(parser):
                 yield from flags(inner)
 
 
-@pytest.mark.parametrize("page", filter(python_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(python_in, PAGES)), ids=lambda page: page.name)
 def test_the_python_examples_run(page, tiktoken_files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": __name__}
