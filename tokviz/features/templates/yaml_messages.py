@@ -133,9 +133,12 @@ def _aligned(value: str, written: str, spans: list[Span]) -> list[Span]:
     sources: list[Span] = []
     at = 0
     for piece in re.findall(r"\S+(?: \S+){0,200}|\s", value):
-        if written.startswith(piece, at):
-            sources += spans[at : at + len(piece)]
-            at += len(piece)
+        start = at
+        while not piece.isspace() and written[start : start + 1].isspace():  # an indent
+            start += 1
+        if written.startswith(piece, start):
+            at = start + len(piece)
+            sources += spans[start:at]
             continue
         for character in piece:
             ahead = at
