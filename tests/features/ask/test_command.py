@@ -69,7 +69,7 @@ def test_chat_ids_are_those_of_apply_chat_template(answers):
 
 def test_other_kinds_of_model_fill_a_blank_or_write(answers):
     assert answers("Once upon a ___.", model=DISTILBERT)[0]["text"].strip() == "time"
-    assert "Paris" in answers("Copy this word: Paris", model=FLAN_T5)[0]["text"]
+    assert answers("Translate to German: Thank you.", model=FLAN_T5)[0]["text"] == "Danke!"
 
 
 @pytest.mark.quick
