@@ -8,6 +8,7 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, silent
+from tokviz.features.corpus.chat.encoding import Renderings
 from tokviz.features.corpus.chunks import Characters, Chunk, Corpus
 from tokviz.features.corpus.counts import CorpusCounts
 from tokviz.features.corpus.findings import UnicodeTally
@@ -63,15 +64,18 @@ def scan_corpus(
 def _encode_ahead(
     chunks: Iterable[Chunk], tallies: Sequence[Tally]
 ) -> Iterator[tuple[Chunk, list[EncodedChunk]]]:
-    """Each chunk with its ids. The libraries free the GIL, so they encode while Python counts."""
+    """Each chunk with its ids.
 
-    def encode(chunk: Chunk) -> tuple[Chunk, list[EncodedChunk]]:
-        return chunk, [tally.encode(chunk) for tally in tallies]
+    The libraries free the GIL, so they encode one chunk while another is rendered or counted.
+    """
+
+    def encode(chunk: Chunk, rendered: list[Renderings]) -> tuple[Chunk, list[EncodedChunk]]:
+        return chunk, [t.encode(chunk, own) for t, own in zip(tallies, rendered, strict=True)]
 
     with ThreadPoolExecutor(1) as pool:
         waiting: list[Future[tuple[Chunk, list[EncodedChunk]]]] = []
         for chunk in chunks:
-            waiting.append(pool.submit(encode, chunk))
+            waiting.append(pool.submit(encode, chunk, [tally.render(chunk) for tally in tallies]))
             if len(waiting) > _AHEAD:
                 yield waiting.pop(0).result()
         yield from (future.result() for future in waiting)

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from tokviz.features.corpus.chat.encoding import ChatEncoder, EncodedChat
+from tokviz.features.corpus.chat.encoding import ChatEncoder, EncodedChat, Renderings
 from tokviz.features.corpus.chat.tally import ChatTally
 from tokviz.features.corpus.chunks import Characters, Chunk
 from tokviz.features.corpus.counts import Example, TokenizerCounts, Totals
@@ -54,11 +54,15 @@ class Tally:
         counting = self._counting
         return ChatEncoder(self.tok, counting.chat_template, counting.special, counting.trained)
 
-    def encode(self, chunk: Chunk) -> EncodedChunk:
+    def render(self, chunk: Chunk) -> Renderings:
+        """What the chat template makes of any conversations."""
+        return self._chat_encoder.render(chunk) if any(chunk.chats) else {}
+
+    def encode(self, chunk: Chunk, renderings: Renderings) -> EncodedChunk:
         """The slow part, which changes no count, and so can run ahead in another thread."""
         if not any(chunk.chats):
             return encode(chunk.texts, self.tok), []
-        chats = self._chat_encoder.encode(chunk)
+        chats = self._chat_encoder.encode(chunk, renderings)
         return Encoded.of([chat.ids for chat in chats]), chats
 
     def add(self, chunk: Chunk, characters: Characters, made: EncodedChunk) -> None:

@@ -20,6 +20,7 @@ from typing import Any, NoReturn
 import jinja2
 from jinja2 import meta, nodes
 from jinja2.ext import Extension, loopcontrols
+from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 _CUT = "TOKVIZ_PROMPT_ENDS_HERE "
@@ -104,11 +105,13 @@ class Generation(Extension):
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """Jinja's sandbox, with a short cut for `message.role`, where most of its time goes."""
+    """Jinja's sandbox, with short cuts for `message.role` and `loop.first`, where its time goes."""
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if type(obj) is dict and not hasattr(dict, attribute):
             return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        if type(obj) is LoopContext and attribute in ("first", "last", "index", "index0"):
+            return getattr(obj, attribute)
         return super().getattr(obj, attribute)
 
 
@@ -141,7 +144,9 @@ FOR_PROMPTS = Sandbox(keep_trailing_newline=True, extensions=[loopcontrols], und
 @lru_cache(maxsize=16)
 def compiled(environment: Sandbox, source: str) -> jinja2.Template:
     """A template, compiled once."""
-    return environment.from_string(source)
+    template = environment.from_string(source)
+    template.globals = dict(template.globals)  # a ChainMap is slow to copy for every rendering
+    return template
 
 
 @lru_cache(maxsize=16)

@@ -23,6 +23,7 @@ Reply = dict[str, Any]
 _CHILD = Path(__file__).with_name("child.py")
 _PASSED_ON = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "HOME", "APPDATA", "SYSTEMROOT", "TZ")
 _BATCH_ITEMS, _BATCH_CHARACTERS = 250, 2_000_000  # well within the child's time and memory
+_ENCODER = json.JSONEncoder(default=str)
 
 _idle: dict[tuple[int, ...], "_Child"] = {}  # by its parent's process id, and its limits
 
@@ -63,7 +64,7 @@ def complaint(message: str) -> str:
 
 def _to_json(item: Mapping[str, Any]) -> str:
     try:
-        return json.dumps(item, default=str)
+        return _ENCODER.encode(item)
     except (TypeError, ValueError, RecursionError) as error:
         raise TokvizError(
             f"A value is not plain data ({first_line(error)}). Use texts, numbers, lists and dicts."

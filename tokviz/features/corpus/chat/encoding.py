@@ -20,6 +20,8 @@ from tokviz.tokens.chat.rendering import (
 from tokviz.tokens.locate import locate
 from tokviz.tokens.tokenizer import Tokenizer
 
+Renderings = dict[int, Rendering]  # by a row's index in its chunk
+
 
 class EncodedChat(NamedTuple):
     """One row's ids. `answers` count in tokens. `error` is the chat template's refusal."""
@@ -52,27 +54,33 @@ class ChatEncoder:
         self._finder = AnswerFinder(tok, source) if self.templated and trained else None
         self._bytes = _Bytes(self.reader)
 
-    def encode(self, chunk: Chunk) -> list[EncodedChat]:
-        """A row that the chat template cannot take is counted by its contents."""
+    def render(self, chunk: Chunk) -> Renderings:
+        """The prompt of each row that is a conversation, if there is a chat template."""
         chats = {at: chat for at, chat in enumerate(chunk.chats) if chat and self.templated}
         renderings = render_each(list(map(_conversation, chats.values())), self.tok, self._source)
-        rendered = {at: one for at, one in zip(chats, renderings, strict=True) if not one.error}
+        return dict(zip(chats, renderings, strict=True))
+
+    def encode(self, chunk: Chunk, renderings: Renderings) -> list[EncodedChat]:
+        """A row that the chat template cannot take is counted by its contents."""
+        rendered = {at: one for at, one in renderings.items() if not one.error}
         rows = encode_each(list(rendered.values()), self.tok, self._source)
         done = {
-            at: EncodedChat(ids, True, self._answers(one, ids, chats[at]))
+            at: EncodedChat(ids, True, self._answers(one, ids, _messages(chunk, at)))
             for (at, one), ids in zip(rendered.items(), rows, strict=True)
         }
-        errors = {at: one.error for at, one in zip(chats, renderings, strict=True) if one.error}
+        errors = {at: one.error for at, one in renderings.items() if one.error}
         others = [at for at in range(len(chunk.texts)) if at not in done]
         for at, row in zip(others, self._contents(chunk, others), strict=True):
             done[at] = row._replace(error=errors.get(at))
         return [done[at] for at in range(len(chunk.texts))]
 
-    def _answers(self, rendering: Rendering, ids: list[int], chat: Values) -> list[Answer]:
+    def _answers(
+        self, rendering: Rendering, ids: list[int], messages: Sequence[Values]
+    ) -> list[Answer]:
         """The tokens that each answer's characters touch."""
         if self._finder is None:
             return []
-        text, answers = rendering.text, self._finder.answers(rendering, chat["messages"])
+        text, answers = rendering.text, self._finder.answers(rendering, messages)
         pieces = list(map(self._bytes.__getitem__, ids))
         if b"".join(pieces) == text.encode():  # then counting bytes is exact, and much quicker
             ends = list(accumulate(map(len, pieces)))
