@@ -9,6 +9,7 @@ import numpy as np
 
 from tokviz.base import phrases
 from tokviz.models.facts import ModelFacts
+from tokviz.models.generation import Choice
 from tokviz.models.odds import how_likely
 from tokviz.models.passage import MEASURES, Measure, Passage
 from tokviz.text.visible import excerpt
@@ -27,14 +28,6 @@ _TOGETHER = {
     "distance from a start token, if it has one.",
     "unknown": "How this model tells positions apart was not recognised.",
 }
-
-
-class Prediction(NamedTuple):
-    """A token that the model expects."""
-
-    id: int
-    label: str
-    probability: float
 
 
 class Curve(NamedTuple):
@@ -91,11 +84,11 @@ class Sweep:
         size = len(self.passage.tokenization.text.encode())
         return Curve.over(self.loss.sum(-1) / math.log(2) / size)
 
-    def predictions(self, point: int, word: Word | None = None) -> list[Prediction]:
+    def predictions(self, point: int, word: Word | None = None) -> list[Choice]:
         """What is expected in place of a word, or after the text, at one offset's first run."""
         at = (0, point, word.tokens[0] if word else -1)
         pairs = zip(self.top_ids[at].tolist(), self.top_probabilities[at].tolist(), strict=True)
-        return [Prediction(token_id, self.labels[token_id], p) for token_id, p in pairs]
+        return [Choice(token_id, self.labels[token_id], p) for token_id, p in pairs]
 
     def controls(self, word: Word) -> list[Word]:
         """The other words that are a single token.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tokviz.base.progress import Progress, part, silent
 from tokviz.base.stats import total_variation
@@ -15,6 +15,7 @@ from tokviz.features.templates.findings import TITLES, Fix
 from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.search.classify import answer_mass, load_answerer, questions
 from tokviz.features.templates.template import Template
+from tokviz.models.generation import Choice
 from tokviz.text.visible import visible
 
 if TYPE_CHECKING:
@@ -26,20 +27,12 @@ TOP = 5
 ALL = "all"  # the kind of the cost of every warning together
 
 
-class Guess(NamedTuple):
-    """A next token and its probability."""
-
-    id: int
-    label: str
-    probability: float
-
-
 @dataclass(frozen=True)
 class Side:
     """One prompt's likeliest next tokens. `mass` is the answers' probability, over all the rows."""
 
     prompt: str
-    top: tuple[Guess, ...]
+    top: tuple[Choice, ...]
     mass: float | None
 
 
@@ -153,7 +146,7 @@ def _side(
     shares = [scored.log_probs[0].exp() for scored in predict(model, rows, progress)]
     best = shares[0].topk(TOP)
     top = [
-        Guess(i, tok.entry(i).label if tok.has(i) else f"id {i}", share)
+        Choice(i, tok.entry(i).label if tok.has(i) else f"id {i}", share)
         for i, share in zip(best.indices.tolist(), best.values.tolist(), strict=True)
     ]
     mass = None
