@@ -41,6 +41,15 @@ def test_an_old_link_to_a_variant_leads_here():
 
 
 @pytest.mark.browser
+def test_two_prompts_get_a_chart_of_what_comes_next_after_each(visit):
+    page = visit("position", tab="variant", text="Good", variant="Good ")
+    expect(page.locator(".tokviz-headline").last).to_contain_text("from 1 to 2 tokens")
+    chart = settle(page).locator(".js-plotly-plot")
+    expect(chart).to_contain_text("·morning")
+    expect(chart).to_contain_text("!!!")  # likely only after the space
+
+
+@pytest.mark.browser
 def test_a_visitor_picks_a_token_cuts_a_word_and_reloads(visit):
     page = visit("ask", text="My understanding is", m=GPT2, length=5, v=2)
     page.locator(".answer .t").first.click()
