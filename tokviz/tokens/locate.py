@@ -17,10 +17,12 @@ _ACCENT = regex.compile(r"[\p{M}--\p{Default_Ignorable_Code_Point}]", regex.V1)
 _BEGINS_CHARACTER = bytes(byte & 0xC0 != 0x80 for byte in range(256))
 
 
-def locate(text: str, tok: Tokenizer) -> tuple[list[int], Sequence[Span], list[int]]:
+def locate(
+    text: str, tok: Tokenizer, known_ids: list[int] | None = None
+) -> tuple[list[int], Sequence[Span], list[int]]:
     """The ids of a text, the span of each, and the indexes of the dropped characters."""
     if tok.spelling.byte_level and tok.normalize(text) == text:
-        ids = tok.encode(text)
+        ids = known_ids or tok.encode(text)
         if counted := _count_bytes(text, ids, tok):
             return ids, *counted
     ids, spans = tok.encode_spans(text)

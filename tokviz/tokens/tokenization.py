@@ -22,19 +22,26 @@ def tokenize(text: str, tok: Tokenizer | str, special: bool = False) -> Tokeniza
     require_encodable(text)
     tok = as_tokenizer(tok)
     ids, spans, dropped = locate(text, tok)
-    before, after = (tok.start_ids, tok.end_ids) if special else ((), ())
-    segments = segments_of(text, spans, first=len(before))
-    if before or after:
+    segments = segments_of(text, spans, first=len(tok.start_ids) if special else 0)
+    tokens = tokens_of(text, ids, spans, tok, special)
+    return Tokenization(text, tok.name, tokens, tuple(segments), dropped)
+
+
+def tokens_of(
+    text: str, ids: Sequence[int], spans: Sequence[Span], tok: Tokenizer, special: bool
+) -> tuple[Token, ...]:
+    """The tokens that `locate` found, and with `special` the start and end tokens around them."""
+    if special:
+        before, after = tok.start_ids, tok.end_ids
         ids = [*before, *ids, *after]
         spans = [(0, 0)] * len(before) + list(spans) + [(len(text), len(text))] * len(after)
     entries = {token_id: tok.entry(token_id) for token_id in set(ids)}
-    tokens = [
+    return tuple(
         _new(Token, (token_id, piece, label, start, end, is_special, unknown))
         for (token_id, piece, label, _, is_special, unknown), (start, end) in zip(
             map(entries.__getitem__, ids), spans, strict=True
         )
-    ]
-    return Tokenization(text, tok.name, tuple(tokens), tuple(segments), dropped)
+    )
 
 
 def segments_of(text: str, spans: Sequence[Span], first: int) -> list[Segment]:

@@ -10,7 +10,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import GPT2, ROOT, SMOLLM2, cases
+from tests.support import GPT2, ROBERTA, ROOT, SMOLLM2, cases
 from tokviz import load_tokenizer
 from tokviz.features.templates.check import findings, fix_all
 from tokviz.features.templates.checks.every import Options
@@ -261,3 +261,27 @@ def test_fix_all_never_makes_a_prompt_worse(lines, ending):
             else "".join(m["content"] for m in fixed.template.data)
         )
         assert written.count(kept) == prose.count(kept)
+
+
+@pytest.mark.parametrize("length", [10, 2**16 - 30, 2**16 + 30])
+def test_a_finding_keeps_its_place_in_a_file_of_any_length(length):
+    text = f"# {'x' * length}\n- role: user\n  content: Say\u200b hello.\n"
+    prompts = filled(from_file(text, "p.yaml"), load_tokenizer(SMOLLM2), [])
+    [finding] = findings(prompts, Options())
+    assert text[finding.start : finding.end] == "\u200b"
+    assert finding.fix.template(text) == text.replace("\u200b", "")
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+@pytest.mark.parametrize(("value", "blamed"), [("Paris is ", False), ("a <mask> b", True)])
+def test_a_value_is_not_blamed_for_a_control_token_that_swallows_its_space(rows, value, blamed):
+    prompts = filled(Template("{text}<mask>."), load_tokenizer(ROBERTA), [{"text": value}] * rows)
+    assert ("special_token" in {one.kind for one in findings(prompts, Options())}) == blamed
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_places_are_the_same_with_any_line_end(check, end):
+    text = ASKING.replace("Be brief", "Be\u200b brief").replace("\n", end)
+    found = check({"p.yaml": text}, "-t", SMOLLM2, "--json").json["findings"]
+    assert [one["place"] for one in found] == ["line 2, column 14"]
+    assert "line 3" in check({"p.j2": end.join(["One", "two", "{% if %}", "four"])}).err

@@ -47,5 +47,5 @@ def fixed_tokens(prompts: Prompts) -> int:
     in_value = bytearray(len(prompts.texts[row]))
     for start, end in prompts.spans(row):
         in_value[start:end] = b"\1" * (end - start)
-    tokens = prompts.tokenization(row).tokens
+    tokens = prompts.tokens(row)
     return sum(1 not in in_value[token.start : token.end] for token in tokens)

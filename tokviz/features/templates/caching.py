@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rapidfuzz.distance import Prefix
 
@@ -9,6 +10,7 @@ from tokviz.base.phrases import count
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.skeleton import Edit, Span, apply_edits
 from tokviz.features.templates.values import listed
+from tokviz.tokens.tokenizer import Tokenizer
 
 _SENTENCE_END = re.compile(r"[.!?。](?: +|$)|\n")
 _WORTH_CACHING = 0.25  # of the longest stretch of fixed text; a shorter one may stay behind a slot
@@ -49,7 +51,7 @@ class Cache:
 
 def cache_of(prompts: Prompts) -> Cache:
     """What the rows share. If all are alike, as one row is, every slot is taken to vary."""
-    skeleton, tokens = prompts.skeleton, prompts.tokenization(0).tokens
+    skeleton, tokens = prompts.skeleton, prompts.tokens(0)
     shown = prompts.shown[0] or prompts.given[0]
     position, text = skeleton.positions(shown), prompts.texts[0]
     lowest, highest = min(prompts.ids), max(prompts.ids)
@@ -75,7 +77,7 @@ def cache_of(prompts: Prompts) -> Cache:
             start, reach = _sentence(prompts, span)
             cut.append(Edit(position(start), position(reach), ""))
     kept = apply_edits(text[: position(stop)], cut).rstrip(" ")
-    if_moved = len(prompts.added[0]) + len(prompts.tok.encode(kept)) if moved else prefix
+    if_moved = len(prompts.added[0]) + _length(kept, prompts.tok) if moved else prefix
     return Cache(
         prefix=prefix,
         end=end,
@@ -85,6 +87,12 @@ def cache_of(prompts: Prompts) -> Cache:
         to_move=tuple(dict.fromkeys(names[start] for start, after in moved if start < after)),
         if_moved=max(if_moved, prefix),
     )
+
+
+@lru_cache(maxsize=8)
+def _length(text: str, tok: Tokenizer) -> int:
+    """Kept, because a check and the bill both ask."""
+    return len(tok.encode(text))
 
 
 def constant_slots(prompts: Prompts) -> list[str]:

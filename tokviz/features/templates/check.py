@@ -1,7 +1,8 @@
 """Check a template: fill it, tokenize it, and report what its author is unlikely to have meant."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from tokviz.base.findings import warnings_in
 from tokviz.base.phrases import count
@@ -34,17 +35,34 @@ class Check:
     not mean that all is well.
     """
 
-    tokenizer: str
-    rows: int
     findings: tuple[Finding, ...]
     budget: Budget
     answers: tuple[AnswerCheck, ...]
-    chat: HiddenCost | None
-    parts: tuple[Part, ...]
     cache: Cache
     estimate: bool
     notes: tuple[str, ...]
     doubt: str | None
+    prompts: Prompts = field(repr=False)
+
+    @property
+    def tokenizer(self) -> str:
+        """Its name."""
+        return self.prompts.loaded.name
+
+    @property
+    def rows(self) -> int:
+        """How many prompts were checked."""
+        return len(self.prompts.texts)
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """Where the first prompt's tokens go. A list of findings does not need it."""
+        return parts_of(self.prompts)
+
+    @cached_property
+    def chat(self) -> HiddenCost | None:
+        """What a chat template adds to that prompt."""
+        return hidden_cost(self.prompts, self.parts)
 
     @property
     def warnings(self) -> list[Finding]:
@@ -170,17 +188,14 @@ def _findings(every: Sequence[Prompts], options: Options) -> list[list[Finding]]
 
 
 def _check(prompts: Prompts, found: Sequence[Finding], options: Options) -> Check:
-    parts, cache = parts_of(prompts), cache_of(prompts)
+    cache = cache_of(prompts)
     return Check(
-        tokenizer=prompts.loaded.name,
-        rows=len(prompts.texts),
         findings=tuple(found),
         budget=budget(prompts, cache.prefix, options.max_tokens),
         answers=tuple(check_answers(prompts.texts[0], options.answers, prompts.tok)),
-        chat=hidden_cost(prompts, parts),
-        parts=parts,
         cache=cache,
         estimate=is_estimate(prompts),
         notes=tuple(caveats(prompts, cache)),
         doubt=doubt(prompts),
+        prompts=prompts,
     )

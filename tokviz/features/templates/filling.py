@@ -20,8 +20,9 @@ from tokviz.features.templates.outlines import (
 from tokviz.features.templates.skeleton import Skeleton, Span
 from tokviz.features.templates.template import Template
 from tokviz.tokens.chat import rendering
-from tokviz.tokens.record import Tokenization
-from tokviz.tokens.tokenization import tokenize
+from tokviz.tokens.locate import locate
+from tokviz.tokens.record import Token, Tokenization
+from tokviz.tokens.tokenization import tokenize, tokens_of
 from tokviz.tokens.tokenizer import Tokenizer
 
 
@@ -67,6 +68,11 @@ class Prompts:
     def used(self) -> frozenset[int]:
         """Every id that occurs."""
         return frozenset().union(*self.ids)
+
+    @cached_property
+    def spellings(self) -> dict[int, bytes]:
+        """The bytes of each of those."""
+        return {token_id: self.tok.entry(token_id).data for token_id in self.used}
 
     @property
     def added(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -115,7 +121,7 @@ class Prompts:
         return skeleton.spans(self.shown[row] or ())
 
     def tokenization(self, row: int) -> Tokenization:
-        """One prompt, as the model receives it."""
+        """One prompt, as the model receives it, for drawing."""
         if self.routes:
             route, row = self._places[row]
             return route.tokenization(row)
@@ -123,8 +129,24 @@ class Prompts:
             self._tokenized[row] = tokenize(self.texts[row], self.tok, self.special)
         return self._tokenized[row]
 
+    def tokens(self, row: int) -> tuple[Token, ...]:
+        """Its tokens alone, which is all that a check needs."""
+        if self.routes:
+            route, row = self._places[row]
+            return route.tokens(row)
+        if row not in self._tokens:
+            text = self.texts[row]
+            limits.TEXT.check(len(text))
+            ids, spans, _ = locate(text, self.tok, self.ids[row])
+            self._tokens[row] = tokens_of(text, ids, spans, self.tok, self.special)
+        return self._tokens[row]
+
     @cached_property
     def _tokenized(self) -> dict[int, Tokenization]:
+        return {}
+
+    @cached_property
+    def _tokens(self) -> dict[int, tuple[Token, ...]]:
         return {}
 
     @cached_property

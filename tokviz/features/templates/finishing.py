@@ -23,7 +23,7 @@ def finish(sighting: Sighting, tried: Tried | None) -> Finding:
     source = draft.source or prompts.skeleton.source(*draft.span)
     ids = prompts.received(draft.row)
     focus = focus_of(sighting)
-    start, end = _window(prompts.tokenization(draft.row).tokens, *focus)
+    start, end = _window(prompts.tokens(draft.row), *focus)
     after = None
     if tried:
         start = min(start, max(Prefix.similarity(ids, tried.ids) - 1, 0))
@@ -55,7 +55,7 @@ def focus_of(sighting: Sighting) -> Span:
 def _window(tokens: Sequence[Token], start: int, end: int) -> Span:
     """The indexes of the tokens over a span of their text, with a few on each side."""
     first = next((i for i, token in enumerate(tokens) if token.end > start), len(tokens))
-    last = max(first, sum(token.start < end for token in tokens))
+    last = next((i for i in range(first, len(tokens)) if tokens[i].start >= end), len(tokens))
     first = max(first - _AROUND, 0)
     return first, min(last + _AROUND, first + _MOST_SHOWN, len(tokens))
 

@@ -39,7 +39,7 @@ def hidden_cost(prompts: Prompts, parts: Sequence[Part]) -> HiddenCost | None:
     """Tell the chat template's own text from the messages', in the first prompt."""
     if not prompts.chat:
         return None
-    text, tokens = prompts.texts[0], prompts.tokenization(0).tokens
+    text, tokens = prompts.texts[0], prompts.tokens(0)
     labels = {token.label for token in tokens if token.id in prompts.tok.added}
     control = "|".join(map(re.escape, labels)) or "(?!)"
     roles = re.compile(rf"(?:{control}|\A)(?:\s*(?:system|user|assistant|model)\b:?)?")

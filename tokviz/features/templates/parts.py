@@ -39,8 +39,7 @@ def parts_of(prompts: Prompts) -> tuple[Part, ...]:
     """The parts of the first prompt, in the order of their first tokens. Each token is in one."""
     by_character, overhead = owners(prompts), _overhead(prompts)
     by_token = [
-        max(by_character[token.start : token.end], default=overhead)
-        for token in prompts.tokenization(0).tokens
+        max(by_character[token.start : token.end], default=overhead) for token in prompts.tokens(0)
     ]
     ranges: dict[Owner, list[Span]] = {}
     start = 0

@@ -4,6 +4,9 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from itertools import pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from tokviz.base import limits
@@ -15,6 +18,7 @@ Place = Callable[[int], str]  # an index into a text, as its author would look f
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{},:]', re.DOTALL)
 _CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL | re.IGNORECASE)
+_MOST_SHARED = 2**16  # spans that stay in memory
 _PROMPT_FIELDS = ("system", "instructions", "input")
 _OTHER_TEXTS = ("description", "reasoning_content", "thinking", "arguments", "output", "role")
 
@@ -44,9 +48,8 @@ class Passage(NamedTuple):
 
     def edited(self, edits: Sequence[Edit]) -> str:
         """`text` after edits whose spans are those of the file."""
-        starts = [start for start, _ in self.sources]
-        own = [Edit(bisect_left(starts, a), bisect_left(starts, b), new) for a, b, new in edits]
-        return apply_edits(self.text, own)
+        index = partial(bisect_left, self.sources, key=itemgetter(0))
+        return apply_edits(self.text, [Edit(index(a), index(b), new) for a, b, new in edits])
 
     def rewrite(self, text: str, source: str) -> str:
         """What to put in place of the whole string. A string of JSON is also one of YAML."""
@@ -70,7 +73,15 @@ def whole(text: str) -> Passage:
 
 def spans_of(start: int, end: int) -> list[Span]:
     """A span for each character of a stretch that stands for itself."""
-    return list(zip(range(start, end), range(start + 1, end + 1), strict=True))
+    if end < _MOST_SHARED:
+        return _spans_below(2 ** end.bit_length())[start:end]
+    return list(pairwise(range(start, end + 1)))
+
+
+@cache
+def _spans_below(size: int) -> list[Span]:
+    """Shared by all texts: making a span for every character is most of the time of reading one."""
+    return list(pairwise(range(size + 1)))
 
 
 def may_hold_slots(path: Path) -> bool:

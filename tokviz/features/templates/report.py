@@ -13,7 +13,6 @@ from tokviz.features.templates.bill import report as bill
 from tokviz.features.templates.bill.costing import Charge, Usage, charge
 from tokviz.features.templates.bill.rewrites import data_in
 from tokviz.features.templates.check import Check, headline, merged
-from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.outlines import STAND_IN
 from tokviz.features.templates.pictures import tokens
 from tokviz.features.templates.search.cost import Cost
@@ -50,28 +49,28 @@ _LEAST_CHARTED = 10  # prompts; fewer have no spread worth drawing
 
 
 def check_report(
-    prompts: Sequence[Prompts],
     checks: Sequence[Check],
     diffs: Sequence[TokenDiff] = (),
     costs: Sequence[Cost] | None = None,
     stood_in: bool = False,
     usage: Usage | None = None,
 ) -> Report:
-    """All of a check. `prompts`, `checks` and any `diffs` have one item for each tokenizer."""
+    """All of a check. `checks` and any `diffs` have one item for each tokenizer."""
+    prompts = [check.prompts for check in checks]
     template, usage = prompts[0].template, usage or Usage()
     bills = [charge(check, template, usage) for check in checks]
     outcome = findings_report(checks, bills)
     blocks: list[Block] = [Note(note) for note in (template.how_read, *template.notes)]
     if stood_in and template.names:
         blocks.append(Note(f"Each slot holds “{STAND_IN}”. Real values (--values) can show more."))
-    parts = bill.parts_report(prompts[0], checks[0], bills[0])
+    parts = bill.parts_report(checks[0], bills[0])
     if is_long(checks):
         blocks += [parts, *outcome.blocks]
     else:
         blocks += [Tokens("prompt", pictures.prompt_view(prompts, 0)), *outcome.blocks, parts]
     blocks += [*chat_notes(checks), bill.cost_report(checks, bills, usage)]
-    blocks.append(bill.cache_report(prompts[0], checks[0], bills[0]))
-    if data := data_in(prompts[0], checks[0]):
+    blocks.append(bill.cache_report(checks[0], bills[0]))
+    if data := data_in(checks[0]):
         blocks.append(bill.data_details(data))
     blocks += [Details("Every part", [bill.parts_table(checks)]), budget_report(checks)]
     if checks[0].answers:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tokviz.base.errors import TokvizError
@@ -105,6 +106,7 @@ def is_same_json(old: str, new: str) -> bool:
     return not before or before == after
 
 
+@lru_cache(maxsize=32)  # every fix is compared with the same old texts
 def _structure(marked: str, is_yaml: bool) -> Counter[object]:
     text = _with_digits(marked)
     parts: list[object] = [(h.level, re.sub(r"\W", "", h.title)) for h in headings(text)]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from tokviz.base import limits
@@ -11,7 +12,7 @@ from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.features.templates import forms
 from tokviz.features.templates.logic import Program
-from tokviz.features.templates.passages import Passage, Path, at, may_hold_slots, read_json, whole
+from tokviz.features.templates.passages import Passage, at, may_hold_slots, read_json, whole
 from tokviz.features.templates.skeleton import (
     MARK,
     Edit,
@@ -241,7 +242,12 @@ class Template:
 
     def with_text(self, text: str) -> "Template":
         """Another text, read in the same way."""
-        return replace(self, text=text)
+        return self._just_read.pop(text, None) or replace(self, text=text)
+
+    @cached_property
+    def _just_read(self) -> dict[str, "Template"]:
+        """The last fix that `written` read back, which is about to be tried."""
+        return {}
 
     def written(self, edits: Sequence[Edit], literal: bool = True) -> tuple[Edit, ...]:
         """Edits to this text, with their new characters escaped as their places need.
@@ -256,22 +262,28 @@ class Template:
             span = next((span for span in strings if span[0] <= start <= span[1]), bare.span)
             new = Edit(start, end, self._literal(text) if literal else text)
             by_string.setdefault(span, []).append(new)
-        escaped: list[Edit] = []
+        escaped: dict[Span, list[Edit]] = {}
+        meant: list[Passage] = []  # each string of YAML, with the text that it should have now
         for span, inside in by_string.items():
             string = strings.get(span, bare)
-            own = [edit._replace(text=string.escape(edit.text, self.text)) for edit in inside]
+            escaped[span] = [Edit(a, b, string.escape(new, self.text)) for a, b, new in inside]
             if self.form == "yaml" and string.path:
-                meant = string.edited(inside)
-                if not self._reads_as(own, string.path, meant):
-                    own = [Edit(*span, string.rewrite(meant, self.text))]
-            escaped += own
-        return tuple(escaped)
+                meant.append(string._replace(text=string.edited(inside)))
+        if meant and not self._reads_as(chain(*escaped.values()), meant):
+            for string in meant:
+                if not self._reads_as(escaped[string.span], [string]):
+                    quoted = string.rewrite(string.text, self.text)
+                    escaped[string.span] = [Edit(*string.span, quoted)]
+        return tuple(chain(*escaped.values()))
 
-    def _reads_as(self, edits: Sequence[Edit], path: Path, text: str) -> bool:
+    def _reads_as(self, edits: Iterable[Edit], meant: Sequence[Passage]) -> bool:
         try:
-            return bool(at(self.with_text(apply_edits(self.text, edits)).data, path) == text)
+            new = self.with_text(apply_edits(self.text, edits))
         except TokvizError:
             return False
+        self._just_read.clear()
+        self._just_read[new.text] = new
+        return all(at(new.data, string.path) == string.text for string in meant)
 
     def _literal(self, text: str) -> str:
         return text.replace("{", "{{").replace("}", "}}") if self.syntax == "format" else text
@@ -299,7 +311,8 @@ class Template:
 
     def line_and_column(self, index: int) -> tuple[int, int]:
         """An index into the text, as an editor counts it."""
-        return self.text.count("\n", 0, index) + 1, index - self.text.rfind("\n", 0, index)
+        end = "\n" if "\n" in self.text else "\r"
+        return self.text.count(end, 0, index) + 1, index - self.text.rfind(end, 0, index)
 
     def place(self, index: int) -> str:
         """An index into the text, in words.

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tokviz.base.phrases import count
 from tokviz.features.templates.check import Check
-from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.parts import Part
 from tokviz.render.document import text
 from tokviz.render.report import Picture
@@ -30,9 +29,9 @@ _BAR = 24  # characters
 _EDGE = 160  # characters that are drawn at each end of a long stretch
 
 
-def parts_picture(prompts: Prompts, check: Check) -> Picture:
+def parts_picture(check: Check) -> Picture:
     """The first prompt from start to end, and its parts by size. A click shows a part's tokens."""
-    tokens = prompts.tokenization(0).tokens
+    tokens = check.prompts.tokens(0)
     parts = sorted(check.parts, key=lambda part: -part.tokens)
     total, largest = max(len(tokens), 1), max([part.tokens for part in parts] + [1])
     rows = [_row(number, part, total, largest) for number, part in enumerate(parts)]
@@ -45,6 +44,7 @@ def parts_picture(prompts: Prompts, check: Check) -> Picture:
         f"{_cache_bar(check, total)}{_key(parts)}{''.join(rows[:_IN_SIGHT])}{folded}"
         '<div class="chosen" role="region" aria-live="polite" tabindex="0" hidden></div>'
     )
+    labels = {label: visible(label, spaces=True) for label in {token.label for token in tokens}}
     data = []
     for part in parts:
         held = [token for start, end in part.ranges for token in tokens[start:end]][:_MOST_SHOWN]
@@ -52,19 +52,20 @@ def parts_picture(prompts: Prompts, check: Check) -> Picture:
         data.append(
             {
                 "title": f"{visible(part.name)}: {count(part.tokens, 'token')}{cut}",
-                "labels": [visible(token.label, spaces=True) for token in held],
+                "labels": [labels[token.label] for token in held],
                 "ids": [token.id for token in held],
             }
         )
     return Picture("parts", html, _CSS, _JS, data, list(_lines(parts, total, largest)))
 
 
-def prefix_picture(prompts: Prompts, check: Check) -> Picture:
+def prefix_picture(check: Check) -> Picture:
     """The first prompt's text: what can be cached, the slot that ends it, and the rest."""
-    prompt, cache = prompts.texts[0], check.cache
+    prompts, cache = check.prompts, check.cache
+    prompt = prompts.texts[0]
     after = [end for _, end in prompts.spans(0) if end > cache.end]
     value_end = after[0] if cache.slot is not None and after else cache.end
-    rest = len(prompts.tokenization(0).tokens) - cache.prefix
+    rest = len(prompts.tokens(0)) - cache.prefix
     html = f'<span class="same">{_shortened(prompt[: cache.end])}</span>'
     if rest > 0:
         cause = f" at {text(cache.slot)}" if cache.slot else ""

@@ -9,14 +9,13 @@ from tokviz.features.templates.bill import pictures
 from tokviz.features.templates.bill.costing import OWN, Charge, Usage
 from tokviz.features.templates.bill.rewrites import Data
 from tokviz.features.templates.check import Check
-from tokviz.features.templates.filling import Prompts
 from tokviz.render.report import Block, Code, Details, Note, Report, Sentence, Table
 from tokviz.text.visible import excerpt
 from tokviz.tokens import prices
 from tokviz.tokens.prices import dollars
 
 
-def parts_report(prompts: Prompts, check: Check, bill: Charge | None) -> Report:
+def parts_report(check: Check, bill: Charge | None) -> Report:
     """What a call costs, and where its tokens go."""
     total = sum(part.tokens for part in check.parts)
     about = "about " if check.estimate else ""
@@ -25,7 +24,7 @@ def parts_report(prompts: Prompts, check: Check, bill: Charge | None) -> Report:
     if total and len(check.parts) > 1:
         top = max(check.parts, key=lambda part: part.tokens)
         said += f" Its costliest part is “{excerpt(top.name, 60)}” ({top.tokens / total:.0%})."
-    blocks: list[Block] = [Sentence(said), pictures.parts_picture(prompts, check)]
+    blocks: list[Block] = [Sentence(said), pictures.parts_picture(check)]
     if bill and bill.borrowed:
         blocks.append(Note(_borrowed(bill)))
     return Report(_cost(bill) if bill else "", blocks)
@@ -63,7 +62,7 @@ def too_long(checks: Sequence[Check], bills: Sequence[Charge | None]) -> Iterato
             )
 
 
-def cache_report(prompts: Prompts, check: Check, bill: Charge | None) -> Report:
+def cache_report(check: Check, bill: Charge | None) -> Report:
     """The cacheable prefix on the prompt, and what moving a slot would save."""
     cache = check.cache
     if cache.slot is not None:
@@ -71,14 +70,14 @@ def cache_report(prompts: Prompts, check: Check, bill: Charge | None) -> Report:
             f"A server can reuse the first {count(cache.prefix, 'token')}. The slot "
             f"“{cache.slot}” ends that, because everything after a change is read afresh."
         )
-    elif not prompts.template.names:
+    elif not check.prompts.template.names:
         said = (
             "The prompt has no slots, so all of it counts as cacheable. "
             "Write a {slot} wherever the text changes from call to call."
         )
     else:
         said = f"A server can reuse the first {count(cache.prefix, 'token')}."
-    blocks: list[Block] = [Sentence(said), pictures.prefix_picture(prompts, check)]
+    blocks: list[Block] = [Sentence(said), pictures.prefix_picture(check)]
     if cache.advice:
         blocks.append(Sentence(f"{cache.advice} {saving(check, bill)}".strip()))
     if bill and bill.price.cached is not None and cache.prefix < bill.price.shortest_cached:

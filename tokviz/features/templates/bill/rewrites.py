@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokviz.features.templates.check import Check
-from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.structure import json_blocks
 from tokviz.text.visible import excerpt
 
@@ -34,11 +33,12 @@ class Data:
     tools: bool = False
 
 
-def data_in(prompts: Prompts, check: Check) -> list[Data]:
+def data_in(check: Check) -> list[Data]:
     """The longest JSON blocks in the first prompt, and the request's tools."""
+    prompts = check.prompts
     text, tok = prompts.texts[0], prompts.tok
     tool_parts = [part for part in check.parts if part.kind == "tool"]
-    tokens = prompts.tokenization(0).tokens
+    tokens = prompts.tokens(0)
     tool_spans = [(tokens[a].start, tokens[b - 1].end) for p in tool_parts for a, b in p.ranges]
 
     def counted(value: Any) -> tuple[Rewrite, ...]:

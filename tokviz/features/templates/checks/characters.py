@@ -28,7 +28,8 @@ def unseen(prompts: Prompts) -> Iterator[Draft]:
     """What the Unicode audit finds unseen. Normal writing, such as French spacing, is a note."""
     text = MARK.sub("x", prompts.skeleton.text)
     alike: dict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for finding in _unseen_in(text) if _SUSPECT.search(text) else ():
+    distinct = "".join(set(text))  # quicker to search than a long text
+    for finding in _unseen_in(text) if _SUSPECT.search(distinct) else ():
         alike[text[finding.start : finding.end], finding.severity].append(finding)
     for first, *others in list(alike.values())[:_MOST]:
         also = f" It is in {count(len(others), 'more place')}." if others else ""

@@ -16,17 +16,13 @@ def special_token(prompts: Prompts) -> Iterator[Draft]:
     special = tok.special_ids & prompts.used
     if not special or not prompts.skeleton.marks:
         return
-    own = sum(i in special for ids in tok.encode_batch(prompts.skeleton.literals) for i in ids)
     cutter = Cutter(prompts)
     found: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)  # name, row: slot, token
-    for row, ids in enumerate(prompts.ids):
-        if sum(map(special.__contains__, ids)) > own:
-            cuts = cutter(row)
-            for token in [at for at, token_id in enumerate(ids) if token_id in special]:
-                for number in (
-                    cuts.holders(token) if cuts.values else _spelling(prompts, row, token)
-                ):
-                    found[prompts.skeleton.order[number].name].setdefault(row, (number, token))
+    for row in _suspects(prompts, special, cutter):
+        cuts = cutter(row)
+        for token in [at for at, token_id in enumerate(prompts.ids[row]) if token_id in special]:
+            for number in cuts.holders(token) if cuts.values else _spelling(prompts, row, token):
+                found[prompts.skeleton.order[number].name].setdefault(row, (number, token))
     pieces = sorted((tok.entry(token_id).label for token_id in special), key=len, reverse=True)
     typed = re.compile("|".join(map(re.escape, pieces)), re.IGNORECASE)
     for name, hits in found.items():
@@ -44,6 +40,17 @@ def special_token(prompts: Prompts) -> Iterator[Draft]:
             "Take control tokens out of the values",
             swaps=column.swaps(rows, lambda value: _without(typed, value)),
         )
+
+
+def _suspects(prompts: Prompts, special: frozenset[int], cutter: Cutter) -> list[int]:
+    """The rows with more control tokens than the template has."""
+    if len(prompts.texts) == 1 and prompts.shown[0]:  # a look is quicker than encoding again
+        cuts = cutter(0)
+        if not any(cuts.holders(at) for at, i in enumerate(prompts.ids[0]) if i in special):
+            return []
+    literals = prompts.tok.encode_batch(prompts.skeleton.literals)
+    own = sum(token_id in special for ids in literals for token_id in ids)
+    return [row for row, ids in enumerate(prompts.ids) if sum(map(special.__contains__, ids)) > own]
 
 
 def _spelling(prompts: Prompts, row: int, token: int) -> list[int]:

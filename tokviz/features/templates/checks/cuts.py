@@ -44,8 +44,7 @@ class Cutter:
 
     def __init__(self, prompts: Prompts) -> None:
         self._prompts = prompts
-        data = {token_id: prompts.tok.entry(token_id).data for token_id in prompts.used}
-        spelling = prompts.tok.spelling
+        data, spelling = prompts.spellings, prompts.tok.spelling
         self._squeezed = not (spelling.byte_level or spelling.byte_fallback)
         if self._squeezed:
             # This loses nothing only if a token's white space is at most one leading space.

@@ -50,7 +50,7 @@ def _ends_a_line(prompts: Prompts, edge: Edge, rows: Sequence[int]) -> bool:
 def _seam(prompts: Prompts, edge: Edge, rows: Sequence[int], data: Sequence[Span]) -> Draft:
     column, side = Column(prompts, edge[0]), edge[1]
     at = prompts.spans(rows[0])[edge[0]][side]
-    tokens = prompts.tokenization(rows[0]).tokens
+    tokens = prompts.tokens(rows[0])
     label = next((token.label for token in tokens if token.start < at < token.end), "")
     in_data = any(start <= column.span[0] < end for start, end in data)
     remedy, edits, swaps = _best_fix(column, edge, rows, in_data)

@@ -2,27 +2,21 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
-from tokviz.base.errors import HubError, TokvizError
+from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.cli import arguments, file_arguments
 from tokviz.cli.output import deliver, export, say
 from tokviz.features.templates.bill import command as bill
-from tokviz.features.templates.bill.costing import charge
-from tokviz.features.templates.bill.report import parts_report
 from tokviz.features.templates.check import fix_all
-from tokviz.features.templates.command import github
+from tokviz.features.templates.command import many
 from tokviz.features.templates.command.checked_file import CheckedFile, check_file
 from tokviz.features.templates.command.paths import is_many, prompt_files
 from tokviz.features.templates.command.reading import add_template
 from tokviz.features.templates.findings import KINDS
 from tokviz.features.templates.payloads import Payload
-from tokviz.features.templates.report import METHOD, findings_report
-from tokviz.render.report import Block, Details, Note, Report
-
-Outcomes = Mapping[str, CheckedFile | TokvizError]  # by path
+from tokviz.render.report import Report
 
 HELP = "find what goes wrong when a template is filled and tokenized; exit 1 on a warning"
 
@@ -71,22 +65,27 @@ def run(args: argparse.Namespace) -> int:
     given = [args.file, *args.more]
     if args.json and args.output == "github":
         raise TokvizError("--json and --output github both print the result. Give one of them.")
-    if many := is_many(given):
-        _require_one_for_all(args)
+    if not is_many(given):
+        return _run_one(args.file, args)
+    _require_one_for_all(args)
     others = filter(None, (args.values, args.reference, args.chat_template))
-    outcomes = {path: _outcome(path, args) for path in prompt_files(given, list(others))}
-    first = next(iter(outcomes.values()))
-    if args.output == "github":
-        _annotate(outcomes)
-    if many:
-        _deliver(args, lambda: _report(outcomes), lambda: _payload(outcomes))
-    elif isinstance(first, TokvizError):
-        raise first
-    else:
-        _deliver(args, first.report, first.payload)
-        if args.fix:
-            _save_fixed(first, args.fix)
-    return max(2 if isinstance(one, TokvizError) else int(one.fails) for one in outcomes.values())
+    outcomes = many.check_files(prompt_files(given, list(others)), args)
+    _annotate(outcomes, args)
+    _deliver(args, lambda: many.report(outcomes), lambda: many.payload(outcomes))
+    return max(one.status for one in outcomes)
+
+
+def _run_one(path: str, args: argparse.Namespace) -> int:
+    try:
+        checked = check_file(path, args)
+    except TokvizError as error:
+        _annotate([many.refusal(path, error)], args)
+        raise
+    _annotate([many.outcome_of(path, checked, annotated=args.output == "github")], args)
+    _deliver(args, checked.report, checked.payload)
+    if args.fix:
+        _save_fixed(checked, args.fix)
+    return int(checked.fails)
 
 
 def _require_one_for_all(args: argparse.Namespace) -> None:
@@ -94,15 +93,6 @@ def _require_one_for_all(args: argparse.Namespace) -> None:
         raise TokvizError("--fix saves one template. Name one file at a time.")
     if "-" in (args.values, args.reference, args.chat_template):
         raise TokvizError("Standard input can serve only one template. Name a file instead.")
-
-
-def _outcome(path: str, args: argparse.Namespace) -> CheckedFile | TokvizError:
-    try:
-        return check_file(path, args)
-    except HubError:  # it would be the same for every file
-        raise
-    except TokvizError as error:
-        return error
 
 
 def _deliver(
@@ -114,53 +104,17 @@ def _deliver(
         deliver(args, report, payload)
 
 
-def _annotate(outcomes: Outcomes) -> None:
+def _annotate(outcomes: Sequence[many.Outcome], args: argparse.Namespace) -> None:
     """Nothing else is printed: a line of a prompt could pass for a workflow command."""
-    for path, outcome in outcomes.items():
-        if isinstance(outcome, TokvizError):
-            print(github.annotation("error", path, str(outcome)))
-        else:
-            for line in github.annotations(path, outcome.template, outcome.checks):
+    if args.output == "github":
+        for outcome in outcomes:
+            for line in outcome.annotations:
                 print(line)
-    say(_headline(outcomes))
-
-
-def _headline(outcomes: Outcomes) -> str:
-    checked = [one for one in outcomes.values() if isinstance(one, CheckedFile)]
-    failing = sum(one.fails for one in checked)
-    said = f"{failing or 'None'} of {count(len(outcomes), 'file')} "
-    said += f"{'have' if failing > 1 else 'has'} a problem."
-    if refused := len(outcomes) - len(checked):
-        return f"{count(refused, 'file')} could not be checked. {said if failing else ''}".strip()
-    if doubtful := sum(any(check.doubt for check in one.checks) for one in checked):
-        said += f" {count(doubtful, 'file')} could be checked only in part."
-    return said
-
-
-def _report(outcomes: Outcomes) -> Report:
-    sections: list[Block] = []
-    for path, one in outcomes.items():
-        if isinstance(one, TokvizError):
-            sections.append(Report(blocks=[Note(str(one), "error")], title=path))
-            continue
-        bills = [charge(check, one.template, one.usage) for check in one.checks]
-        outcome = findings_report(one.checks, bills)
-        read = [Note(note) for note in (one.template.how_read, *one.template.notes)]
-        parts = Details("Its bill", [parts_report(one.prompts[0], one.checks[0], bills[0])])
-        sections.append(replace(outcome, title=path, blocks=[*read, *outcome.blocks, parts]))
-    return Report(_headline(outcomes), sections, method=METHOD)
-
-
-def _payload(outcomes: Outcomes) -> Payload:
-    files = [
-        {"path": path, **({"error": str(one)} if isinstance(one, TokvizError) else one.payload())}
-        for path, one in outcomes.items()
-    ]
-    return {"headline": _headline(outcomes), "files": files}
+        say(many.headline(outcomes))
 
 
 def _save_fixed(one: CheckedFile, path: str) -> None:
-    toks = [prompts.loaded for prompts in one.prompts]
+    toks = [check.prompts.loaded for check in one.checks]
     fixed = fix_all(one.template, toks, one.rows, one.options, values_too=False)
     arguments.write_file(path, fixed.template.text)
     done = count(len(fixed.applied), "fix", "fixes")

@@ -12,7 +12,7 @@ from tokviz.features.templates.bill.costing import Usage
 from tokviz.features.templates.check import Check, run_checks
 from tokviz.features.templates.checks.every import Options
 from tokviz.features.templates.command.reading import read_template
-from tokviz.features.templates.filling import Prompts, can_read, filled
+from tokviz.features.templates.filling import can_read, filled
 from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.payloads import Payload, check_payload
 from tokviz.features.templates.report import check_report
@@ -27,13 +27,12 @@ from tokviz.tokens.tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class CheckedFile:
-    """`prompts`, `checks` and any `diffs` have one item for each tokenizer."""
+    """`checks` and any `diffs` have one item for each tokenizer."""
 
     template: Template
     rows: Sequence[Row]
     options: Options
     usage: Usage
-    prompts: Sequence[Prompts]
     checks: Sequence[Check]
     diffs: Sequence[TokenDiff]
     costs: Sequence[Cost] | None
@@ -45,7 +44,7 @@ class CheckedFile:
 
     def report(self) -> Report:
         stood_in = not self.rows
-        return check_report(self.prompts, self.checks, self.diffs, self.costs, stood_in, self.usage)
+        return check_report(self.checks, self.diffs, self.costs, stood_in, self.usage)
 
     def payload(self) -> Payload:
         return check_payload(self.template, self.checks, self.diffs, self.costs, self.usage)
@@ -63,7 +62,7 @@ def check_file(path: str, args: argparse.Namespace) -> CheckedFile:
     checks = run_checks(prompts, options)
     diffs = [token_diff(reference, template, tok, rows) for tok in toks] if reference else []
     measured = costs(args.model, template, rows, options, progress_line()) if args.model else None
-    return CheckedFile(template, rows, options, usage, prompts, checks, diffs, measured)
+    return CheckedFile(template, rows, options, usage, checks, diffs, measured)
 
 
 def _tokenizers(template: Template, args: argparse.Namespace) -> list[Tokenizer]:

@@ -18,7 +18,7 @@ _RATES = ("Fresh input", "Cached input", "Output")
 def section(checked: Checked) -> list[str]:
     """The bill in full."""
     at = checked.chosen
-    prompts, check = checked.prompts[at], checked.checks[at]
+    check = checked.checks[at]
     if not is_long(checked.checks):  # a long prompt has opened on it
         findings.draw_parts(checked)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -36,8 +36,9 @@ def section(checked: Checked) -> list[str]:
             "its API does, such as gpt-4o-mini or claude-sonnet-4-5, or type the prices."
         )
     report.draw(bill.cost_report(checked.checks, checked.bills, checked.usage))
-    report.draw(bill.cache_report(prompts, check, checked.bills[at]))
-    data = state.remember("template-json", check, lambda: data_in(prompts, check))
+    report.draw(bill.cache_report(check, checked.bills[at]))
+    first = (checked.template, check.prompts.tok, check.prompts.texts[0])
+    data = state.remember("template-json", first, lambda: data_in(check))
     if data:
         report.draw(Report(blocks=[bill.data_details(data)]))
     report.draw(Report(blocks=[Details("Every part", [bill.parts_table(checked.checks)])]))
@@ -48,7 +49,7 @@ def section(checked: Checked) -> list[str]:
 def include(checked: Checked) -> None:
     """Put the bill in the page's HTML file while another section is on the screen."""
     at = checked.chosen
-    drawn = (checked.prompts[at], checked.checks[at], checked.bills[at])
+    drawn = (checked.checks[at], checked.bills[at])
     if not is_long(checked.checks):
         downloads.include(bill.parts_report(*drawn))
     downloads.include(bill.cost_report(checked.checks, checked.bills, checked.usage))

@@ -32,9 +32,13 @@ class Checked:
     options: Options
     usage: Usage
     toks: list[Tokenizer]
-    prompts: list[Prompts]
     checks: list[Check]
     bills: list[Charge | None]
+
+    @property
+    def prompts(self) -> list[Prompts]:
+        """The template as filled for each tokenizer."""
+        return [check.prompts for check in self.checks]
 
     @property
     def shorts(self) -> list[str]:
@@ -85,16 +89,15 @@ def check(template: Template, toks: Sequence[Tokenizer], values: Values) -> Chec
         min_prefix=_number("prefix", 0) or None,
     )
 
-    def run() -> tuple[list[Prompts], list[Check]]:
-        prompts = [filled(template, tok, values.rows) for tok in able]
-        return prompts, run_checks(prompts, options)
+    def run() -> list[Check]:
+        return run_checks([filled(template, tok, values.rows) for tok in able], options)
 
     with st.spinner("Checking"):
         inputs = (template, tuple(able), values, options)
-        prompts, checks = state.remember("template-check", inputs, run)
+        checks = state.remember("template-check", inputs, run)
     usage = _usage()
     bills = [charge(one, template, usage) for one in checks]
-    return Checked(template, values, options, usage, able, prompts, checks, bills)
+    return Checked(template, values, options, usage, able, checks, bills)
 
 
 def use_first(name: str, chosen: Sequence[str] = ()) -> None:

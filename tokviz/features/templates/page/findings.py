@@ -61,7 +61,7 @@ def draw(checked: Checked) -> None:
 def draw_parts(checked: Checked) -> None:
     """What a call costs and where its tokens go, with a way to the request's own tokenizer."""
     at = checked.chosen
-    report.draw(parts_report(checked.prompts[at], checked.checks[at], checked.bills[at]))
+    report.draw(parts_report(checked.checks[at], checked.bills[at]))
     name, chosen = checking.request_tokenizer(checked.template), [tok.name for tok in checked.toks]
     if name and name not in chosen:
         kept = [other for other in chosen if other != catalog.CURRENT_TOKENIZER]

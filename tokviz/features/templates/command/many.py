@@ -1,0 +1,101 @@
+"""`template check` on several files, as one result."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from tokviz.base.errors import HubError, TokvizError
+from tokviz.base.phrases import count
+from tokviz.features.templates.bill.costing import charge
+from tokviz.features.templates.bill.report import parts_report
+from tokviz.features.templates.command import github
+from tokviz.features.templates.command.checked_file import CheckedFile, check_file
+from tokviz.features.templates.payloads import Payload
+from tokviz.features.templates.report import METHOD, findings_report
+from tokviz.render.report import Details, Note, Report
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One file's exit status, and those forms of its result that the flags ask for."""
+
+    status: int
+    doubtful: bool = False
+    annotations: Sequence[str] = ()
+    section: Report = field(default_factory=Report)
+    payload: Payload = field(default_factory=dict)
+
+
+def check_files(paths: Sequence[str], args: argparse.Namespace) -> list[Outcome]:
+    """One that cannot be checked has status 2, and does not stop the others."""
+    from tokviz.features.templates.command.workers import for_each_file  # slow to import
+
+    work = partial(_outcome, args=args)
+    # A model uses all cores already, and each copy of it would need its own memory.
+    return list(map(work, paths) if args.model else for_each_file(work, paths))
+
+
+def headline(outcomes: Sequence[Outcome]) -> str:
+    """How many files have a problem, and how many could not be checked in full."""
+    failing = sum(one.status == 1 for one in outcomes)
+    said = f"{failing or 'None'} of {count(len(outcomes), 'file')} "
+    said += f"{'have' if failing > 1 else 'has'} a problem."
+    if refused := sum(one.status == 2 for one in outcomes):
+        return f"{count(refused, 'file')} could not be checked. {said if failing else ''}".strip()
+    if doubtful := sum(one.doubtful for one in outcomes):
+        said += f" {count(doubtful, 'file')} could be checked only in part."
+    return said
+
+
+def report(outcomes: Sequence[Outcome]) -> Report:
+    """A section for each file."""
+    return Report(headline(outcomes), [one.section for one in outcomes], method=METHOD)
+
+
+def payload(outcomes: Sequence[Outcome]) -> Payload:
+    """What `--json` prints."""
+    return {"headline": headline(outcomes), "files": [one.payload for one in outcomes]}
+
+
+def outcome_of(path: str, one: CheckedFile, annotated: bool) -> Outcome:
+    """A checked file's status, and its annotations if they are wanted."""
+    annotations = list(github.annotations(path, one.template, one.checks)) if annotated else []
+    return Outcome(int(one.fails), any(check.doubt for check in one.checks), annotations)
+
+
+def refusal(path: str, error: TokvizError) -> Outcome:
+    """The outcome of a file that could not be checked. A failed download is raised again."""
+    if isinstance(error, HubError):  # it would be the same for every file
+        raise error
+    return Outcome(
+        status=2,
+        annotations=[github.annotation("error", path, str(error))],
+        section=Report(blocks=[Note(str(error), "error")], title=path),
+        payload={"path": path, "error": str(error)},
+    )
+
+
+def _outcome(path: str, args: argparse.Namespace) -> Outcome:
+    """All that is kept of a file. Its prompts can be large, and are let go."""
+    try:
+        checked = check_file(path, args)
+    except TokvizError as error:
+        return refusal(path, error)
+    annotated = args.output == "github"
+    is_reported = args.export or not (args.json or annotated)
+    return replace(
+        outcome_of(path, checked, annotated),
+        section=_section(path, checked, bool(args.export)) if is_reported else Report(),
+        payload={"path": path, **checked.payload()} if args.json else {},
+    )
+
+
+def _section(path: str, one: CheckedFile, with_bill: bool) -> Report:
+    bills = [charge(check, one.template, one.usage) for check in one.checks]
+    findings = findings_report(one.checks, bills)
+    read = [Note(note) for note in (one.template.how_read, *one.template.notes)]
+    blocks = [*read, *findings.blocks]
+    if with_bill:  # a terminal leaves it out
+        blocks.append(Details("Its bill", [parts_report(one.checks[0], bills[0])]))
+    return replace(findings, title=path, blocks=blocks)
