@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.corpus import measure
-from benchmarks.template_check import best_time, values
+from benchmarks.template_check import best_time, best_times, values
 from scripts.drive import TOKVIZ
 from tokviz.base.catalog import CHAT_MODEL
 from tokviz.base.paths import asset_text
@@ -19,10 +19,8 @@ def many_files(folder: Path, title: str, request: str) -> None:
     for number in range(50):
         (folder / f"{number}.yaml").write_text(request.replace(" the ", f" the {number} ", 1))
     check = [*TOKVIZ, "template", "check", "-t", CHAT_MODEL]
-    one, fifty = (
-        best_time(partial(subprocess.run, [*check, path], capture_output=True), 3)
-        for path in (folder / "0.yaml", folder)
-    )
+    run = partial(subprocess.run, capture_output=True)
+    one, fifty = best_times([partial(run, [*check, p]) for p in (folder / "0.yaml", folder)], 5)
     print(f"{title}: one file {one:.2f} s, fifty {fifty:.2f} s: {fifty / one:.1f}× (target 2)")
 
 
@@ -48,10 +46,10 @@ def conversations(path: Path) -> None:
     path.write_text(lines)
     apply = partial(AutoTokenizer.from_pretrained(CHAT_MODEL).apply_chat_template, chats)
     words = ["corpus", str(path), "-t", CHAT_MODEL]
-    bare = best_time(apply, 3)
-    for flags, target in ((["--lengths-only"], 1), ([], 3)):
-        ours = best_time(partial(tokviz, words + flags), 3)
-        print(f"{flags}: {ours / bare:.2f}× apply_chat_template's {bare:.1f} s (target {target})")
+    ours = [partial(tokviz, [*words, "--lengths-only"]), partial(tokviz, words)]
+    bare, lengths, trained = best_times([apply, *ours], 5)
+    print(f"lengths: {lengths / bare:.2f}× apply_chat_template's {bare:.1f} s (target 1)")
+    print(f"with trained tokens: {trained / bare:.2f}× (target 3)")
     small = measure(*TOKVIZ[1:], *words, "--json")
     assert small.tokens == sum(map(len, apply()["input_ids"]))
     path.write_text(lines * 10)
@@ -62,7 +60,10 @@ def conversations(path: Path) -> None:
 def main() -> None:
     """Print each ratio."""
     with tempfile.TemporaryDirectory() as folder:
-        many_files(Path(folder), "the support request", asset_text("samples/support.yaml"))
+        request = asset_text("samples/support.yaml")
+        many_files(Path(folder), "the support request", request)
+        fixed = request.replace("\u200b", "").replace("      Today is {today}.\n", "")
+        many_files(Path(folder), "the same with nothing to fix", fixed)
         many_files(Path(folder), "one line", '- {role: user, content: "Rate the review: {text}"}')
         many_slots(Path(folder, "slots.txt"))
         conversations(Path(folder, "chats.jsonl"))

@@ -13,7 +13,7 @@ import random
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -52,6 +52,12 @@ def best_time(work: Callable[[], object], repeats: int) -> float:
             work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def best_times(works: Sequence[Callable[[], object]], repeats: int) -> list[float]:
+    """The same for several, which take turns, so that a busy spell slows them all alike."""
+    rounds = [[best_time(work, 1) for work in works] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
