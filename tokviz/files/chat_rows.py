@@ -17,6 +17,7 @@ _SHAREGPT_ROLES = {
 }
 # What a chat template reads beside the messages, and the shape of each.
 _BESIDE = {"tools": list, "chat_template_kwargs": dict, "documents": list}
+_WRAPPERS = ("body", "params")  # around each request in a batch file: OpenAI's, and Anthropic's
 
 
 def chat_columns(rows: Sequence[Values], wanted: str | None, name: str) -> tuple[str, ...]:
@@ -25,6 +26,7 @@ def chat_columns(rows: Sequence[Values], wanted: str | None, name: str) -> tuple
     >>> chat_columns([{"id": 1, "prompt": "Hi", "completion": "Hello"}], None, "a.jsonl")
     ('prompt', 'completion')
     """
+    rows = list(map(_unwrapped, rows))
     named = {key(column): column for row in rows for column in row}
     turns = [c for c in named.values() if any(_is_messages(row.get(c)) for row in rows)]
     if wanted is not None:
@@ -53,7 +55,7 @@ def chat_of(row: Values, columns: Sequence[str]) -> dict[str, Any] | str:
     >>> chat_of({"conversations": [{"from": "human", "value": "Hi"}]}, ["conversations"])
     {'messages': [{'role': 'user', 'content': 'Hi'}]}
     """
-    messages = []
+    row, messages = _unwrapped(row), []
     for column, role in zip(columns, ("user", "assistant"), strict=False):
         cell = row.get(column)
         if _is_messages(cell):
@@ -71,6 +73,8 @@ def chat_of(row: Values, columns: Sequence[str]) -> dict[str, Any] | str:
         if not isinstance(message["content"], str | list):
             return f"the content of message {number} is not text"
     system = row.get("system")
+    if isinstance(system, list):  # Anthropic's blocks of text
+        system = "\n".join(content_of({"content": [block]}) for block in system)
     if system and isinstance(system, str) and messages[0]["role"] != "system":
         messages.insert(0, {"role": "system", "content": system})
     beside = {name: value for name in _BESIDE if (value := _parsed(row.get(name)))}
@@ -87,6 +91,15 @@ def content_of(message: Values) -> str:
         return content
     parts = (part.get("text") if isinstance(part, dict) else part for part in content)
     return "".join(part for part in parts if isinstance(part, str))
+
+
+def _unwrapped(row: Values) -> Values:
+    """A batch file's request, with its messages under the name that their column has."""
+    for wrapper in _WRAPPERS:
+        if isinstance(request := row.get(wrapper), dict) and "messages" in request:
+            beside = {name: request.get(name) for name in ("system", *_BESIDE)}
+            return {**beside, **row, f"{wrapper}.messages": request["messages"]}
+    return row
 
 
 def _is_messages(cell: Any) -> bool:

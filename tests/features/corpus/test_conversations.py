@@ -49,10 +49,20 @@ def test_the_cases(cli):
         {"prompt": "Name a tree.", "completion": "Oak."},
         {"prompt": [ASKED], "completion": [OAK]},
         {"id": 4, "Messages": json.dumps([ASKED, OAK])},
+        {"custom_id": "a", "method": "POST", "body": {"model": "m", "messages": [ASKED, OAK]}},
+        {"custom_id": "a", "params": {"max_tokens": 9, "messages": [ASKED, OAK]}},
     ],
 )
 def test_every_shape_of_row_counts_alike(count, row):
     assert result(count([row], "--json"))["tokens"] == 39
+
+
+@pytest.mark.parametrize("system", ["Be brief.", [{"type": "text", "text": "Be brief."}]], ids=str)
+def test_a_system_prompt_beside_the_messages_is_counted(count, system):
+    inside = {"messages": [{"role": "system", "content": "Be brief."}, ASKED, OAK]}
+    beside = {"system": system, "messages": [ASKED, OAK]}
+    counts = [result(count([r], "--json"))["tokens"] for r in (inside, beside, {"params": beside})]
+    assert counts == [counts[0]] * 3 and counts[0] < 39
 
 
 def test_trained_tokens_are_those_that_transformers_masks(count, wheels):

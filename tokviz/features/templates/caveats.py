@@ -1,5 +1,6 @@
 """What a check estimated, left uncounted or ignored, so that its silence is no false all-clear."""
 
+import re
 from collections.abc import Iterator
 
 from tokviz.base import names
@@ -13,6 +14,11 @@ from tokviz.tokens.chat import dialects, openai, rendering
 
 _MOST_LISTED = 8
 _READ_BY_MANY = ("enable_thinking", "reasoning_effort", "xml_tools", "python_tools")
+_USUAL_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_USUAL_FIELDS = (
+    *("role", "content", "name", "tool_calls", "tool_call_id", "id", "type", "status"),
+    *("cache_control", "reasoning_content", "reasoning", "thinking"),
+)
 
 
 def is_estimate(prompts: Prompts) -> bool:
@@ -25,7 +31,7 @@ def is_estimate(prompts: Prompts) -> bool:
 
 def doubt(prompts: Prompts) -> str | None:
     """The chief reason why a check that finds nothing may have missed something."""
-    if prompts.template.may_be_misread:
+    if prompts.template.may_be_misread or any(_slips(prompts)):
         return "The file may not have been read as you meant: see the note."
     if prompts.stood_in:
         return "The slots were not tried with real values."
@@ -54,6 +60,7 @@ def caveats(prompts: Prompts, cache: Cache) -> Iterator[str]:
             f"{listed(nested)} holds a list or an object, and is printed as Python prints it. For "
             "JSON, give it as a text, or use Jinja's tojson."
         )
+    yield from _slips(prompts)
     yield from _of_cache(prompts, cache)
     unread = [n for n in prompts.template.variables if n not in prompts.template.names_read]
     if prompts.chat:
@@ -73,6 +80,47 @@ def _never_printed(prompts: Prompts) -> list[int]:
     ]
     starts = [sources[0][0] for sources in texts if printed.isdisjoint(sources)]
     return list(dict.fromkeys(template.line_and_column(start)[0] for start in starts))
+
+
+def _slips(prompts: Prompts) -> Iterator[str]:
+    """What a request holds to no effect, where its author may not know it."""
+    chats = [route.chat for _, route in prompts.alike if route.chat]
+    if not chats:
+        return
+    if comment := next((one for chat in chats for one in chat.dropped if one.meant), None):
+        yield f"At {prompts.template.place(comment.span[0])}, {comment.reason}"
+    words = set(re.findall(r"\w+", _jinja_of(prompts, chats[0])))
+    messages = [message for chat in chats for message in chat.conversation.messages]
+    fields = [key for one in messages for key in one if one[key] and key not in _USUAL_FIELDS]
+    others = (*_READ_BY_MANY, "documents", *prompts.template.variables)  # have notes of their own
+    variables = chats[0].conversation.variables
+    fields += [key for key in variables if key not in others and _is_prose(variables[key])]
+    if unread := [key for key in dict.fromkeys(fields) if key not in words]:
+        yield (
+            f"Left out of the prompt: the {'field' if len(unread) == 1 else 'fields'} "
+            f"{listed(unread)}. Check the spelling, or move the text into a message's content."
+        )
+    roles = dict.fromkeys(message["role"] for message in messages)
+    if odd := [role for role in roles if role not in _USUAL_ROLES and role not in words]:
+        yield (
+            f"The model may not know the role {listed(odd)}. The usual ones are system, user, "
+            "assistant and tool, in lower case."
+        )
+
+
+def _is_prose(value: object) -> bool:
+    """Whether a request's field holds words or a list of objects, as a setting seldom does."""
+    if isinstance(value, list):
+        return any(isinstance(item, dict) for item in value)
+    return isinstance(value, str) and " " in value
+
+
+def _jinja_of(prompts: Prompts, chat: Chat) -> str:
+    """The model's chat template. Empty for an estimate."""
+    if is_estimate(prompts):
+        return ""
+    has_tools = chat.conversation.tools is not None
+    return rendering.chat_template_for(prompts.loaded, chat.source, has_tools)
 
 
 def _of_cache(prompts: Prompts, cache: Cache) -> Iterator[str]:
@@ -100,9 +148,8 @@ def _of_chat(prompts: Prompts, chat: Chat, given: list[str]) -> Iterator[str]:
         )
     elif is_estimate(prompts):
         yield from openai.caveats(conversation)
-    else:
-        source = rendering.chat_template_for(tok, chat.source, conversation.tools is not None)
-        read = rendering.variables_read(source) if conversation.variables else read
+    elif conversation.variables:
+        read = rendering.variables_read(_jinja_of(prompts, chat))
     asked = [*given, *(at(data, ("chat_template_kwargs",)) or ()), *_READ_BY_MANY]
     ignored = [n for n in dict.fromkeys(asked) if n in conversation.variables and n not in read]
     if ignored:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from rapidfuzz.distance import Postfix
 
 from tokviz.base.errors import TokvizError
+from tokviz.features.templates.dropped import Dropped
 from tokviz.features.templates.outlines import Outline, Text
 from tokviz.features.templates.passages import (
     Path,
@@ -55,6 +56,7 @@ class Chat:
     prompt: str
     source: str | None  # in place of the tokenizer's own chat template
     placed: Sequence[Placed]
+    dropped: Sequence[Dropped]
     render: Callable[[Sequence[Conversation]], list[Rendering]]
 
     @cached_property
@@ -158,7 +160,9 @@ def render(
     if any(slot_index(found) >= len(template.slots) for found in MARK.findall(text)):
         require_encodable(text)
     sources, placed = _find_texts(outline, text, with_probes)
-    chat = Chat(conversations[2], rendered[0].text, source, placed, run)
+    chat = Chat(
+        conversations[2], rendered[0].text, source, placed, template.dropped or outline.dropped, run
+    )
     return chat, Skeleton(text, template.slots, tuple(sources)), rendered
 
 

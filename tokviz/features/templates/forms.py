@@ -14,6 +14,7 @@ from tokviz.tokens.chat.conversation import looks_like_chat
 JINJA = (".jinja", ".jinja2", ".j2")
 YAML = (".yaml", ".yml")
 MARKDOWN = (".md", ".markdown")
+FRONTED = (*MARKDOWN, ".prompt")  # which other programs read with front matter
 ENDINGS = (".txt", ".prompt", ".json", *MARKDOWN, *YAML, *JINJA)  # what a folder is searched for
 
 _STATEMENT = re.compile(r"\{%[^%]{0,500}%\}|\{#[^#]{0,500}#\}")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
+from tokviz.features.templates.dropped import Dropped
 from tokviz.features.templates.forms import read_request
 from tokviz.features.templates.logic import Piece, Run, StandIn
 from tokviz.features.templates.passages import Passage, Path, at, may_hold_slots, with_texts
@@ -44,6 +45,7 @@ class Outline:
     rows: list[int] = field(default_factory=list)
     values: list[tuple[str, ...]] = field(default_factory=list)
     undefined: set[str] = field(default_factory=set)  # names that Jinja used, and no row gave
+    dropped: Sequence[Dropped] = ()  # from the messages that Jinja wrote
 
     def request(self, values: Sequence[str]) -> Any:
         """`data` with one row's values in it."""
@@ -116,8 +118,9 @@ def _with_logic(template: Template, rows: Sequence[Row]) -> list[Outline]:
             outline, values = _written_messages(template, runs[0], number)
             marked = {path: skeleton.text for path, skeleton in outline.texts}
             sources = tuple(skeleton.sources for _, skeleton in outline.texts)
+            lost = tuple((one.span, one.meant) for one in outline.dropped)
             outline = alike.setdefault(
-                (json.dumps(with_texts(outline.data, marked)), sources), outline
+                (json.dumps(with_texts(outline.data, marked)), sources, lost), outline
             )
         else:
             values = [piece.text for piece in pieces if piece.slot is not None]
@@ -168,7 +171,11 @@ def _written_messages(template: Template, run: Run, row: int) -> tuple[Outline, 
     traced = {one.path: list(pieces_of(one)) for one in strings if at(request.data, one.path)}
     texts = [Text(path, _skeleton(template, pieces)) for path, pieces in traced.items()]
     values = [p.text for pieces in traced.values() for p in pieces if p.slot is not None]
-    return Outline(request.data, texts), values
+    dropped = [
+        one._replace(span=(source(one.span[0])[0], source(one.span[1] - 1)[1]))
+        for one in request.dropped
+    ]
+    return Outline(request.data, texts, dropped=dropped), values
 
 
 def _column(

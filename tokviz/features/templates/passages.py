@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
+from tokviz.features.templates.dropped import Dropped, overwritten
 from tokviz.features.templates.skeleton import Edit, Span, apply_edits
 
 Path = tuple[str | int, ...]
@@ -64,6 +65,7 @@ class Request(NamedTuple):
 
     data: Any
     strings: list[Passage]
+    dropped: Sequence[Dropped] = ()
 
 
 def whole(text: str) -> Passage:
@@ -101,19 +103,35 @@ def is_for_the_model(path: Path) -> bool:
     )
 
 
+def is_sent(path: Path) -> bool:
+    """Whether a string is a text of a message, a document or a tool."""
+    in_tool = "tools" in path or "functions" in path
+    return is_wanted(path) and path[-1] != "role" and (is_for_the_model(path) or in_tool)
+
+
 def read_json(text: str, place: Place) -> Request:
     """Parse JSON, and find its strings."""
     try:
         data = json.loads(text)
     except json.JSONDecodeError as error:
+        if error.msg == "Extra data" and text[error.pos] in "[{":
+            raise TokvizError(
+                f"A second request begins at {place(error.pos)}, and a template is one. Keep one "
+                "to a file. To count a file of many, use Corpus (tokviz corpus)."
+            ) from None
         raise TokvizError(
             f"The chat messages are not valid JSON at {place(error.pos)} ({error.msg}). "
             "Correct it there."
         ) from None
     except (RecursionError, ValueError):
         raise TokvizError("The chat messages are too deep or too large. Simplify them.") from None
-    # Of two fields with one name, only the last counts.
-    return Request(data, [one for one in _strings(text) if at(data, one.path) == one.text])
+    strings, dropped = [], []
+    for one in _strings(text):
+        if at(data, one.path) == one.text:
+            strings.append(one)
+        elif is_sent(one.path):
+            dropped.append(overwritten(one.span, one.text))
+    return Request(data, strings, dropped)
 
 
 def at(data: Any, path: Path) -> Any:

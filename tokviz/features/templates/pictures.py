@@ -60,7 +60,8 @@ def finding_card(name: str, group: Mapping[str, Finding], rows: int, tokenizers:
         f"<div>{_chips(finding)}<small>At {text(where)}</small></div></div>"
     )
     lines = [f"{finding.severity} {finding.kind} at {where}", f"  {finding.message}"]
-    lines.append(f"  now    {tokens(finding.before)}")
+    if finding.before.ids:
+        lines.append(f"  now    {tokens(finding.before)}")
     if finding.fix:
         lines += [f"  fixed  {tokens(finding.after)}", f"  Fix: {finding.fix.description}."]
     return Picture(name, html, _CSS, lines=lines)
@@ -80,6 +81,8 @@ def _reach(group: Mapping[str, Finding], rows: int, tokenizers: int) -> str:
 def _chips(finding: Finding) -> str:
     """The tokens around a finding, now and once fixed. Those that change stand out."""
     before, after = finding.before, finding.after
+    if not before.ids and not after:  # text that never arrives has none
+        return ""
     steps = Levenshtein.opcodes(before.ids, after.ids).as_list() if after else []
     changes = [step for step in steps if step[0] != "equal"]
     lines = _line("Now", before, {i for c in changes for i in range(c[1], c[2])}, "old")

@@ -11,6 +11,7 @@ from tokviz.base import limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.features.templates import forms
+from tokviz.features.templates.dropped import Dropped
 from tokviz.features.templates.logic import Program
 from tokviz.features.templates.passages import Passage, at, may_hold_slots, read_json, whole
 from tokviz.features.templates.skeleton import (
@@ -88,6 +89,11 @@ class Template:
     def strings(self) -> list[Passage]:
         """The strings of `data` that may reach the model, with or without slots."""
         return self._form.request.strings if self._form.request else []
+
+    @property
+    def dropped(self) -> Sequence[Dropped]:
+        """The texts in the file that are not in `data`."""
+        return self._form.request.dropped if self._form.request else ()
 
     @property
     def model(self) -> str | None:
@@ -225,7 +231,7 @@ class Template:
     def notes(self) -> list[str]:
         """What else is worth saying about how the text was read."""
         notes = [note for note in (self._form.note, self.syntax_note) if note]
-        if self.ending.startswith(forms.MARKDOWN) and self.text.startswith(("---\n", "---\r")):
+        if self.ending.startswith(forms.FRONTED) and self.text.startswith(("---\n", "---\r")):
             notes.append(
                 "The front matter, between the lines of ---, counts as part of the prompt."
             )

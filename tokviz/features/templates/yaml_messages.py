@@ -9,11 +9,14 @@ import yaml
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError, first_line
+from tokviz.features.templates.dropped import around_unquoted, overwritten
 from tokviz.features.templates.passages import (
     Passage,
     Path,
     Place,
     Request,
+    at,
+    is_sent,
     is_wanted,
     may_hold_slots,
     spans_of,
@@ -40,11 +43,21 @@ def read_yaml(text: str, place: Place) -> Request:
         if root is None:
             return Request(None, [])
         _keep_texts(root, text)
+        written = list(_scalars(root, ()))  # before `<<` brings in fields, to be overridden
         data = json.loads(json.dumps(loader.construct_document(root), default=str))
     except (yaml.YAMLError, ValueError) as error:
         raise _broken(error, text, place) from None
-    strings = {path: node for path, node in _scalars(root, ()) if is_wanted(path)}
-    return Request(data, [_passage(node, path, text) for path, node in strings.items()])
+    nodes = {p: n for p, n in _scalars(root, ()) if is_wanted(p) and at(data, p) == n.value}
+    strings = [_passage(node, path, text) for path, node in nodes.items()]
+    dropped = [
+        overwritten((node.start_mark.index, node.end_mark.index), node.value)
+        for path, node in written
+        if is_sent(path) and "<<" not in path and at(data, path) != node.value
+    ]
+    for string in strings:
+        if string.style == "plain" and is_sent(string.path):
+            dropped += around_unquoted(string.span, text)
+    return Request(data, strings, sorted(set(dropped)))
 
 
 def _require_small(text: str) -> None:
@@ -97,8 +110,8 @@ def _scalars(node: yaml.Node, path: Path) -> Iterator[tuple[Path, yaml.ScalarNod
         for index, inner in enumerate(node.value):
             yield from _scalars(inner, (*path, index))
     elif node.tag == f"{_TAG}map":
-        for key, inner in {key.value: inner for key, inner in node.value}.items():
-            yield from _scalars(inner, (*path, key))
+        for key, inner in node.value:
+            yield from _scalars(inner, (*path, key.value))
     elif isinstance(node, yaml.ScalarNode) and node.tag == f"{_TAG}str":
         yield path, node
 
@@ -157,6 +170,11 @@ def _broken(error: Exception, text: str, place: Place) -> TokvizError:
     mark: Any = getattr(error, "problem_mark", None)
     problem = getattr(error, "problem", None) or first_line(error)
     where = f" at {place(mark.index)}" if mark else ""
+    if problem == "but found another document":
+        return TokvizError(
+            f"A second YAML document begins{where}, and a template is one. Remove that line, or "
+            "give each its own file."
+        )
     if isinstance(error, yaml.reader.ReaderError):
         where = f" at {place(len(text.encode()[: error.position].decode(errors='ignore')))}"
     opened: Any = getattr(error, "context_mark", None)

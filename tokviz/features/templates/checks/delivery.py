@@ -1,4 +1,4 @@
-"""`content_lost` and `double_encoded`: what a chat template drops or garbles without an error."""
+"""`content_lost` and `double_encoded`: what is dropped or garbled on the way, without an error."""
 
 import contextlib
 import json
@@ -18,12 +18,15 @@ _PYTHON_PARTS = re.compile(
     r"\[\{'type': '(?:text|input_text|image|image_url)'|\[\{'text': .*?'type'"
 )
 _NOWHERE = (0, 0)
+_MOST_DROPPED = 12  # that are reported at once
 
 
 def content_lost(prompts: Prompts) -> Iterator[Draft]:
     """Tools, messages and tool calls that are in the request, and not in the prompt."""
     if not (chat := prompts.chat):
         return
+    for one in [one for one in chat.dropped if not one.meant][:_MOST_DROPPED]:
+        yield _lost(one.reason, "Some text in the file never reaches the model.", one.span)
     yield from _lost_tools(prompts, chat)
     firsts: dict[str, Placed] = {}
     for placed in chat.placed:

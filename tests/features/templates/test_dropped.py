@@ -1,0 +1,118 @@
+"""Text that is in the file and not in the prompt never gets a plain "No problem"."""
+
+import json
+
+import pytest
+
+from tests.support import SMOLLM2
+from tokviz import load_tokenizer
+from tokviz.base.errors import TokvizError
+from tokviz.features.templates.check import headline, run_check
+from tokviz.features.templates.checks.every import Options
+from tokviz.features.templates.filling import filled
+from tokviz.features.templates.template import from_file
+
+USER = "- role: user\n  content: "
+HI = {"role": "user", "content": "Hi"}
+
+
+def checked(text, name="p.yaml", rows=(), **settings):
+    template = from_file(text, name, **settings)
+    return run_check(filled(template, load_tokenizer(SMOLLM2), rows), Options())
+
+
+def lost(check):
+    text = check.prompts.template.text
+    return [text[one.start : one.end] for one in check.warnings if one.kind == "content_lost"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("text", "dropped"),
+    [
+        (USER + "Order #12 is late\n", "#12 is late"),
+        (USER + "\n    # Task\n    Say hello.\n", "# Task"),
+        ("- {role: user, content: Hello, and welcome}\n", ", and welcome"),
+        ("- role: system\n  content: Be brief.\n  role: user\n  content: Hi\n", "Be brief."),
+        (f"messages:\n{USER}One\n{USER}Two\nmessages:\n{USER}One\n", "Two"),
+    ],
+)
+def test_what_yaml_drops_is_a_warning_at_its_place(text, dropped, end):
+    check = checked(text.replace("\n", end))
+    assert lost(check) == [dropped] and dropped not in check.prompts.texts[0]
+    assert headline([check]) == "Some text in the file never reaches the model."
+
+
+def test_a_tools_description_counts_too():
+    tools = "tools:\n- {name: find, description: A city, such as Oslo}\n"
+    check = checked(f"messages:\n{USER}Hi\n{tools}", chat_template="{{ messages }}{{ tools }}")
+    assert lost(check) == [", such as Oslo"]
+
+
+def test_a_field_twice_in_json():
+    text = '[{"role": "system", "content": "Be brief.", "role": "user", "content": "Hi"}]'
+    assert lost(checked(text, "p.json")) == ['"Be brief."']
+
+
+def test_a_value_that_cuts_the_yaml_which_jinja_writes():
+    text = "{% for turn in turns %}\n" + USER + "{{ turn }}\n{% endfor %}\n"
+    check = checked(text, "p.yaml.j2", [{"turns": ["Order 12"]}, {"turns": ["Order #12"]}])
+    assert lost(check) == ["{{ turn }}"] and check.warnings[0].rows == (1,)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        USER + "'Order #12'  #late\n",
+        USER + "|\n    # Task\n    Order #12, please\n",
+        USER + "C# and F#, please\n",
+        USER + "# a remark\n    Hi\n",
+        "# Asks.\n- role: user #first\n  # What we ask\n  content: Hi\n# The end\n",
+        "- {content: Hi, role: user}\n- {role: user, content: Hi, }\n",
+        "- &first {role: user, content: Hi}\n- {<<: *first, content: Bye}\n",
+        f"description: One\ndescription: Two #2\nservice_tier: auto\nmessages:\n{USER}Hi\n",
+    ],
+)
+def test_sound_yaml_is_left_in_peace(text):
+    check = checked(text)
+    assert headline([check]) == "No problem in 1 prompt." and not check.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (USER + "Use the # sign\n", "At line 2, column 20, YAML takes “# sign” for a comment"),
+        (USER + "Hi\n  Note: no refunds\n", "the field 'Note'"),
+        (f"system_prompt: Be brief.\nmessages:\n{USER}Hi\n", "the field 'system_prompt'"),
+        (f"tool: [{{name: find}}]\nmessages:\n{USER}Hi\n", "the field 'tool'"),
+        ("- role: System\n  content: Be brief.\n", "the role 'System'"),
+    ],
+)
+def test_what_may_be_meant_fails_nothing_and_is_no_all_clear(text, said):
+    check = checked(text)
+    assert not check.warnings and [said in note for note in check.notes] == [True]
+    assert headline([check]).startswith("No problem in what could be checked.")
+
+
+def test_a_field_or_role_that_the_chat_template_reads_gets_no_note():
+    request = {"house_rules": "Be kind.", "messages": [HI | {"role": "judge", "mood": "calm"}]}
+    source = "{{ house_rules }}{% for m in messages if m.role == 'judge' %}{{ m.mood }}"
+    source += "{{ m.content }}{% endfor %}"
+    assert not checked(json.dumps(request), "p.json", chat_template=source).notes
+
+
+@pytest.mark.parametrize("name", ["p.md", "p.prompt"])
+def test_front_matter_is_said_to_count(name):
+    assert "front matter" in from_file("---\nmodel: any\n---\nSay hello.", name).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("p.jsonl", f"{json.dumps({'messages': [HI]})}\n" * 2, "second request begins at line 2"),
+        ("p.yaml", f"{USER}Hi\n---\n{USER}Bye\n", "second YAML document begins at line 3"),
+    ],
+)
+def test_several_requests_in_one_file_are_named_as_such(name, text, said):
+    with pytest.raises(TokvizError, match=said):
+        from_file(text, name)
