@@ -62,7 +62,8 @@ def json_rows(lines: Iterable[Line], name: str, unwrap: bool = False) -> Iterato
     head = [first, *islice(filled, 1)]
     start = first.text.strip()
     alone = unwrap and (len(head) == 1 or start.endswith(("[", "{")))
-    if alone or start.startswith("[") or start == "{":
+    a_list_a_line = start.endswith("]") and any(ln.text.startswith("[") for ln in head[1:])
+    if alone or (start.startswith("[") and not a_list_a_line) or start == "{":
         yield from _whole(chain(head, filled), name, unwrap)
         return
     for line in chain(head, filled):
@@ -128,6 +129,8 @@ def _checked(value: Any, escapes: bool) -> Values | str:
     """A row, or its fault. Only text with `escapes` of surrogates can hold half a character."""
     if isinstance(value, str):
         value = {"text": value}
+    elif isinstance(value, list) and any(isinstance(v, dict) and "role" in v for v in value):
+        value = {"messages": value}
     if not isinstance(value, dict):
         return "neither a JSON object nor a string"
     try:

@@ -95,6 +95,27 @@ def test_faulty_answers_are_named_by_line(count, tmp_path):
     assert "No answer is empty" not in said
 
 
+def test_a_bare_list_of_messages_is_a_row(count):
+    for rows in ([[ASKED, OAK]] * 2, [[[ASKED, OAK]] * 2]):  # a list a line, or one array
+        assert result(count(rows, "--json"))["histogram"] == [[39, 2]]
+
+
+@pytest.mark.parametrize("flags", [[], ["--lengths-only"]], ids=str)
+def test_rows_that_lose_their_tools_are_named(count, wheels, flags):
+    tool = {"type": "function", "function": {"name": "tree", "arguments": {}}}  # ASKED names it
+    rows = [
+        {"messages": [ASKED, OAK]},
+        {"messages": [ASKED, OAK], "tools": [tool]},
+        {"messages": [ASKED, {"role": "assistant", "tool_calls": [tool]}]},
+    ]
+    chat = result(count(rows, "--json", *flags))["chat"]
+    assert [(r["kind"], r["line"]) for r in chat["rows"]] == [("lost", 2), ("lost", 3)]
+    said = count(rows, *flags).out
+    assert "2 of 3 conversations have tools or tool calls that" in said and "No answer" not in said
+    qwen = wheels / "chat_templates/qwen2_5.jinja"
+    assert result(count(rows, "--json", "--chat-template", qwen, *flags))["chat"]["tools_lost"] == 0
+
+
 def test_with_no_chat_template_the_contents_are_counted_and_that_is_said(count):
     rows = [{"messages": [ASKED, OAK]}]
     counted = result(count(rows, "--json", tokenizer=GPT2))

@@ -13,6 +13,7 @@ FAULTS = {
     "cut": "an answer that is cut off",
     "empty": "an empty answer, or none",
     "unended": "an answer with no end token",
+    "lost": "tools or tool calls that the chat template leaves out",
     "rejected": "messages that the chat template rejects",
 }
 
@@ -49,7 +50,7 @@ class Trained:
     farthest: tuple[tuple[int, Place], ...]  # the rows of greatest reach, in the files' order
     empty: FaultyRows
     unended: FaultyRows
-    shown: Mapping[str, Shown]  # by why: "first", "longest", "empty" or "unended"
+    shown: Mapping[str, Shown]  # by why: "first", "longest", or a kind of fault
 
     @property
     def tokens(self) -> int:
@@ -74,6 +75,7 @@ class ChatCounts:
     conversations: int
     templated: bool
     estimate: bool  # by OpenAI's rule, as its chat template is not published
+    lost: FaultyRows
     rejected: FaultyRows
     rejection: str  # the chat template's words for the first
     trained: Trained | None  # None where it was not asked for
@@ -81,6 +83,6 @@ class ChatCounts:
     def faults(self, maximum: int) -> dict[str, FaultyRows]:
         """The rows with each of the `FAULTS` that was looked for."""
         if (trained := self.trained) is None:
-            return {"rejected": self.rejected}
-        rows = trained.cut(maximum), trained.empty, trained.unended, self.rejected
+            return {"lost": self.lost, "rejected": self.rejected}
+        rows = trained.cut(maximum), trained.empty, trained.unended, self.lost, self.rejected
         return dict(zip(FAULTS, rows, strict=True))

@@ -74,6 +74,7 @@ def _chat(chat: ChatCounts, maximum: int) -> dict[str, Any]:
         "answers_cut": totals.get("cut"),
         "answers_empty": totals.get("empty"),
         "answers_unended": totals.get("unended") if chat.templated else None,
+        "tools_lost": totals["lost"] if chat.templated else None,
         "rejected": totals["rejected"],
         "rows": [
             {"kind": kind, "file": place.file, "line": place.line}

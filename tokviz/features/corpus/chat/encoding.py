@@ -1,6 +1,7 @@
 """From rows of messages to the ids that a model receives, and those that it is trained on."""
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from tokviz.features.corpus.chat.answers import Answer, AnswerFinder
 from tokviz.features.corpus.chunks import Chunk
 from tokviz.files.json_rows import Values
-from tokviz.tokens.chat.conversation import Conversation, text_of
+from tokviz.tokens.chat.conversation import Conversation, function_of, text_of
 from tokviz.tokens.chat.rendering import (
     Rendering,
     can_render,
@@ -24,12 +25,15 @@ Renderings = dict[int, Rendering]  # by a row's index in its chunk
 
 
 class EncodedChat(NamedTuple):
-    """One row's ids. `answers` count in tokens. `error` is the chat template's refusal."""
+    """One row's ids. `answers` count in tokens. `error` is the chat template's refusal, and `lost`
+    is whether it left out a tool or a call of one.
+    """
 
     ids: list[int]
     templated: bool = False
     answers: Sequence[Answer] = ()
     error: str | None = None
+    lost: bool = False
 
 
 class _Bytes(dict[int, bytes]):
@@ -64,10 +68,11 @@ class ChatEncoder:
         """A row that the chat template cannot take is counted by its contents."""
         rendered = {at: one for at, one in renderings.items() if not one.error}
         rows = encode_each(list(rendered.values()), self.tok, self._source)
-        done = {
-            at: EncodedChat(ids, True, self._answers(one, ids, _messages(chunk, at)))
-            for (at, one), ids in zip(rendered.items(), rows, strict=True)
-        }
+        done = {}
+        for (at, one), ids in zip(rendered.items(), rows, strict=True):
+            answers = self._answers(one, ids, _messages(chunk, at))
+            lost = _loses_a_tool(chunk.chats[at] or {}, one.text)
+            done[at] = EncodedChat(ids, True, answers, lost=lost)
         errors = {at: one.error for at, one in renderings.items() if one.error}
         others = [at for at in range(len(chunk.texts)) if at not in done]
         for at, row in zip(others, self._contents(chunk, others), strict=True):
@@ -104,6 +109,20 @@ class ChatEncoder:
                 ids += own
             rows.append(EncodedChat([*ids, *after], False, answers))
         return rows
+
+
+def _loses_a_tool(chat: Values, prompt: str) -> bool:
+    """Whether the chat template wrote a name less often than tools and calls have it."""
+    messages, tools = chat["messages"], list(chat.get("tools", ()))
+    for message in messages:
+        if isinstance(calls := message.get("tool_calls"), list):
+            tools += calls
+    if not tools:
+        return False
+    given = [function_of(tool).get("name") for tool in tools if isinstance(tool, dict)]
+    names = Counter(name for name in given if isinstance(name, str))
+    typed = "\n".join(text for text in map(text_of, messages) if text.strip() in prompt)
+    return any(prompt.count(name) - typed.count(name) < times for name, times in names.items())
 
 
 def _in_tokens(answer: Answer, ends: Sequence[int]) -> Answer:

@@ -36,6 +36,8 @@ class ChatTally:
             if row.error:
                 self._rejection = self._rejection or row.error
                 self._fault("rejected", place, row)
+            if row.lost:
+                self._fault("lost", place, row)
             if self._encoder.trained:
                 self._add_answers(place, chat["messages"], row)
 
@@ -72,6 +74,7 @@ class ChatTally:
             conversations=self._conversations,
             templated=self._templated > 0,
             estimate=self._encoder.estimate,
+            lost=self._rows("lost"),
             rejected=self._rows("rejected"),
             rejection=self._rejection,
             trained=self._trained() if self._encoder.trained else None,
