@@ -9,7 +9,7 @@ import yaml
 from genai_prices import Usage as Used
 from genai_prices import calc_price
 
-from tests.support import ROOT, SMOLLM2
+from tests.support import GPT2, ROOT, SMOLLM2
 from tokviz.features.templates.bill.rewrites import notations
 
 SUPPORT = ROOT / "assets/samples/support.yaml"
@@ -88,10 +88,27 @@ def test_a_bad_price_is_refused(check, flags, cause):
     assert cause in done.err
 
 
-def test_a_prompt_past_the_listed_window_gets_no_all_clear(check):
-    done = check("word " * 9000 + "{x}", "--price-as", "gpt-4")
-    assert "gpt-4 has room for 8,192" in said(done)
-    assert "No problem" not in done.out
+@pytest.mark.parametrize(
+    ("words", "flags", "room"),
+    [
+        (9000, ["--price-as", "gpt-4"], "gpt-4 has room for 8,192"),
+        (1100, ["-t", GPT2], "gpt2, whose settings allow 1,024"),
+    ],
+)
+def test_a_prompt_past_the_window_gets_no_all_clear_in_any_form(check, words, flags, room):
+    for form in ([], ["--json"], ["--output", "github"]):
+        done = check("word " * words + "{x}", *flags, *form)
+        assert room in said(done) and done.status == 0
+        assert "No problem" not in done.out and "None of" not in done.out
+    assert "1 file is longer than the model's window." in done.out
+
+
+@pytest.mark.parametrize(("reply", "fits"), [(1000, True), (1020, False)])
+def test_the_reply_needs_room_too(check, reply, fits):
+    request = f"max_tokens: {reply}\nmessages:\n- role: user\n  content: {'word ' * 10}"
+    done = check(request, "-t", GPT2, name="request.yaml")
+    assert ("The request asks for up to 1,020 more." not in said(done)) == fits
+    assert ("No problem" in done.out) == fits
 
 
 @pytest.mark.quick

@@ -116,3 +116,25 @@ def test_front_matter_is_said_to_count(name):
 def test_several_requests_in_one_file_are_named_as_such(name, text, said):
     with pytest.raises(TokvizError, match=said):
         from_file(text, name)
+
+
+@pytest.mark.parametrize("typed", ["{user.name}", "{first name}", "{first-name}", "{items[0]}"])
+def test_what_is_nearly_a_slot_is_no_all_clear(typed):
+    check = checked(f"Greet {typed} warmly.", "p.txt")
+    assert f"“{typed}” is read as text" in check.prompts.template.notes[0] and check.doubt
+
+
+def test_other_braces_are_not_taken_for_one():
+    assert not checked(r'Give {"a": 1}, {a, b}, x_{n-1} or \text{as it is}.', "p.txt").doubt
+
+
+def test_a_misspelt_value_in_jinja_is_no_all_clear():
+    rows = [{"user": {"name": "Ada"}}]
+    assert not checked("Greet {{ user.name }}.", "p.j2", rows).doubt
+    assert "not set" in headline([checked("Greet {{ user.nme }}.", "p.j2", rows)])
+
+
+def test_an_annotation_holds_the_note_that_it_points_to(cli, tmp_path):
+    (path := tmp_path / "p.yaml").write_text(USER + "Hi\n  Note: no refunds\n")
+    done = cli("template", "check", path, "-t", SMOLLM2, "--output", "github")
+    assert "the field 'Note'" in done.out.splitlines()[0]

@@ -15,8 +15,8 @@ from tokviz.features.corpus.counts import Example, TokenizerCounts, Totals
 from tokviz.features.corpus.encoding import Encoded, encode
 from tokviz.features.corpus.lengths import BATCH_SIZE, Batches, Lengths
 from tokviz.features.corpus.losses import Losses, Occurrences
-from tokviz.features.corpus.model_limit import model_limit
 from tokviz.features.corpus.words import split_words
+from tokviz.tokens.model_limit import model_limit
 from tokviz.tokens.tokenizer import Tokenizer
 
 EncodedChunk = tuple[Encoded, list[EncodedChat]]  # the second is empty for plain texts

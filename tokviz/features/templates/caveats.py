@@ -35,6 +35,8 @@ def doubt(prompts: Prompts) -> str | None:
         return "The file may not have been read as you meant: see the note."
     if prompts.stood_in:
         return "The slots were not tried with real values."
+    if prompts.unfilled:
+        return "The Jinja prints a value that is not set."
     if prompts.chat and prompts.chat.source == JOINED:
         return "There was no chat template to try."
     return "Some of the Jinja never ran." if _never_printed(prompts) else None

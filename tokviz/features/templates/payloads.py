@@ -7,8 +7,9 @@ from typing import Any
 from tokviz.base import private
 from tokviz.base.stats import Estimate
 from tokviz.features.templates.answers import Spelled
-from tokviz.features.templates.bill.costing import Usage, cost_payload
-from tokviz.features.templates.check import Check, headline
+from tokviz.features.templates.bill.costing import Usage, charge, cost_payload
+from tokviz.features.templates.bill.report import verdict
+from tokviz.features.templates.check import Check
 from tokviz.features.templates.findings import Finding
 from tokviz.features.templates.outlines import Row
 from tokviz.features.templates.search.classify import Scores
@@ -28,14 +29,15 @@ def check_payload(
     usage: Usage | None = None,
 ) -> Payload:
     """`diffs` has one for each check, or none."""
+    bills = [charge(check, template, usage or Usage()) for check in checks]
     results = [
-        _result(check) | {"cost": cost_payload(check, template, usage or Usage())}
-        for check in checks
+        _result(check) | {"cost": bill and cost_payload(bill)}
+        for check, bill in zip(checks, bills, strict=True)
     ]
     for result, diff in zip(results, diffs, strict=False):
         result["drift"] = _diff(diff)
     return {
-        "headline": headline(checks),
+        "headline": verdict(checks, bills),
         "read_as": template.how_read,
         "notes": template.notes,
         "findings": [

@@ -12,7 +12,7 @@ from tokviz.features.templates.answers import Spelled
 from tokviz.features.templates.bill import report as bill
 from tokviz.features.templates.bill.costing import Charge, Usage, charge
 from tokviz.features.templates.bill.rewrites import data_in
-from tokviz.features.templates.check import Check, headline, merged
+from tokviz.features.templates.check import Check, merged
 from tokviz.features.templates.outlines import STAND_IN
 from tokviz.features.templates.pictures import tokens
 from tokviz.features.templates.search.cost import Cost
@@ -102,10 +102,7 @@ def findings_report(checks: Sequence[Check], bills: Sequence[Charge | None]) -> 
         for number, group in enumerate(merged(checks))
     ]
     blocks += [Note(f"{name}: {note}") for name, check in _named(checks) for note in check.notes]
-    said = list(bill.too_long(checks, bills))
-    if not said or any(check.warnings for check in checks):  # no all-clear beside an overflow
-        said.append(headline(checks))
-    return Report(" ".join(said), blocks)
+    return Report(bill.verdict(checks, bills), blocks)
 
 
 def chat_notes(checks: Sequence[Check]) -> Iterator[Note]:

@@ -27,6 +27,7 @@ _PATTERNS = {
 }
 _FORMAT_SIGN = re.compile(r"\{\w+(?:![rsa]|:[<>^+,.\d]+[dfegs%]?)\}|(?<!\{)\{\{\s*\"")
 _JINJA_LOGIC = re.compile(r"\{%.{1,200}?%\}|\{\{\s*\w+\s*[|.\[(][^{}]{1,200}\}\}")
+_NEAR_SLOT = re.compile(r"(?<![\w{}\\^$])\{[^\W\d]\w*(?:[-. ]\w+|\[\w+\]){1,2}\}")
 _CONVERSIONS = {"r": repr, "s": str, "a": ascii}
 
 
@@ -106,6 +107,11 @@ def syntax_note(text: str, syntax: str) -> str | None:
         return (
             f"“{excerpt(found[1])}” looks like the {SYNTAXES[found[0]]} syntax. "
             f"If it is, choose that (--syntax {found[0]})."
+        )
+    if syntax == "braces" and (near := _NEAR_SLOT.search(text)):
+        return (
+            f"“{excerpt(near[0])}” is read as text. If it is a slot, give it a name of letters, "
+            "digits and _ alone."
         )
     return None
 

@@ -30,6 +30,7 @@ from tokviz.tokens.chat import dialects
 from tokviz.tokens.chat.conversation import Conversation
 
 _ARGUMENTS = ("tools", "add_generation_prompt", "continue_final_message")  # not plain variables
+_REPLY_LIMITS = ("max_completion_tokens", "max_output_tokens", "max_tokens")
 _VERSION_1_FIELDS = ("messages", "tools", "add_generation_prompt")
 
 
@@ -100,6 +101,12 @@ class Template:
         """The model that a request names."""
         name = self.data.get("model") if isinstance(self.data, dict) else None
         return name if isinstance(name, str) else None
+
+    @property
+    def reply_limit(self) -> int:
+        """The tokens that a request keeps for the reply, or 0."""
+        stated = (at(self.data, (name,)) for name in _REPLY_LIMITS)
+        return next((tokens for tokens in stated if type(tokens) is int and tokens > 0), 0)
 
     @cached_property
     def conversation(self) -> Conversation | None:

@@ -143,12 +143,9 @@ def written_rates(rates: Mapping[str, Rates]) -> list[str]:
     return [f"{name}={three}" if name else three for name, three in figures.items()]
 
 
-def cost_payload(check: Check, template: Template, usage: Usage) -> dict[str, Any] | None:
+def cost_payload(bill: Charge) -> dict[str, Any]:
     """The JSON of a check's bill. Every key is a promise."""
-    bill = charge(check, template, usage)
-    if bill is None:
-        return None
-    price = bill.price
+    price, usage = bill.price, bill.usage
     return {
         "model": private.label(price.model),
         "seller": None if price.seller == OWN else price.seller,

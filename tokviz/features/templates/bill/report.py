@@ -8,10 +8,11 @@ from tokviz.base.phrases import count
 from tokviz.features.templates.bill import pictures
 from tokviz.features.templates.bill.costing import OWN, Charge, Usage
 from tokviz.features.templates.bill.rewrites import Data
-from tokviz.features.templates.check import Check
+from tokviz.features.templates.check import Check, headline
 from tokviz.render.report import Block, Code, Details, Note, Report, Sentence, Table
 from tokviz.text.visible import excerpt
 from tokviz.tokens import prices
+from tokviz.tokens.model_limit import stated_limit
 from tokviz.tokens.prices import dollars
 
 
@@ -52,14 +53,26 @@ def cost_report(checks: Sequence[Check], bills: Sequence[Charge | None], usage: 
 
 
 def too_long(checks: Sequence[Check], bills: Sequence[Charge | None]) -> Iterator[str]:
-    """A sentence for each prompt that the priced model has no room for, if no window was set."""
+    """A sentence for each prompt that its model has no room for, if no window was set."""
     for check, bill in zip(checks, bills, strict=True):
-        window = bill and bill.price.window
-        if bill and window and not check.budget.window and check.budget.most > window:
+        if bill and bill.price.window:
+            window, room = bill.price.window, f"and {bill.price.model} has room for"
+        else:
+            window, room = stated_limit(check.prompts.loaded) or 0, "whose settings allow"
+        most, reply = check.budget.most, check.prompts.template.reply_limit
+        if window and not check.budget.window and most + reply > window:
             yield (
-                f"The longest prompt takes {check.budget.most:,} tokens with "
-                f"{names.short(check.tokenizer)}, and {bill.price.model} has room for {window:,}."
-            )
+                f"The longest prompt takes {most:,} tokens with {names.short(check.tokenizer)}, "
+                f"{room} {window:,}."
+            ) + (f" The request asks for up to {reply:,} more." if most <= window else "")
+
+
+def verdict(checks: Sequence[Check], bills: Sequence[Charge | None]) -> str:
+    """The checks' headline, which is no all-clear beside an overflow."""
+    said = list(too_long(checks, bills))
+    if not said or any(check.warnings for check in checks):
+        said.append(headline(checks))
+    return " ".join(said)
 
 
 def cache_report(check: Check, bill: Charge | None) -> Report:

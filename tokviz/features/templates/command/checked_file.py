@@ -3,12 +3,13 @@
 import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from tokviz.base import catalog, limits, names
 from tokviz.cli import file_arguments
 from tokviz.cli.output import progress_line
 from tokviz.features.templates.bill.command import usage_from
-from tokviz.features.templates.bill.costing import Usage
+from tokviz.features.templates.bill.costing import Charge, Usage, charge
 from tokviz.features.templates.check import Check, run_checks
 from tokviz.features.templates.checks.every import Options
 from tokviz.features.templates.command.reading import read_template
@@ -41,6 +42,11 @@ class CheckedFile:
     def fails(self) -> bool:
         """Whether any tokenizer has a warning."""
         return any(check.warnings for check in self.checks)
+
+    @cached_property
+    def bills(self) -> list[Charge | None]:
+        """One for each check."""
+        return [charge(check, self.template, self.usage) for check in self.checks]
 
     def report(self) -> Report:
         stood_in = not self.rows

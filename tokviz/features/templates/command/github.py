@@ -25,7 +25,8 @@ def annotations(path: str, template: Template, checks: Sequence[Check]) -> Itera
         title = f"{TITLES[finding.kind]} ({finding.kind})"
         yield annotation(level, path, said, line=line, col=column, title=title)
     if doubts := [check.doubt for check in checks if check.doubt]:
-        yield annotation("notice", path, doubts[0], title="Not fully checked")
+        notes = dict.fromkeys([*template.notes, *(n for check in checks for n in check.notes)])
+        yield annotation("notice", path, " ".join([doubts[0], *notes]), title="Not fully checked")
 
 
 def annotation(level: str, path: str, message: str, **more: object) -> str:

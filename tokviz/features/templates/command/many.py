@@ -7,8 +7,7 @@ from functools import partial
 
 from tokviz.base.errors import HubError, TokvizError
 from tokviz.base.phrases import count
-from tokviz.features.templates.bill.costing import charge
-from tokviz.features.templates.bill.report import parts_report
+from tokviz.features.templates.bill.report import parts_report, too_long
 from tokviz.features.templates.command import github
 from tokviz.features.templates.command.checked_file import CheckedFile, check_file
 from tokviz.features.templates.payloads import Payload
@@ -22,6 +21,7 @@ class Outcome:
 
     status: int
     doubtful: bool = False
+    overlong: bool = False
     annotations: Sequence[str] = ()
     section: Report = field(default_factory=Report)
     payload: Payload = field(default_factory=dict)
@@ -43,6 +43,10 @@ def headline(outcomes: Sequence[Outcome]) -> str:
     said += f"{'have' if failing > 1 else 'has'} a problem."
     if refused := sum(one.status == 2 for one in outcomes):
         return f"{count(refused, 'file')} could not be checked. {said if failing else ''}".strip()
+    if overlong := sum(one.overlong for one in outcomes):
+        verb = "is" if overlong == 1 else "are"
+        long = f"{count(overlong, 'file')} {verb} longer than the model's window."
+        said = f"{said} {long}" if failing else long
     if doubtful := sum(one.doubtful for one in outcomes):
         said += f" {count(doubtful, 'file')} could be checked only in part."
     return said
@@ -61,7 +65,11 @@ def payload(outcomes: Sequence[Outcome]) -> Payload:
 def outcome_of(path: str, one: CheckedFile, annotated: bool) -> Outcome:
     """A checked file's status, and its annotations if they are wanted."""
     annotations = list(github.annotations(path, one.template, one.checks)) if annotated else []
-    return Outcome(int(one.fails), any(check.doubt for check in one.checks), annotations)
+    overlong = list(too_long(one.checks, one.bills))
+    if annotated:
+        annotations += [github.annotation("notice", path, s, title="Too long") for s in overlong]
+    doubtful = any(check.doubt for check in one.checks)
+    return Outcome(int(one.fails), doubtful, bool(overlong), annotations)
 
 
 def refusal(path: str, error: TokvizError) -> Outcome:
@@ -92,10 +100,9 @@ def _outcome(path: str, args: argparse.Namespace) -> Outcome:
 
 
 def _section(path: str, one: CheckedFile, with_bill: bool) -> Report:
-    bills = [charge(check, one.template, one.usage) for check in one.checks]
-    findings = findings_report(one.checks, bills)
+    findings = findings_report(one.checks, one.bills)
     read = [Note(note) for note in (one.template.how_read, *one.template.notes)]
     blocks = [*read, *findings.blocks]
     if with_bill:  # a terminal leaves it out
-        blocks.append(Details("Its bill", [parts_report(one.checks[0], bills[0])]))
+        blocks.append(Details("Its bill", [parts_report(one.checks[0], one.bills[0])]))
     return replace(findings, title=path, blocks=blocks)

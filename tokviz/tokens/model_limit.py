@@ -12,6 +12,14 @@ def model_limit(tok: Tokenizer) -> int | None:
     """The least that the tokenizer's settings or the model's state; None if neither says."""
     folder = tokenizer_folder(tok.name)
     config = read_model_config(folder / "config.json" if folder else None, tok.name)
-    stated = [tok.config.get("model_max_length"), *map(config.get, _POSITIONS)]
+    return _least([stated_limit(tok), *map(config.get, _POSITIONS)])
+
+
+def stated_limit(tok: Tokenizer) -> int | None:
+    """What the tokenizer's settings state, which needs no other file."""
+    return _least([tok.config.get("model_max_length")])
+
+
+def _least(stated: list[object]) -> int | None:
     limits = [int(n) for n in stated if isinstance(n, int | float) and 0 < n < _UNSET]
     return min(limits, default=None)
