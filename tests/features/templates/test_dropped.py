@@ -10,6 +10,7 @@ from tokviz.base.errors import TokvizError
 from tokviz.features.templates.check import headline, run_check
 from tokviz.features.templates.checks.every import Options
 from tokviz.features.templates.filling import filled
+from tokviz.features.templates.pictures import prompt_view
 from tokviz.features.templates.template import from_file
 
 USER = "- role: user\n  content: "
@@ -65,6 +66,7 @@ def test_a_value_that_cuts_the_yaml_which_jinja_writes():
     [
         USER + "'Order #12'  #late\n",
         USER + "|\n    # Task\n    Order #12, please\n",
+        USER + ">\n    # Rules\n\n    Be\n    kind:\n      - always\n      - to all\n",
         USER + "C# and F#, please\n",
         USER + "# a remark\n    Hi\n",
         "# Asks.\n- role: user #first\n  # What we ask\n  content: Hi\n# The end\n",
@@ -82,6 +84,8 @@ def test_sound_yaml_is_left_in_peace(text):
     ("text", "said"),
     [
         (USER + "Use the # sign\n", "At line 2, column 20, YAML takes “# sign” for a comment"),
+        (USER + ">\n    Rules:\n    - be kind\n", "joins “- be kind” to the line above"),
+        (USER + ">-\r\n    # Rules\r\n    Be kind.\r\n", "joins “Be kind.” to the line above"),
         (USER + "Hi\n  Note: no refunds\n", "the field 'Note'"),
         (f"system_prompt: Be brief.\nmessages:\n{USER}Hi\n", "the field 'system_prompt'"),
         (f"tool: [{{name: find}}]\nmessages:\n{USER}Hi\n", "the field 'tool'"),
@@ -138,3 +142,24 @@ def test_an_annotation_holds_the_note_that_it_points_to(cli, tmp_path):
     (path := tmp_path / "p.yaml").write_text(USER + "Hi\n  Note: no refunds\n")
     done = cli("template", "check", path, "-t", SMOLLM2, "--output", "github")
     assert "the field 'Note'" in done.out.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"previous_response_id": "r1"}, "earlier turns"),
+        ({"input": [HI, {"type": "reasoning", "summary": []}, HI]}, "reasoning"),
+        ({"tools": [{"type": "web_search"}]}, "its own 'web_search'"),
+        ({"input": [HI | {"content": [{"type": "input_image"}]}]}, "1 part without text"),
+    ],
+)
+def test_what_only_the_server_can_count_is_no_all_clear(tiktoken_files, fields, said):
+    template = from_file(json.dumps({"model": "gpt-4o", "input": "Hi"} | fields), "p.json")
+    check = run_check(filled(template, load_tokenizer("gpt-4o"), []), Options())
+    assert headline([check]).endswith("Part of the request could not be counted.")
+    assert said in check.notes[-1]
+
+
+def test_lost_text_marks_no_token_of_the_prompt():
+    lost, seen = (checked(USER + text).prompts for text in ("Order #12", "Order\u200b"))
+    assert not prompt_view([lost], 0).marks[0] and prompt_view([seen], 0).marks[0]

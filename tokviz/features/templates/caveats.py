@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from tokviz.base import names
 from tokviz.base.phrases import count
@@ -10,10 +11,13 @@ from tokviz.features.templates.chatting import JOINED, Chat
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.passages import at
 from tokviz.features.templates.values import listed
+from tokviz.text.visible import excerpt
 from tokviz.tokens.chat import dialects, openai, rendering
+from tokviz.tokens.chat.conversation import function_of
 
 _MOST_LISTED = 8
 _READ_BY_MANY = ("enable_thinking", "reasoning_effort", "xml_tools", "python_tools")
+_KEPT_BY_THE_SERVER = (("previous_response_id",), ("conversation",), ("prompt", "id"))
 _USUAL_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _USUAL_FIELDS = (
     *("role", "content", "name", "tool_calls", "tool_call_id", "id", "type", "status"),
@@ -39,6 +43,8 @@ def doubt(prompts: Prompts) -> str | None:
         return "The Jinja prints a value that is not set."
     if prompts.chat and prompts.chat.source == JOINED:
         return "There was no chat template to try."
+    if prompts.chat and any(_uncounted(prompts.template.data, prompts.chat)):
+        return "Part of the request could not be counted."
     return "Some of the Jinja never ran." if _never_printed(prompts) else None
 
 
@@ -89,8 +95,9 @@ def _slips(prompts: Prompts) -> Iterator[str]:
     chats = [route.chat for _, route in prompts.alike if route.chat]
     if not chats:
         return
-    if comment := next((one for chat in chats for one in chat.dropped if one.meant), None):
-        yield f"At {prompts.template.place(comment.span[0])}, {comment.reason}"
+    dropped = {one.span: one.reason for chat in chats for one in chat.dropped if one.meant}
+    for (start, _), reason in list(dropped.items())[:_MOST_LISTED]:
+        yield f"At {prompts.template.place(start)}, {reason}"
     words = set(re.findall(r"\w+", _jinja_of(prompts, chats[0])))
     messages = [message for chat in chats for message in chat.conversation.messages]
     fields = [key for one in messages for key in one if one[key] and key not in _USUAL_FIELDS]
@@ -144,9 +151,11 @@ def _of_chat(prompts: Prompts, chat: Chat, given: list[str]) -> Iterator[str]:
     tok, conversation, data = prompts.loaded, chat.conversation, prompts.template.data
     short, read = names.short(tok.name), frozenset[str]()
     if chat.source == JOINED:
+        named = prompts.template.model or ""
+        other = f"{excerpt(named)} (-t)" if names.known_as(named) else "a chat model's tokenizer"
         yield (
             f"This count is an estimate: {short} has no chat template, so the messages' texts are "
-            "joined by blank lines. Choose a chat model's tokenizer, or give --chat-template."
+            f"joined by blank lines. Choose {other}, or give --chat-template."
         )
     elif is_estimate(prompts):
         yield from openai.caveats(conversation)
@@ -158,8 +167,20 @@ def _of_chat(prompts: Prompts, chat: Chat, given: list[str]) -> Iterator[str]:
         yield f"{listed(ignored)} has no effect on the prompt for {short}."
     if isinstance(data, dict) and dialects.dialect_of(data) == dialects.ANTHROPIC:
         yield f"Claude's tokenizer is not published. These are the counts of {short}."
-    contents = [m["content"] for m in conversation.messages if isinstance(m.get("content"), list)]
+    yield from (f"Not counted: {what}." for what in _uncounted(data, chat))
+
+
+def _uncounted(data: Any, chat: Chat) -> Iterator[str]:
+    """What the model also receives, in a form that only its server knows."""
+    messages, tools = chat.conversation.messages, chat.conversation.tools or ()
+    contents = [m["content"] for m in messages if isinstance(m.get("content"), list)]
     if others := sum(isinstance(p, dict) and "text" not in p for parts in contents for p in parts):
-        yield f"Not counted: {count(others, 'part')} without text, such as images."
+        yield f"{count(others, 'part')} without text, such as images"
     if at(data, ("response_format", "json_schema")) or at(data, ("text", "format", "schema")):
-        yield "Not counted: the schema for the reply, which a server may add to the prompt."
+        yield "the schema for the reply, which a server may add to the prompt"
+    if built_in := [str(tool.get("type")) for tool in tools if "name" not in function_of(tool)]:
+        yield f"what the server writes for its own {listed(built_in)}"
+    items = at(data, ("input",))
+    reasoned = isinstance(items, list) and any(at(i, ("type",)) == "reasoning" for i in items)
+    if reasoned or any(at(data, path) for path in _KEPT_BY_THE_SERVER):
+        yield "the earlier turns, reasoning or prompt that the server keeps"

@@ -9,8 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from tokviz.base import names
 from tokviz.base.phrases import count
 from tokviz.features.templates.answers import Spelled
-from tokviz.features.templates.check import findings
-from tokviz.features.templates.checks.every import Options
+from tokviz.features.templates.check import alerts
 from tokviz.features.templates.filling import Prompts
 from tokviz.features.templates.findings import TITLES, Finding
 from tokviz.render.document import text
@@ -26,10 +25,9 @@ def prompt_view(filled: Sequence[Prompts], row: int) -> View:
     """One row's prompt under each tokenizer, with its values and its warnings marked."""
     marks = {}
     for index, prompts in enumerate(filled):
-        found = [f for f in findings(prompts.only(row), Options()) if f.severity == "warning"]
         # A seam has no width: it lies inside the token that the next character is in.
-        alerts = [Mark(f.focus[0], max(f.focus[1], f.focus[0] + 1)) for f in found]
-        marks[index] = [*(Mark(*span, "value") for span in prompts.spans(row)), *alerts]
+        found = [Mark(start, max(end, start + 1)) for start, end in alerts(prompts.only(row))]
+        marks[index] = [*(Mark(*span, "value") for span in prompts.spans(row)), *found]
     headings = names.short_names([prompts.tok.name for prompts in filled])
     return View(align([prompts.tokenization(row) for prompts in filled]), headings, marks=marks)
 

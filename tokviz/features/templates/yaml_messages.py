@@ -9,7 +9,7 @@ import yaml
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError, first_line
-from tokviz.features.templates.dropped import around_unquoted, overwritten
+from tokviz.features.templates.dropped import around_unquoted, in_folded, overwritten
 from tokviz.features.templates.passages import (
     Passage,
     Path,
@@ -57,6 +57,8 @@ def read_yaml(text: str, place: Place) -> Request:
     for string in strings:
         if string.style == "plain" and is_sent(string.path):
             dropped += around_unquoted(string.span, text)
+        elif string.style == ">" and is_sent(string.path):
+            dropped += in_folded(string.span, text)
     return Request(data, strings, sorted(set(dropped)))
 
 

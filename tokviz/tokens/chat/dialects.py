@@ -72,6 +72,8 @@ def _tool(tool: Any) -> Any:
 def _messages(message: Any) -> Iterator[Any]:
     """One message can hold several tools' results, each of which is a message of its own."""
     kind = message.get("type") if isinstance(message, dict) else None
+    if kind == "reasoning":  # only the server can read it
+        return
     if kind == "function_call":
         call = _call(message.get("call_id"), message.get("name"), _parsed(message.get("arguments")))
         yield {"role": "assistant", "content": "", "tool_calls": [call]}

@@ -38,7 +38,7 @@ def content_lost(prompts: Prompts) -> Iterator[Draft]:
             remedy = "Write them into a message."
         elif placed.text.path[-1] == "text":
             remedy = "It cannot read a list of parts, so give the content as one text."
-        what = "the documents" if name == "Documents" else name.lower()
+        what = name.lower() if name.startswith("Message") else f"the {name.lower()}"
         yield _lost(
             f"The chat template leaves out the text of {what}, or cuts it short. {remedy}",
             f"The text of {what} never reaches the model.",
