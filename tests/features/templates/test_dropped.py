@@ -163,3 +163,14 @@ def test_what_only_the_server_can_count_is_no_all_clear(tiktoken_files, fields, 
 def test_lost_text_marks_no_token_of_the_prompt():
     lost, seen = (checked(USER + text).prompts for text in ("Order #12", "Order\u200b"))
     assert not prompt_view([lost], 0).marks[0] and prompt_view([seen], 0).marks[0]
+
+
+def test_a_message_that_jinja_never_writes_is_no_all_clear():
+    text = "{% if vip %}\n- role: system\n  content: Be kind.\n{% endif %}\n" + USER + "Hi\n"
+    assert not checked(text, "p.yaml.j2", [{"vip": True}, {"vip": False}]).doubt
+    check = checked(text, "p.yaml.j2", [{"vip": False}])
+    assert check.doubt == "Some of the Jinja never ran." and "on line 2," in check.notes[0]
+
+
+def test_a_field_that_is_printed_with_its_whole_message_gets_no_note():
+    assert not checked(USER + "Hi\n  mood: calm\n", chat_template="{{ messages | tojson }}").notes

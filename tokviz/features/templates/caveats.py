@@ -80,9 +80,10 @@ def caveats(prompts: Prompts, cache: Cache) -> Iterator[str]:
 def _never_printed(prompts: Prompts) -> list[int]:
     """The lines of the author's text that logic kept out of every prompt."""
     template = prompts.template
-    if not template.has_logic or (template.data is None and template.is_chat):
+    if not template.has_logic:
         return []
     printed = {source for _, route in prompts.alike for source in route.skeleton.sources}
+    printed.update(*(route.chat.printed for _, route in prompts.alike if route.chat))
     texts = [
         sources for program in template.programs if program.branches for sources in program.texts
     ]
@@ -99,8 +100,13 @@ def _slips(prompts: Prompts) -> Iterator[str]:
     for (start, _), reason in list(dropped.items())[:_MOST_LISTED]:
         yield f"At {prompts.template.place(start)}, {reason}"
     words = set(re.findall(r"\w+", _jinja_of(prompts, chats[0])))
-    messages = [message for chat in chats for message in chat.conversation.messages]
-    fields = [key for one in messages for key in one if one[key] and key not in _USUAL_FIELDS]
+    fields = [
+        key
+        for chat in chats
+        for message in chat.conversation.messages
+        for key, value in message.items()
+        if value and key not in _USUAL_FIELDS and str(value) not in chat.prompt
+    ]
     others = (*_READ_BY_MANY, "documents", *prompts.template.variables)  # have notes of their own
     variables = chats[0].conversation.variables
     fields += [key for key in variables if key not in others and _is_prose(variables[key])]
@@ -109,7 +115,7 @@ def _slips(prompts: Prompts) -> Iterator[str]:
             f"Left out of the prompt: the {'field' if len(unread) == 1 else 'fields'} "
             f"{listed(unread)}. Check the spelling, or move the text into a message's content."
         )
-    roles = dict.fromkeys(message["role"] for message in messages)
+    roles = dict.fromkeys(m["role"] for chat in chats for m in chat.conversation.messages)
     if odd := [role for role in roles if role not in _USUAL_ROLES and role not in words]:
         yield (
             f"The model may not know the role {listed(odd)}. The usual ones are system, user, "

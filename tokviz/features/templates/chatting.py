@@ -57,6 +57,7 @@ class Chat:
     source: str | None  # in place of the tokenizer's own chat template
     placed: Sequence[Placed]
     dropped: Sequence[Dropped]
+    printed: set[Span]  # see `Outline`
     render: Callable[[Sequence[Conversation]], list[Rendering]]
 
     @cached_property
@@ -160,9 +161,8 @@ def render(
     if any(slot_index(found) >= len(template.slots) for found in MARK.findall(text)):
         require_encodable(text)
     sources, placed = _find_texts(outline, text, with_probes)
-    chat = Chat(
-        conversations[2], rendered[0].text, source, placed, template.dropped or outline.dropped, run
-    )
+    dropped = template.dropped or outline.dropped
+    chat = Chat(conversations[2], rendered[0].text, source, placed, dropped, outline.printed, run)
     return chat, Skeleton(text, template.slots, tuple(sources)), rendered
 
 

@@ -46,6 +46,7 @@ class Outline:
     values: list[tuple[str, ...]] = field(default_factory=list)
     undefined: set[str] = field(default_factory=set)  # names that Jinja used, and no row gave
     dropped: Sequence[Dropped] = ()  # from the messages that Jinja wrote
+    printed: set[Span] = field(default_factory=set)  # the characters that it wrote them with
 
     def request(self, values: Sequence[str]) -> Any:
         """`data` with one row's values in it."""
@@ -122,6 +123,7 @@ def _with_logic(template: Template, rows: Sequence[Row]) -> list[Outline]:
             outline = alike.setdefault(
                 (json.dumps(with_texts(outline.data, marked)), sources, lost), outline
             )
+            outline.printed.update(*(piece.sources for piece in pieces))
         else:
             values = [piece.text for piece in pieces if piece.slot is not None]
             if (route := tuple(run.route for run in runs)) not in alike:
