@@ -7,7 +7,7 @@ from typing import Any
 from tokviz.base import private
 from tokviz.base.stats import Estimate
 from tokviz.features.templates.answers import Spelled
-from tokviz.features.templates.bill.costing import Usage, charge, cost_payload
+from tokviz.features.templates.bill.costing import Charge, cost_payload
 from tokviz.features.templates.bill.report import verdict
 from tokviz.features.templates.check import Check
 from tokviz.features.templates.findings import Finding
@@ -24,12 +24,11 @@ Payload = dict[str, Any]
 def check_payload(
     template: Template,
     checks: Sequence[Check],
+    bills: Sequence[Charge | None],
     diffs: Sequence[TokenDiff] = (),
     costs: Sequence[Cost] | None = None,
-    usage: Usage | None = None,
 ) -> Payload:
-    """`diffs` has one for each check, or none."""
-    bills = [charge(check, template, usage or Usage()) for check in checks]
+    """`bills` and any `diffs` have one item for each check."""
     results = [
         _result(check) | {"cost": bill and cost_payload(bill)}
         for check, bill in zip(checks, bills, strict=True)

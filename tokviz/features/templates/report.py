@@ -10,7 +10,7 @@ from tokviz.base.phrases import count
 from tokviz.features.templates import charts, pictures
 from tokviz.features.templates.answers import Spelled
 from tokviz.features.templates.bill import report as bill
-from tokviz.features.templates.bill.costing import Charge, Usage, charge
+from tokviz.features.templates.bill.costing import Charge, Usage
 from tokviz.features.templates.bill.rewrites import data_in
 from tokviz.features.templates.check import Check, merged
 from tokviz.features.templates.outlines import STAND_IN
@@ -50,15 +50,15 @@ _LEAST_CHARTED = 10  # prompts; fewer have no spread worth drawing
 
 def check_report(
     checks: Sequence[Check],
+    bills: Sequence[Charge | None],
+    usage: Usage,
     diffs: Sequence[TokenDiff] = (),
     costs: Sequence[Cost] | None = None,
     stood_in: bool = False,
-    usage: Usage | None = None,
 ) -> Report:
-    """All of a check. `checks` and any `diffs` have one item for each tokenizer."""
+    """All of a check. `checks`, `bills` and any `diffs` have one item for each tokenizer."""
     prompts = [check.prompts for check in checks]
-    template, usage = prompts[0].template, usage or Usage()
-    bills = [charge(check, template, usage) for check in checks]
+    template = prompts[0].template
     outcome = findings_report(checks, bills)
     blocks: list[Block] = [Note(note) for note in (template.how_read, *template.notes)]
     if stood_in and template.names:

@@ -70,18 +70,22 @@ def run(args: argparse.Namespace) -> int:
     _require_one_for_all(args)
     others = filter(None, (args.values, args.reference, args.chat_template))
     outcomes = many.check_files(prompt_files(given, list(others)), args)
-    _annotate(outcomes, args)
+    if args.output == "github":
+        _annotate(outcomes)
     _deliver(args, lambda: many.report(outcomes), lambda: many.payload(outcomes))
     return max(one.status for one in outcomes)
 
 
 def _run_one(path: str, args: argparse.Namespace) -> int:
+    annotated = args.output == "github"
     try:
         checked = check_file(path, args)
     except TokvizError as error:
-        _annotate([many.refusal(path, error)], args)
+        if annotated:
+            _annotate([many.refusal(path, error)])
         raise
-    _annotate([many.outcome_of(path, checked, annotated=args.output == "github")], args)
+    if annotated:
+        _annotate([many.outcome_of(path, checked, annotated)])
     _deliver(args, checked.report, checked.payload)
     if args.fix:
         _save_fixed(checked, args.fix)
@@ -104,13 +108,12 @@ def _deliver(
         deliver(args, report, payload)
 
 
-def _annotate(outcomes: Sequence[many.Outcome], args: argparse.Namespace) -> None:
+def _annotate(outcomes: Sequence[many.Outcome]) -> None:
     """Nothing else is printed: a line of a prompt could pass for a workflow command."""
-    if args.output == "github":
-        for outcome in outcomes:
-            for line in outcome.annotations:
-                print(line)
-        say(many.headline(outcomes))
+    for outcome in outcomes:
+        for line in outcome.annotations:
+            print(line)
+    say(many.headline(outcomes))
 
 
 def _save_fixed(one: CheckedFile, path: str) -> None:

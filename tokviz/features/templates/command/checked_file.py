@@ -50,10 +50,10 @@ class CheckedFile:
 
     def report(self) -> Report:
         stood_in = not self.rows
-        return check_report(self.checks, self.diffs, self.costs, stood_in, self.usage)
+        return check_report(self.checks, self.bills, self.usage, self.diffs, self.costs, stood_in)
 
     def payload(self) -> Payload:
-        return check_payload(self.template, self.checks, self.diffs, self.costs, self.usage)
+        return check_payload(self.template, self.checks, self.bills, self.diffs, self.costs)
 
 
 def check_file(path: str, args: argparse.Namespace) -> CheckedFile:

@@ -64,9 +64,10 @@ def payload(outcomes: Sequence[Outcome]) -> Payload:
 
 def outcome_of(path: str, one: CheckedFile, annotated: bool) -> Outcome:
     """A checked file's status, and its annotations if they are wanted."""
-    annotations = list(github.annotations(path, one.template, one.checks)) if annotated else []
     overlong = list(too_long(one.checks, one.bills))
+    annotations: list[str] = []
     if annotated:
+        annotations += github.annotations(path, one.template, one.checks)
         annotations += [github.annotation("notice", path, s, title="Too long") for s in overlong]
     doubtful = any(check.doubt for check in one.checks)
     return Outcome(int(one.fails), doubtful, bool(overlong), annotations)

@@ -114,7 +114,7 @@ def _offer(checked: Checked) -> None:
     if rows := checked.values.rows:
         downloads.offer("Values", "values.jsonl", lambda: values_file(rows))
     downloads.offer("Findings", "findings.csv", lambda: to_csv(finding_rows(checks)))
-    payload = partial(check_payload, template, checks, usage=checked.usage)
+    payload = partial(check_payload, template, checks, checked.bills)
     downloads.offer("Findings", "check.json", lambda: to_json(payload()))
 
 
