@@ -86,6 +86,7 @@ def test_sound_yaml_is_left_in_peace(text):
         (USER + "Use the # sign\n", "At line 2, column 20, YAML takes “# sign” for a comment"),
         (USER + ">\n    Rules:\n    - be kind\n", "joins “- be kind” to the line above"),
         (USER + ">-\r\n    # Rules\r\n    Be kind.\r\n", "joins “Be kind.” to the line above"),
+        ((USER + ">\n    # Rules\n    Be kind.\n").replace("\n", "\r"), "joins “Be kind.”"),
         (USER + "Hi\n  Note: no refunds\n", "the field 'Note'"),
         (f"system_prompt: Be brief.\nmessages:\n{USER}Hi\n", "the field 'system_prompt'"),
         (f"tool: [{{name: find}}]\nmessages:\n{USER}Hi\n", "the field 'tool'"),

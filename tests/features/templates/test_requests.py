@@ -285,3 +285,18 @@ def test_places_are_the_same_with_any_line_end(check, end):
     found = check({"p.yaml": text}, "-t", SMOLLM2, "--json").json["findings"]
     assert [one["place"] for one in found] == ["line 2, column 14"]
     assert "line 3" in check({"p.j2": end.join(["One", "two", "{% if %}", "four"])}).err
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+@pytest.mark.parametrize("name", ["support.yaml", ""])
+def test_blocks_are_placed_and_fixed_alike_with_any_line_end(end, name):
+    tok, text = load_tokenizer(SMOLLM3), (ROOT / "assets/samples/support.yaml").read_text()
+
+    def found(text):
+        every = findings(filled(from_file(text, name), tok, []), Options())
+        return [(one.kind, one.place, one.fix.template(text)) for one in every]
+
+    clean = found(text)
+    assert [kind for kind, _, _ in clean] == ["invisible", "short_prefix"]
+    expected = [(kind, place, fixed.replace("\n", end)) for kind, place, fixed in clean]
+    assert found(text.replace("\n", end)) == expected

@@ -11,8 +11,8 @@ from tokviz.text.visible import excerpt
 _COMMENT_AFTER = re.compile(r"[ \t]+(#[^\r\n]*)")
 _COMMENT_ABOVE = re.compile(r"[\r\n][ \t]*(#[^\r\n]*)[\r\n]\s*\Z")
 _NO_FIELD_AFTER = re.compile(r"[ \t]*(,\s*[^\s:,#{}][^:,{}]*)[,}]")  # inside { }
-_INDENT = re.compile(r"\n( +)\S")
-_LINE = re.compile(r"\n( *)([^\r\n]*)")
+_INDENT = re.compile(r"[\r\n]( +)\S")
+_LINE = re.compile(r"(?:\r\n?|\n)( *)([^\r\n]*)")
 _HEADING = re.compile(r"#+ ")
 _OPENS_A_BLOCK = re.compile(r"(?:#+|[-*]|\d\.) ")
 _REACH = 1000  # characters before a text in which a comment is looked for

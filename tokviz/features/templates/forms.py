@@ -19,7 +19,7 @@ ENDINGS = (".txt", ".prompt", ".json", *MARKDOWN, *YAML, *JINJA)  # what a folde
 
 _STATEMENT = re.compile(r"\{%[^%]{0,500}%\}|\{#[^#]{0,500}#\}")
 _TAG = re.compile(r"\{[{%]")
-_YAML_OPENING = re.compile(r"(?:[ \t\r]*+(?:#.*|---.*)?\n)*+ *(?:- |[\w-]+:\s)")
+_YAML_OPENING = re.compile(r"(?:[ \t]*+(?:#.*|---.*)?\n)*+ *(?:- |[\w-]+:\s)")
 _YAML_FIELD = {key: re.compile(rf"(?m)(?:^[ -]*|[{{,] ?){key}: ") for key in ("role", "content")}
 _YAML_MESSAGES = re.compile(r"(?m)^messages:")
 
@@ -46,7 +46,7 @@ def ending_of(name: str) -> str:
 
 def form_of(text: str, ending: str, jinja: bool, place: Place) -> Form:
     """Read a text as its content and its file's ending say."""
-    bare = _STATEMENT.sub("", text) if jinja else text
+    bare = (_STATEMENT.sub("", text) if jinja else text).replace("\r", "\n")
     if looks_like_chat(bare) or _is_responses_request(text):
         name, meant = "json", True
     elif ending.startswith(YAML):

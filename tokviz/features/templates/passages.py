@@ -19,6 +19,7 @@ Place = Callable[[int], str]  # an index into a text, as its author would look f
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{},:]', re.DOTALL)
 _CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL | re.IGNORECASE)
+_INDENTED = re.compile(r"(?:\r\n?|\n) +")
 _MOST_SHARED = 2**16  # spans that stay in memory
 _PROMPT_FIELDS = ("system", "instructions", "input")
 _OTHER_TEXTS = ("description", "reasoning_content", "thinking", "arguments", "output", "role")
@@ -43,7 +44,7 @@ class Passage(NamedTuple):
             return json.dumps(text, ensure_ascii=False)[1:-1]
         if self.style == "'":
             return text.replace("'", "''")
-        if self.style in ("|", ">") and (indent := re.search(r"\n +", source[slice(*self.span)])):
+        if self.style in ("|", ">") and (indent := _INDENTED.search(source, *self.span)):
             return text.replace("\n", indent[0])
         return text
 

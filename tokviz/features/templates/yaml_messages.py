@@ -26,7 +26,7 @@ from tokviz.features.templates.skeleton import Span
 _TAG = "tag:yaml.org,2002:"
 _LONE_SLOT = re.compile(r"\{[\w!:.]+\}|\{\{.*\}\}")
 _PROPERTIES = r"(?:[&!]\S*\s+)*"  # an anchor or a tag
-_OPENING = re.compile(rf"{_PROPERTIES}(?:[\"']|[|>].*(?:\r\n?|\n))?")
+_OPENING = re.compile(rf"{_PROPERTIES}(?:[\"']|[|>][^\r\n]*(?:\r\n?|\n))?")
 _UNITS = {  # what stands for one character, beyond a character itself
     '"': re.compile(r"\\(?:x..|u....|U........|\r\n|.)|\r\n?", re.DOTALL),
     "'": re.compile(r"''|\r\n?"),
