@@ -64,6 +64,19 @@ def test_a_lagging_address_undoes_nothing():
     assert visit.values["/text"] == ["new"]
 
 
+@pytest.mark.parametrize("drawn", [True, False])
+@pytest.mark.parametrize("by_back", [True, False])
+def test_the_address_of_a_page_just_left_undoes_nothing_on_the_next(by_back, drawn):
+    visit = at("template_check")
+    own = show(visit, template=["mine"])
+    visit.arrive("unicode", {})
+    late = show(visit, text=["other"])
+    if drawn:
+        visit.arrive("template_check", own if by_back else {})
+    visit.arrive("template_check", late)
+    assert visit.values["template_check/template"] == ["mine"]
+
+
 def test_a_saved_visit_keeps_every_page_and_any_text():
     visit = at("template_check")
     show(visit, template=["\ud83e\r\n" * 9_000])

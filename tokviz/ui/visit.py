@@ -88,18 +88,20 @@ class Visit:
             return
         passed = self.passed
         self.move(route, query, {})
-        known = [v for v in self.earlier if v.route == route and address in v.addresses]
+        seen = [view for view in self.earlier if address in view.addresses]
+        known = [view for view in seen if view.route == route]
         if VIA in query:
             self._read_link(query, passed)
         elif query and known and not opened:  # Back or Forward
             self._replace(known[-1].values)
             self.returned = True
-        elif query or opened:
+        elif opened or (query and not seen):
             # The address may be a copy of this tab's own, with a value too long for it.
             at_hand = {links.digest(items): items for items in self.values.values()}
             self._replace({})
             self._read_link(query, at_hand)
-        # The sidebar's links have no query, and leave every setting as it is.
+        # The sidebar's links have no query, and leave every setting as it is. So does another
+        # page's query, which that page wrote just as the visitor left it.
 
     def move(self, route: str, query: Parameters, settings: Values) -> None:
         """Leave the present view for a page with these settings, whatever its address says."""

@@ -90,6 +90,34 @@ def test_links_lead_on_with_this_prompt(hurry):
     expect(page.get_by_role("textbox", name="Variant")).to_have_value("Salt and")
 
 
+# The next page is still being drawn, and writes its address before the server hears of Back.
+_BACK_AT_ONCE = """() => {
+  const [push, send] = [history.pushState, WebSocket.prototype.send];
+  history.pushState = (...given) => {
+    push(...given);
+    if (!location.pathname.endsWith("unicode")) return;
+    history.pushState = push;
+    WebSocket.prototype.send = function (message) {
+      const copy = message.slice();
+      setTimeout(() => send.call(this, copy), 1500);
+    };
+    history.back();
+  };
+}"""
+
+
+def test_back_from_a_page_that_is_not_finished_keeps_the_template(hurry):
+    page = hurry("template_check", template="Salt and {word}", t=GPT2, v_word="pepper", v=2)
+    page.evaluate(_BACK_AT_ONCE)
+    with page.expect_event("framenavigated", lambda frame: "unicode" in frame.url):
+        page.get_by_role("link", name="Look for hidden characters").click()
+    page.wait_for_timeout(3000)
+    expect(box(settle(page))).to_have_value("Salt and {word}")
+    box(page).fill("Oil and {word}")
+    expect(box(settle(page))).to_have_value("Oil and {word}")
+    page.wait_for_url(lambda url: "template=Oil" in url and "v_word=pepper" in url)
+
+
 def test_a_term_arrives_from_its_report(hurry):
     page = hurry("term", term="COVID-19", t=GPT2, m=DISTILGPT2)
     page.get_by_text("Open in Template check").click()
