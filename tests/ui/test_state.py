@@ -77,6 +77,19 @@ def test_the_address_of_a_page_just_left_undoes_nothing_on_the_next(by_back, dra
     assert visit.values["template_check/template"] == ["mine"]
 
 
+@pytest.mark.parametrize(("typed", "restored_text"), [("b", "b"), ("bcde", "a")])
+def test_a_shared_address_means_a_later_stay_only_if_it_may_have_lagged(typed, restored_text):
+    visit = at("compare")
+    shared = show(visit, text=["a"])
+    visit.arrive("unicode", {})
+    visit.arrive("compare", {})
+    for text in "a" + typed:
+        show(visit, text=[text])
+    visit.arrive("unicode", {})
+    visit.arrive("compare", shared)
+    assert visit.values["/text"] == [restored_text]
+
+
 def test_a_saved_visit_keeps_every_page_and_any_text():
     visit = at("template_check")
     show(visit, template=["\ud83e\r\n" * 9_000])

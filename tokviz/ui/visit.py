@@ -19,6 +19,7 @@ VIA = "via"  # marks a link within the app, which changes only the settings that
 
 _MOST_VIEWS = 30
 _MOST_ADDRESSES = 20  # of one view: the browser's address can lag a few writes behind
+_LAST_ADDRESSES = 3  # those that it is likely to have had when the view was left
 _ROOM = 3_000_000  # characters of JSON; a browser gives a tab about 5 million
 
 
@@ -93,7 +94,9 @@ class Visit:
         if VIA in query:
             self._read_link(query, passed)
         elif query and known and not opened:  # Back or Forward
-            self._replace(known[-1].values)
+            # Two stays on a page can have had one address. Prefer one that was left with it.
+            likely = [view for view in known if address in view.addresses[-_LAST_ADDRESSES:]]
+            self._replace((likely or known)[-1].values)
             self.returned = True
         elif opened or (query and not seen):
             # The address may be a copy of this tab's own, with a value too long for it.
