@@ -1,9 +1,10 @@
 """Numbers and odds in words, the same on every page and in every command."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 SLIGHT = 0.005  # nats: a factor that would be written as 1
+NAT = "A nat measures surprise: 0.7 more means half as likely, and 2.3 more a tenth as likely."
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -45,6 +46,16 @@ def listed(items: Iterable[str]) -> str:
     """
     *rest, last = items
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def some(items: Sequence[str], most: int) -> str:
+    """The first `most` items, and how many are left. No items give no words.
+
+    >>> some(["Thai", "Hindi"], 2), some(["Thai", "Hindi", "Korean", "Greek"], 2), some([], 2)
+    ('Thai and Hindi', 'Thai, Hindi and 2 more', '')
+    """
+    rest = [f"{len(items) - most:,} more"] if len(items) > most else []
+    return listed([*items[:most], *rest]) if items else ""
 
 
 def percent(share: float) -> str:
