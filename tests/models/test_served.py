@@ -6,7 +6,7 @@ from scripts import servers as programs
 from scripts.write_gguf import MODEL
 from tokviz.base.errors import LimitError
 from tokviz.models.writing import servers
-from tokviz.models.writing.any_model import asking, continue_all, score, tokenizer_of, write
+from tokviz.models.writing.any_model import asking, continue_all, tokenizer_of, write
 from tokviz.models.writing.generation import NO_ID, UNSTEERED, ServerError, Steering
 from tokviz.models.writing.openai_like import OpenAILike
 from tokviz.tokens.loading import load_tokenizer
@@ -56,7 +56,7 @@ def test_llama_cpp_at_float32_writes_what_our_process_does(llama_cpp_f32):
 
     ids = tok.encode("Owls hunt 😀 at night")
     expected = write(MODEL, ids, 1).expected[1:]
-    scored = score(served, servers.find(served).start_ids, ids)
+    scored = servers.find(served).score(servers.find(served).start_ids, ids)
     assert [step.id for step in scored] == ids
     assert [step.probability for step in scored] == pytest.approx(expected, rel=0.05)
 
@@ -70,7 +70,7 @@ def test_llama_cpp_tokenizes_samples_by_seed_and_stays_in_its_window(llama_cpp):
     assert continue_all(served, ["1 2 3 4 5", "a b c d e"], 2) == [" 6", " f g"]
     # In a grammar, each of these would make the server abort: end tokens, NUL, half a character.
     odd = [100, 200, 2, 0, 190, 10_813, 300, 400]
-    assert [step.id for step in score(served, [1], odd)] == odd
+    assert [step.id for step in servers.find(served).score([1], odd)] == odd
     with pytest.raises(LimitError, match="window of smollm2 is 2,048"):
         write(served, [30] * 2_047, 5)
 

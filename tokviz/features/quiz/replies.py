@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from tokviz.base import limits, names
 from tokviz.base.errors import LimitError, MemoryLimitError, TokvizError
 from tokviz.base.phrases import count, duration
-from tokviz.base.progress import Cancelled, Progress, heavy, silent
+from tokviz.base.progress import Cancelled, Progress, silent
 from tokviz.features.quiz.changes import CHANGES, CUTS, NONE, SEEDED, other_cuts
 from tokviz.features.quiz.questions import Questions
 from tokviz.models.info import Kind, describe
 from tokviz.models.writing.any_model import has_chat_template, takes_ids, write
-from tokviz.models.writing.generation import Generation, Steering
+from tokviz.models.writing.generation import Steering
 from tokviz.models.writing.prompt import build_prompt
 from tokviz.models.writing.question import Side
 from tokviz.text.changes import changed
@@ -197,21 +197,13 @@ def _written(
     call: Call, prompt: Any, steering: Steering, chat: bool, watch: _Watch
 ) -> tuple[str, bool]:
     """A reply's text, and whether it ended. Outside a chat, its first line is all of it."""
-    arguments = (call.model, prompt, call.max_new_tokens, steering)
     watch = replace(watch, one_line=not chat)
     try:
-        if names.is_served(call.model):
-            written = _write(*arguments, watch)
-        else:
-            written = heavy(_write, *arguments, progress=watch)
+        written = write(
+            call.model, prompt, call.max_new_tokens, progress=watch, steering=steering, top=0
+        )
         text, ended = written.text, written.ending == "finished"
     except _LineEnded as enough:
         text, ended = enough.args[0], True
     line = None if chat else _FIRST_LINE.match(text)
     return (line[0], True) if line else (text, ended)
-
-
-def _write(
-    model: str, prompt: Any, most: int, steering: Steering, progress: Progress = silent
-) -> Generation:
-    return write(model, prompt, most, progress=progress, steering=steering, top=0)

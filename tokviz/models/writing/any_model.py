@@ -1,6 +1,7 @@
 """Writing with any model, whether it runs in our process or in a server.
 
-Only a model in our process loads torch, and only a served one loads the HTTP client.
+Only a model in our process loads torch, and only a served one loads the HTTP client. A server is
+waited for in the caller's thread, and our own models write wherever `heavy` work goes.
 """
 
 import threading
@@ -10,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
-from tokviz.base.progress import Cancelled, Progress, silent
-from tokviz.models.writing.generation import TOP, UNSTEERED, Generation, Steering, Step
+from tokviz.base.progress import Cancelled, Progress, heavy, silent
+from tokviz.models.writing.generation import TOP, UNSTEERED, Generation, Steering
 from tokviz.prompts.chat.rendering import chat_ids, own_chat_template
 from tokviz.prompts.request import Request
 from tokviz.tokens.loading import load_tokenizer
@@ -45,16 +46,8 @@ def write(
     if names.is_served(model):
         served = _served(model)
         return served.write(prompt, max_new_tokens, temperature, seed, progress, steering, top)
-    from tokviz.models.writing.loop import generate
-
-    if isinstance(prompt, Request):
-        tok = load_tokenizer(model)
-        prompt = chat_ids(prompt, tok)
-        closing = [i for i, piece in tok.added.items() if piece == tok.config.get("eos_token")]
-        steering = steering._replace(framed=True, stop_ids=(*steering.stop_ids, *closing))
-    elif isinstance(prompt, str):
-        prompt = load_tokenizer(model).encode(prompt)
-    return generate(model, prompt, max_new_tokens, temperature, seed, progress, steering)
+    asked = (model, prompt, max_new_tokens, temperature, seed, steering)
+    return heavy(_write_here, *asked, progress=progress)
 
 
 def continue_all(
@@ -63,27 +56,7 @@ def continue_all(
     """The text that `write` gives greedily for each of many short prompts."""
     if names.is_served(model):
         return _in_threads(_served(model), prompts, most, progress)
-    from tokviz.models.writing import loop
-
-    plain = [prompt for prompt in prompts if not isinstance(prompt, Request)]
-    if len(plain) < len(prompts):
-        texts: list[str] = []
-        for prompt in prompts:
-            progress(len(texts) / len(prompts), "Writing")
-            texts.append(write(model, prompt, most).text)
-        return texts
-    encode = load_tokenizer(model).encode
-    ids = [encode(prompt) if isinstance(prompt, str) else prompt for prompt in plain]
-    return loop.continue_all(model, ids, most, progress)
-
-
-def score(
-    model: str, before_ids: Sequence[int], ids: Sequence[int], progress: Progress = silent
-) -> list[Step]:
-    """The probability that a served model gives each of `ids`, and the likeliest in its place."""
-    if not before_ids:
-        raise TokvizError("This model has no start token, so a text's first token has no score.")
-    return _with_ids(model).score(before_ids, ids, progress)
+    return heavy(_continue_here, model, prompts, most, progress=progress)
 
 
 def takes_ids(model: str) -> bool:
@@ -101,6 +74,44 @@ def has_chat_template(model: str) -> bool:
 def tokenizer_of(model: str) -> Tokenizer:
     """The tokenizer of a model that takes ids."""
     return _with_ids(model).tokenizer if names.is_served(model) else load_tokenizer(model)
+
+
+def _write_here(
+    model: str,
+    prompt: "Prompt",
+    max_new_tokens: int,
+    temperature: float,
+    seed: int,
+    steering: Steering,
+    progress: Progress,
+) -> Generation:
+    from tokviz.models.writing.loop import generate
+
+    if isinstance(prompt, Request):
+        tok = load_tokenizer(model)
+        prompt = chat_ids(prompt, tok)
+        closing = [i for i, piece in tok.added.items() if piece == tok.config.get("eos_token")]
+        steering = steering._replace(framed=True, stop_ids=(*steering.stop_ids, *closing))
+    elif isinstance(prompt, str):
+        prompt = load_tokenizer(model).encode(prompt)
+    return generate(model, prompt, max_new_tokens, temperature, seed, progress, steering)
+
+
+def _continue_here(
+    model: str, prompts: Sequence["Prompt"], most: int, progress: Progress
+) -> list[str]:
+    from tokviz.models.writing import loop
+
+    plain = [prompt for prompt in prompts if not isinstance(prompt, Request)]
+    if len(plain) < len(prompts):
+        texts: list[str] = []
+        for prompt in prompts:
+            progress(len(texts) / len(prompts), "Writing")
+            texts.append(write(model, prompt, most).text)
+        return texts
+    encode = load_tokenizer(model).encode
+    ids = [encode(prompt) if isinstance(prompt, str) else prompt for prompt in plain]
+    return loop.continue_all(model, ids, most, progress)
 
 
 def _served(model: str) -> "ServedModel":

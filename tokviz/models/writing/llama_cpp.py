@@ -110,7 +110,7 @@ class LlamaCpp(ServedModel):
     def score(
         self, before: Sequence[int], ids: Sequence[int], progress: Progress = silent
     ) -> list[Step]:
-        """See `any_model.score`. The ids are forced; the probabilities stay the model's own."""
+        """The probability of each of `ids`. They are forced, and it stays the model's own."""
         draft = Draft(self, max(len(ids), 1), 0.0, 0, TOP, progress)
         self._require_readable([*before, *ids])
         steps: list[Step] = []
