@@ -303,3 +303,54 @@ def test_two_uploads_end_in_a_page_with_the_commands_figures(visit, cli, tmp_pat
     assert sent.partition('class="tokviz-headline">')[2].startswith(change["headline"])
     for cause in change["causes"]:
         assert cause["name"] in sent and dollars(abs(cause["per_month"])) in sent
+
+
+def with_image(address="https://example.com/a.png", text="{q}"):
+    parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": address}}]
+    return json.dumps({"model": "gpt-4o", "messages": [{"role": "user", "content": parts}]})
+
+
+NO_IMAGE = json.dumps({"model": "gpt-4o", "messages": [{"role": "user", "content": "{q}"}]})
+PARTLY_READ = [
+    (NO_IMAGE, with_image(), "the new version", (False, True)),
+    (with_image(), NO_IMAGE, "the old version", (True, False)),
+    (with_image(), with_image("https://example.com/b.png"), "the two versions", (True, True)),
+    (NO_IMAGE, with_image(text="{q} " + LINE), "the new version", (False, True)),
+]
+
+
+@pytest.mark.parametrize(("old", "new", "where", "at_least"), PARTLY_READ)
+def test_a_change_names_what_it_could_not_count(against, old, new, where, at_least):
+    outcome = against(old, new, "--json")
+    change = change_in(outcome)
+    for said in (change["headline"], outcome.json["headline"]):
+        assert said.startswith("The part of the bill that can be counted ")
+        assert f"an image (messages[0].content[1]) from {where}" in said
+        assert "at least" in said and "same tokens" not in said
+    assert (bool(change["before"]["unread"]), bool(change["after"]["unread"])) == at_least
+
+
+@pytest.mark.parametrize(("old", "new", "where", "at_least"), PARTLY_READ)
+def test_a_folders_total_names_it_too(check, monkeypatch, old, new, where, at_least):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    for folder, text in {"old": old, "new": new}.items():
+        Path(folder).mkdir()
+        Path(folder, "a.json").write_text(request())
+        Path(folder, "b.json").write_text(text)
+    whole = check("new", "--reference", "old", "--json").json["change"]
+    assert (whole["before"]["at_least"], whole["after"]["at_least"]) == at_least
+    assert [one["state"] for one in whole["files"]] == ["same", "changed"]
+    printed = check("new", "--reference", "old", "--output", "github").out.splitlines()[-1]
+    for said in (whole["headline"], printed, Path("summary.md").read_text().split("|")[0]):
+        assert "the part of the bill that can be counted" in said and "at least" in said
+        assert f"from {where} of new/b" in said
+
+
+def test_a_folders_total_names_the_files_that_it_lacks(check, repository):
+    Path("prompts/broken.json").write_text(request()[:-1])
+    whole = check("prompts", "--reference", "git:HEAD", "--json").json["change"]
+    assert whole["not_compared"] == ["prompts/broken.json", "prompts/mended.json"]
+    assert "leaves out prompts/broken.json and prompts/mended.json" in whole["headline"]
+    assert whole["before"]["at_least"] and whole["after"]["at_least"]
+    alone = check("prompts/[bm]*.json", "--reference", "git:HEAD", "--json").json["headline"]
+    assert alone.startswith("Nothing was compared, since a version of prompts/broken.json and")

@@ -36,8 +36,9 @@ from tokviz.prompts.templates.template import Template
 from tokviz.prompts.values import read_values, values_from
 from tokviz.render import server_check as served
 from tokviz.render.bills import change as changes
+from tokviz.render.bills import folder
 from tokviz.render.bills import replay as replays
-from tokviz.render.bills.change import FileChange
+from tokviz.render.bills.folder import FileChange
 from tokviz.render.report import Block, Note, Report
 from tokviz.text.visible import excerpt
 from tokviz.tokens.loading import load_tokenizer
@@ -90,7 +91,7 @@ class CheckedFile:
         """The answer to what was asked, and then whatever is wrong."""
         said = [changes.headline(one.change) for one in self.comparisons[:1]]
         said += [replays.headline(one) for one in self.replays[:1]]
-        if self.fails or not (said or self.server) or self.checks[0].prompts.unread:
+        if self.fails or not (said or self.server) or (self.checks[0].prompts.unread and not said):
             said.append(verdict(self.checks, self.bills))
         server = served.sentences(self.server) if self.server else []
         return " ".join([*(one for one in server if one not in " ".join(said)), *said])
@@ -98,8 +99,8 @@ class CheckedFile:
     def file_change(self, path: str) -> FileChange | None:
         """What a folder's total needs of this file."""
         if self.is_new:
-            return changes.file_alone(path, "new", version_of(self.checks[0].prompts, self.usage))
-        return changes.file_change(path, self.comparisons[0].change) if self.comparisons else None
+            return folder.new_file(path, version_of(self.checks[0].prompts, self.usage))
+        return folder.file_change(path, self.comparisons[0].change) if self.comparisons else None
 
     def report(self) -> Report:
         if self.replays and not (self.costs or self.options.answers):  # one bill is enough
@@ -162,18 +163,16 @@ def check_file(path: str, args: argparse.Namespace, earlier: Earlier | None = No
     return checked
 
 
-def deleted_file(path: str, args: argparse.Namespace, earlier: Earlier) -> FileChange | None:
-    """What a file that is gone used to cost, if it was a prompt that could be counted."""
+def former_cost(path: str, args: argparse.Namespace, earlier: Earlier) -> FileChange:
+    """What a file that is gone used to cost, if it can be counted."""
     with suppress(TokvizError):
         if old := _earlier_template(path, args, earlier):
             toks, rows = _tokenizers(old, args), []
             with suppress(TokvizError):  # its slots may have lost their columns
                 rows = values_from(table, old, args.column) if (table := _table(old, args)) else []
             usage = usage_from(args, [tok.name for tok in toks])
-            return changes.file_alone(
-                path, "deleted", version_of(filled(old, toks[0], rows), usage)
-            )
-    return None
+            return folder.deleted_file(path, version_of(filled(old, toks[0], rows), usage))
+    return FileChange(path)
 
 
 def _compared(

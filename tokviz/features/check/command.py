@@ -19,7 +19,7 @@ from tokviz.features.check.findings import KINDS
 from tokviz.features.check.many_files import is_many, prompt_files
 from tokviz.features.check.payloads import Payload
 from tokviz.prompts.templates.forms import ENDINGS
-from tokviz.render.bills.change import FileChange, folder_report
+from tokviz.render.bills.folder import FileChange, folder_report
 from tokviz.render.markdown import to_markdown
 from tokviz.render.report import Report
 

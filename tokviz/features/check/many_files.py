@@ -15,12 +15,12 @@ from tokviz.base.phrases import count
 from tokviz.cli.batch_files import BatchRequest, requests_in
 from tokviz.cli.earlier import Earlier
 from tokviz.features.check import github
-from tokviz.features.check.checked_file import CheckedFile, check_file, deleted_file
+from tokviz.features.check.checked_file import CheckedFile, check_file, former_cost
 from tokviz.features.check.payloads import Payload
 from tokviz.features.check.report import METHOD, findings_report, too_long
 from tokviz.prompts.request import Unread, left_out
 from tokviz.prompts.templates.forms import ENDINGS, is_setting
-from tokviz.render.bills.change import FileChange, folder_headline, folder_payload, folder_report
+from tokviz.render.bills.folder import FileChange, folder_headline, folder_payload, folder_report
 from tokviz.render.bills.report import parts_report
 from tokviz.render.report import Details, Note, Report, Table
 
@@ -65,8 +65,8 @@ def file_changes(
     deleted = earlier.gone()
     names = {path.name for path in deleted}
     gone = [str(path) for path in deleted if _is_prompt(path.name, names)]
-    found = [*(one.change for one in outcomes), *(deleted_file(p, args, earlier) for p in gone)]
-    return [one for one in found if one]
+    found = [one.change or FileChange(_title(one.path)) for one in outcomes]
+    return [*found, *(former_cost(path, args, earlier) for path in gone)]
 
 
 def headline(outcomes: Sequence[Outcome], changes: Sequence[FileChange] = ()) -> str:
@@ -85,7 +85,7 @@ def headline(outcomes: Sequence[Outcome], changes: Sequence[FileChange] = ()) ->
         said.append(f"{count(overlong, noun)} {verb} longer than the model's window.")
     if doubtful := sum(one.doubtful for one in outcomes):
         said.append(f"{count(doubtful, noun)} could be checked only in part.")
-    if unread:
+    if unread and not changes:  # their total has named it
         first = unread[0]
         said.append(
             f"{_title(first.path)} takes at least {count(first.tokens or 0, 'token')}, not "

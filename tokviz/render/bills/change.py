@@ -1,8 +1,8 @@
-"""Before and after, in words that a manager can repeat: for one prompt, and for a folder."""
+"""One prompt before and after, in words that a manager can repeat."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from tokviz.prompts.bill import OWN, Charge
 from tokviz.prompts.change import Cause, Change, Version
 from tokviz.prompts.drift import TokenDiff
 from tokviz.prompts.prices import dollars
+from tokviz.prompts.request import Unread, left_out, unread_payload
 from tokviz.prompts.values import listed
 from tokviz.render.bills import money
 from tokviz.render.bills.pictures import money_picture
@@ -41,7 +42,10 @@ def change_report(
     before, after = change.before, change.after
     blocks: list[Block] = []
     if before.bill and after.bill:
-        bills = [("Before", before.bill.cost), ("After", after.bill.cost)]
+        bills = [
+            (f"{label}, at least" if bill.at_least else label, bill.cost)
+            for label, bill in (("Before", before.bill), ("After", after.bill))
+        ]
         picture = money_picture(bills, after.bill.usage.calls)
         blocks.append(replace(picture, name=f"{name}-bills", lines=()))
     if change.causes:
@@ -61,37 +65,67 @@ def headline(change: Change) -> str:
     said = _summary(change)
     # A saving elsewhere may be larger, but it is not why the bill rose.
     causes = [c for c in change.causes if _amount(c) * (new - old) > 0]
-    if causes and not _is_level(old, new):
+    if causes and not is_level(old, new):
         first = cause_name(causes[0], change)
         first = first[0].lower() + first[1:]
         if change.causes[1:]:
-            worth = f" ({_signed(change, _amount(causes[0]))})" if change.after.bill else ""
+            worth = f" ({signed(_amount(causes[0]), True)})" if change.after.bill else ""
             said += f" The largest cause: {first}{worth}."
         else:
             said += f" The one cause: {first}."
-    if change.before.prompts.unread or change.after.prompts.unread:
-        said += " That leaves out what could not be counted, so the real change may differ."
-    return said
+    unread = change.before.prompts.unread, change.after.prompts.unread
+    return f"{said} {caveat(*unread, priced=change.after.bill is not None)}".rstrip()
 
 
 def _summary(change: Change) -> str:
     old, new = change.amounts
+    partly = bool(change.before.prompts.unread or change.after.prompts.unread)
     priced = change.after.bill is not None
-    if _is_level(old, new):
-        said = f"The bill stays at {dollars(new)} a month"
-        said = said if priced else f"The prompt stays at {_tokens(new)}"
-        if change.causes:
-            return f"{said}: the changes cancel out."
-        if change.same_tokens:
-            return f"{said}: the model receives the same tokens."
-        return f"{said}: the text differs, but is just as long."
-    share = "" if change.rise is None else f" ({'+' if new > old else '−'}{_share(change.rise)})"
+    said = f"{subject('bill' if priced else 'prompt', partly).capitalize()} "
+    said += movement(old, new, priced)
+    if not is_level(old, new):
+        return f"{said}."
+    if change.causes:
+        return f"{said}: the changes cancel out."
+    if partly:  # nobody knows what the model receives
+        return f"{said}."
+    if change.same_tokens:
+        return f"{said}: the model receives the same tokens."
+    return f"{said}: the text differs, but is just as long."
+
+
+def subject(noun: str, partly: bool) -> str:
+    """What a headline is about: the whole, or only what was counted."""
+    return f"the part of the {noun} that can be counted" if partly else f"the {noun}"
+
+
+def movement(old: float, new: float, priced: bool) -> str:
+    """What an amount did, in dollars a month or in tokens.
+
+    >>> movement(200, 250, True), movement(8, 8, False)
+    ('rose from $200.00 to $250.00 a month (+25%)', 'stays at 8 tokens')
+    """
+    if is_level(old, new):
+        return f"stays at {dollars(new)} a month" if priced else f"stays at {_tokens(new)}"
+    share = f" ({_sign(new - old)}{_share(new / old - 1)})" if old else ""
     if priced:
-        verb = "rose" if new > old else "fell"
-        return f"The bill {verb} {_from_to(old, new)} a month{share}."
-    return (
-        f"The prompt {'grew' if new > old else 'shrank'} from {_n(old)} to {_tokens(new)}{share}."
-    )
+        return f"{'rose' if new > old else 'fell'} {_from_to(old, new)} a month{share}"
+    return f"{'grew' if new > old else 'shrank'} from {mean_tokens(old)} to {_tokens(new)}{share}"
+
+
+def caveat(before: Sequence[Unread], after: Sequence[Unread], priced: bool, path: str = "") -> str:
+    """What the figures leave out, and in which version. Nothing if both were read whole."""
+    if not (before or after):
+        return ""
+    noun, of = "bill" if priced else "prompt", f" of {path}" if path else ""
+    what = left_out(list(dict.fromkeys([*after, *before])))
+    if before and after:
+        said = f"The count leaves out {what} from the two versions{of}, so each {noun} is"
+    elif after:
+        said = f"The count leaves out {what} from the new version{of}, so today's {noun} is"
+    else:
+        said = f"The count leaves out {what} from the old version{of}, so the old {noun} was"
+    return f"{said} at least that, and the real change may differ."
 
 
 def rise_message(change: Change, most: float) -> str:
@@ -124,7 +158,7 @@ def cause_name(cause: Cause, change: Change) -> str:
         return f"{said}, which crosses the length at which the price changes"
     if cause.tokens * (cause.per_month or 0) < 0 and cause.cached_tokens:
         more = "more" if cause.cached_tokens > 0 else "fewer"
-        return f"{said}, so {_n(abs(cause.cached_tokens))} {more} tokens are cached"
+        return f"{said}, so {mean_tokens(abs(cause.cached_tokens))} {more} tokens are cached"
     return said
 
 
@@ -138,22 +172,22 @@ def _of_part(cause: Cause) -> str:
     if noun and not cause.old:
         return f"A new {noun}, “{excerpt(name, 60)}”, adds {size}"
     if noun:
-        subject = f"The {noun} “{excerpt(name, 60)}”"
+        part = f"The {noun} “{excerpt(name, 60)}”"
     elif cause.kind == "overhead":
-        subject = "The chat template's own text"
+        part = "The chat template's own text"
     elif name == "System prompt" or (message and message.groups() == ("1", "system")):
-        subject = "The system prompt"
+        part = "The system prompt"
     else:
-        subject = "The text" if name == "Text" else excerpt(name, 60)
-    if subject in ("The system prompt", "The text") and not (cause.old and cause.new):
+        part = "The text" if name == "Text" else excerpt(name, 60)
+    if part in ("The system prompt", "The text") and not (cause.old and cause.new):
         # Its sections are parts of their own, and may well be there in both versions.
-        where = " in the system prompt" if subject != "The text" else ""
+        where = " in the system prompt" if part != "The text" else ""
         return f"New text{where} adds {size}" if cause.new else f"Text of {size}{where} is gone"
     if not cause.old:
-        return f"{subject} is new, and adds {size}"
+        return f"{part} is new, and adds {size}"
     if not cause.new:
-        return f"{subject} is gone, with its {size}"
-    return f"{subject} {'grew' if cause.tokens > 0 else 'shrank'} by {size}"
+        return f"{part} is gone, with its {size}"
+    return f"{part} {'grew' if cause.tokens > 0 else 'shrank'} by {size}"
 
 
 def _of_model(before: Version, after: Version) -> str:
@@ -263,6 +297,8 @@ _FORMATS = dict.fromkeys(("tokens a call", "cached tokens", "tokens in a reply")
 def _side(label: str, version: Version) -> dict[str, Any]:
     bill = version.bill
     row = {"version": label, "model": _model(version), "tokens a call": _rounded(version.tokens)}
+    if version.prompts.unread:
+        row["version"] = f"{label}, as far as counted"
     if not bill:
         return row | {"can be cached": version.cache.prefix}
     return row | {
@@ -277,8 +313,8 @@ def _cause_rows(change: Change) -> list[dict[str, Any]]:
     rows = [(cause_name(c, change), c.tokens, _amount(c)) for c in change.causes]
     rows.append(("The whole change", change.after.tokens - change.before.tokens, new - old))
     return [
-        {"cause": name, "tokens a call": _sign(tokens) + _n(abs(tokens))}
-        | ({"a month": _signed(change, amount)} if change.after.bill else {})
+        {"cause": name, "tokens a call": _sign(tokens) + mean_tokens(abs(tokens))}
+        | ({"a month": signed(amount, True)} if change.after.bill else {})
         for name, tokens, amount in rows
     ]
 
@@ -297,7 +333,7 @@ def _picture(change: Change, name: str) -> Picture:
         whole = ' class="whole"' if several and number == len(bars) else ""
         rows.append(
             f'<bdi{whole}>{text(label)}</bdi><span><i class="{"up" if amount > 0 else "down"}" '
-            f'style="{place}"></i></span><b>{_signed(change, amount)}</b>'
+            f'style="{place}"></i></span><b>{signed(amount, bool(change.after.bill))}</b>'
         )
     html = f'<div class="causes" style="--zero:{-low / span:.2%}">{"".join(rows)}</div>'
     return Picture(name, html, _CSS)
@@ -325,6 +361,7 @@ def change_payload(change: Change) -> dict[str, Any]:
             "output_tokens": bill and bill.reply,
             "per_month": version.per_month,
             "at_least": bool(version.prompts.unread),
+            "unread": unread_payload(version.prompts.unread),
         }
 
     return {
@@ -346,116 +383,12 @@ def change_payload(change: Change) -> dict[str, Any]:
     }
 
 
-@dataclass(frozen=True)
-class FileChange:
-    """One file of a folder: its tokens a call and dollars a month, before and after.
-
-    `state` is "new", "deleted", "changed" or "same". A version that is not there counts as 0.
-    """
-
-    path: str
-    state: str
-    tokens: tuple[float, float]
-    per_month: tuple[float, float] | None
-    cause: str = ""
-
-
-def file_change(path: str, change: Change) -> FileChange:
-    """What a folder's total needs of a file that has both versions."""
-    tokens = change.before.tokens, change.after.tokens
-    cause = cause_name(change.causes[0], change) if change.causes else ""
-    state = "same" if change.same_tokens and not cause else "changed"
-    return FileChange(path, state, tokens, change.amounts if change.after.bill else None, cause)
-
-
-def file_alone(path: str, state: str, version: Version) -> FileChange:
-    """The same for a file that is "new" or "deleted"."""
-
-    def pair(amount: float) -> tuple[float, float]:
-        return (0, amount) if state == "new" else (amount, 0)
-
-    per_month = pair(version.bill.per_month) if version.bill else None
-    return FileChange(
-        path,
-        state,
-        pair(version.tokens),
-        per_month,
-        "It is new" if state == "new" else "It was deleted",
-    )
-
-
-def folder_report(files: Sequence[FileChange]) -> Report:
-    """All the files' bills together, and each file that changed, largest change first."""
-    changed = sorted((one for one in files if one.state != "same"), key=_file_order)
-    rows = []
-    for one in changed:
-        row = {"file": one.path, "tokens before": _n(one.tokens[0]), "after": _n(one.tokens[1])}
-        if one.per_month:
-            old, new = one.per_month
-            row |= {"a month before": dollars(old), "a month now": dollars(new)}
-            row["change"] = _sign(new - old) + dollars(abs(new - old))
-        rows.append(row | {"largest cause": one.cause})
-    said = "Each file is taken to get the same number of calls, and its first tokenizer is used."
-    return Report(folder_headline(files), [Table("files", rows), Note(said)], TITLE)
-
-
-def folder_headline(files: Sequence[FileChange]) -> str:
-    """The change to the whole folder's bill, or to its tokens if no file has a price."""
-    priced = [one.per_month for one in files if one.per_month]
-    old, new = _total(priced or [one.tokens for one in files])
-    if _is_level(old, new):
-        said = f"stays at {dollars(new)} a month" if priced else f"stay at {_tokens(new)}"
-    else:
-        share = f" ({_sign(new - old)}{_share(new / old - 1)})" if old else ""
-        said = f"{'rose' if new > old else 'fell'} {_from_to(old, new)} a month{share}"
-        if not priced:
-            said = f"{'grew' if new > old else 'shrank'} from {_n(old)} to {_tokens(new)}{share}"
-    said = f"Together, the {'bill' if priced else 'prompts'} {said}."
-    changed = [one for one in files if one.cause]
-    pairs = [(one, one.per_month or (0, 0) if priced else one.tokens) for one in changed]
-    if alike := [one for one, (a, b) in pairs if (b - a) * (new - old) > 0]:
-        first = min(alike, key=_file_order)
-        where = "The largest part of that is" if changed[1:] else "All of that is"
-        said += f" {where} in {first.path}: {first.cause[0].lower()}{first.cause[1:]}."
-    if priced and (unpriced := len(files) - len(priced)):
-        said += f" That leaves out {count(unpriced, 'file')} with no known price."
-    return said
-
-
-def folder_payload(files: Sequence[FileChange]) -> dict[str, Any]:
-    """The JSON of a folder's change. Every key is a promise."""
-    priced = [one.per_month for one in files if one.per_month]
-    tokens, per_month = _total([one.tokens for one in files]), _total(priced) if priced else None
-
-    def sides(tokens: Sequence[float], per_month: Sequence[float] | None) -> dict[str, Any]:
-        return {
-            side: {"tokens": tokens[at], "per_month": per_month and per_month[at]}
-            for at, side in enumerate(("before", "after"))
-        }
-
-    return {
-        "headline": folder_headline(files),
-        **sides(tokens, per_month),
-        "files": [
-            {"path": f.path, "state": f.state, **sides(f.tokens, f.per_month)} for f in files
-        ],
-    }
-
-
-def _total(pairs: Sequence[tuple[float, float]]) -> tuple[float, float]:
-    return sum(old for old, _ in pairs), sum(new for _, new in pairs)
-
-
-def _file_order(one: FileChange) -> tuple[float, float]:
-    old, new = one.per_month or (0, 0)
-    return -abs(new - old), -abs(one.tokens[1] - one.tokens[0])
-
-
 def _amount(cause: Cause) -> float:
     return cause.tokens if cause.per_month is None else cause.per_month
 
 
-def _is_level(old: float, new: float) -> bool:
+def is_level(old: float, new: float) -> bool:
+    """Whether two amounts differ only by the rounding of floats."""
     return abs(new - old) <= 1e-9 * max(old, 1)
 
 
@@ -466,8 +399,9 @@ def _from_to(old: float, new: float) -> str:
     return f"from {dollars(old)} to {dollars(new)}"
 
 
-def _signed(change: Change, amount: float) -> str:
-    return _sign(amount) + (dollars if change.after.bill else _tokens)(round(abs(amount), 9))
+def signed(amount: float, priced: bool) -> str:
+    """A difference in dollars or in tokens, with its sign."""
+    return _sign(amount) + (dollars if priced else _tokens)(round(abs(amount), 9))
 
 
 def _sign(amount: float) -> str:
@@ -483,9 +417,10 @@ def _rounded(tokens: float) -> float:
     return round(tokens) if round(tokens, 1) % 1 == 0 else round(tokens, 1)
 
 
-def _n(tokens: float) -> str:
+def mean_tokens(tokens: float) -> str:
+    """A number of tokens, which may be a mean."""
     return f"{_rounded(tokens):,}"
 
 
 def _tokens(tokens: float) -> str:
-    return f"{_n(tokens)} token{'s' * (_n(tokens) != '1')}"
+    return f"{mean_tokens(tokens)} token{'s' * (mean_tokens(tokens) != '1')}"

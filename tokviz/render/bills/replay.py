@@ -11,6 +11,7 @@ from tokviz.prompts.bill import OWN
 from tokviz.prompts.filled import Prompts
 from tokviz.prompts.prices import dollars
 from tokviz.prompts.replay import Burden, Replay, Rewrite, Turn, replies_in
+from tokviz.prompts.request import left_out
 from tokviz.render import colours
 from tokviz.render.bills import money
 from tokviz.render.charts import Figure, figure
@@ -56,6 +57,8 @@ def headline(replay: Replay) -> str:
         said += "." if paid == uncached else f", or {uncached} with no cache."
     if replay.full_at:
         said += f" Call {replay.full_at:,} is over the window."
+    if least:
+        said += f" That leaves out {left_out(replay.prompts.unread)}."
     return said
 
 
