@@ -60,8 +60,8 @@ function boxOf(characters, row, { start, end, tokens: indexes }, options) {
 function stackOf(characters, rows, { start, end, cells, differs }, options) {
   const boxes = cells.map((cell, row) => {
     const drawn = cell.slice(0, VIEW.mostBoxes).map((segment) => boxOf(characters, rows[row], segment, options));
-    const more = { runs: [[`… ${number(cell.length - drawn.length)} more`]], tokens: [], kinds: [] };
-    return drawn.length < cell.length ? [...drawn, more] : drawn;
+    if (drawn.length === cell.length) return drawn;
+    return [...drawn, { runs: [[`… ${number(cell.length - drawn.length)} more`]], tokens: [], kinds: [] }];
   });
   return { cells: boxes, differs, text: characters.slice(start, end).join("") };
 }

@@ -89,10 +89,13 @@ library.Unigram.prototype.tokenize = function (word) {
   return pieces.reverse();
 };
 
-// A function of one value that works each answer out once.
+// A function of one value that works each answer out once, until it has kept too many.
 function remembering(work) {
   const known = new Map();
-  return (key) => known.get(key) ?? known.set(key, work(key)).get(key);
+  return (key) => {
+    if (known.size > 20_000) known.clear();
+    return known.get(key) ?? known.set(key, work(key)).get(key);
+  };
 }
 
 async function unpack(packed) {
@@ -129,6 +132,7 @@ class Engine {
     if (recipe.mergesById) model.bpe_ranks = { get: (pair) => file.model.vocab[JSON.parse(pair).join("")] };
     // The library forgets the score of "<unk>", which a text can spell once it is normalized.
     if (recipe.scores) model.scores = recipe.scores;
+    this.encodeWord = remembering(this.encodeWord.bind(this)); // a key changes only one word
   }
 
   normalize(text) {
