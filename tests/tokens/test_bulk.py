@@ -82,5 +82,5 @@ def test_a_difference_on_a_common_or_a_single_character_changes_no_count(charact
     texts[5_500] = "A late ☃."
     tok = load_tokenizer(GPT2)
     counter, corpus = DocumentCounter(tok), Corpus([DataFile("\n".join(texts).encode(), "a.txt")])
-    lengths = [length for chunk in corpus for length in counter.lengths(chunk)]
+    lengths = [length for chunk in corpus for length in counter.encode(chunk).lengths.tolist()]
     assert lengths == list(map(len, tok.encode_batch(texts)))

@@ -140,11 +140,19 @@ def _by_key() -> dict[str, Model]:
     return known
 
 
+def untuned(model: str) -> str:
+    """The model that one of OpenAI's fine-tuned ones was made from.
+
+    >>> untuned("ft:gpt-4.1:shop::x1"), untuned("gpt-4o")
+    ('gpt-4.1', 'gpt-4o')
+    """
+    return model.split(":")[1] if model.startswith("ft:") else model
+
+
 def _encoding(name: str) -> str | None:
     from tiktoken.model import encoding_name_for_model
 
     try:
-        # A fine-tuned model is ft:BASE:OWNER:…, and tiktoken takes ft:gpt-4.1 for a GPT-4.
-        return encoding_name_for_model(name.split(":")[1] if name.startswith("ft:") else name)
+        return encoding_name_for_model(untuned(name))  # tiktoken takes ft:gpt-4.1 for a GPT-4
     except KeyError:
         return None

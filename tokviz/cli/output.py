@@ -77,10 +77,15 @@ def export(
         from tokviz.render.document import to_html
 
         files[args.export] = other() if other else to_html(report(), args.title, args.note)
-    has_page = (args.export and not other) or getattr(args, "take_home", None)
+    has_page = (args.export and not other) or any(map(is_html, files))
     if (args.title or args.note) and not has_page:
         print("--title and --note are for an HTML file. Add --export FILE.html.", file=sys.stderr)
     write_files(files)
+
+
+def is_html(path: str) -> bool:
+    """Whether a file's name is that of a web page."""
+    return path.lower().endswith((".html", ".htm"))
 
 
 def print_json(payload: Mapping[str, Any]) -> None:

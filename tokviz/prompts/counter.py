@@ -88,11 +88,6 @@ class DocumentCounter:
             return input_limit(self.tok.name)
         return model_limit(self.tok)
 
-    def lengths(self, chunk: Chunk) -> list[int]:
-        """The tokens of each document."""
-        lengths: list[int] = self.encode(chunk).lengths.tolist()
-        return lengths
-
     def source_for(self, chat: Exchange) -> str | None:
         """A conversation's chat template, unless that is the tokenizer's own."""
         return self.chat_template or chat.chat_template

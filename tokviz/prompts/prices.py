@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tokviz.base import catalog, names, private
+from tokviz.base import catalog, familiar, names, private
 from tokviz.prompts import sellers
 from tokviz.prompts.sellers import Caching
 
@@ -109,13 +109,8 @@ def input_limit(model: str) -> int | None:
     >>> input_limit("gpt-5"), input_limit("ft:gpt-4o-mini:shop::x1"), input_limit("llama-3.2")
     (272000, 128000, None)
     """
-    price = price_of(_base(model))
+    price = price_of(familiar.untuned(model))
     return price.input_limit if price else None
-
-
-def _base(model: str) -> str:
-    """The model that one of OpenAI's fine-tuned ones was made from."""
-    return model.split(":")[1] if model.startswith("ft:") else model
 
 
 @lru_cache(maxsize=256)
@@ -165,7 +160,7 @@ def _own_window(name: str, model: "ModelInfo") -> int | None:
     maker = sellers.maker_of(model.id)
     if maker is None:
         return None
-    bare = re.sub(r".*(/|anthropic\.|openai\.)", "", _base(name))
+    bare = re.sub(r".*(/|anthropic\.|openai\.)", "", familiar.untuned(name))
     made = _sold_by(maker, bare) or _sold_by(maker, bare.replace(".", "-"))
     if made and made[1].context_window:
         return max(made[1].context_window, model.context_window or 0)

@@ -106,6 +106,11 @@ def is_prose(value: Any) -> bool:
     return len(value.split(maxsplit=4)) > 4 or (len(value) >= 20 and not value.isascii())
 
 
+def objects(value: Any) -> list[Fields]:
+    """The objects in a list."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
 def function_of(tool: Fields) -> Fields:
     """A tool, or a call of one, without the wrapper that it may have."""
     return dict(tool["function"]) if isinstance(tool.get("function"), dict) else tool

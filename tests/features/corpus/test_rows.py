@@ -213,7 +213,7 @@ def test_a_paragraph_planted_anywhere_is_counted_or_named(row):
     def read(one):
         corpus = Corpus([saved([one])], conversations=True)
         counter = DocumentCounter(load_tokenizer(SMOLLM2))
-        return sum(sum(counter.lengths(chunk)) for chunk in corpus), corpus.unread
+        return sum(counter.encode(chunk).lengths.sum() for chunk in corpus), corpus.unread
 
     before, unread = read(row)
     assert not unread
@@ -320,7 +320,8 @@ def test_a_change_to_the_text_reaches_each_turn_and_no_role():
     counter = DocumentCounter(load_tokenizer(SMOLLM2))
     [chunk] = Corpus([saved([{"messages": ONE[0]}])], conversations=True)
     loud = scanned({"messages": [user(Q.upper()), said(YES.upper())]})
-    assert counter.lengths(chunk.changed(str.upper)) == lengths(loud) != counter.lengths(chunk)
+    changed, clean = (counter.encode(c).lengths.tolist() for c in (chunk.changed(str.upper), chunk))
+    assert changed == lengths(loud) != clean
 
 
 def test_a_json_file_of_one_row_keeps_what_stands_beside_its_messages():

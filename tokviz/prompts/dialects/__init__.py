@@ -12,7 +12,7 @@ from tokviz.base.errors import TokvizError
 from tokviz.prompts.dialects import anthropic, batches, chat_completions, gemini, ollama, responses
 from tokviz.prompts.dialects.account import Account, Node
 from tokviz.prompts.dialects.turns import SHAPE, Entry, MessageError, Read, parsed
-from tokviz.prompts.request import CacheMark, Fields, Path, Request, is_prose, texts_in
+from tokviz.prompts.request import CacheMark, Fields, Path, Request, is_prose, objects, texts_in
 
 __all__ = ["MessageError", "is_request", "is_responses_request", "parsed", "read_request"]
 
@@ -78,8 +78,8 @@ def is_request(data: Any) -> bool:
     if "model" in fields and isinstance(fields.get("contents"), str | list):
         return True
     contents = fields.get("contents")
-    turns = [*_objects(fields.get("messages")), *_objects(fields.get("conversations"))]
-    return any("parts" in turn for turn in _objects(contents) or _objects([contents])) or any(
+    turns = [*objects(fields.get("messages")), *objects(fields.get("conversations"))]
+    return any("parts" in turn for turn in objects(contents) or objects([contents])) or any(
         turn.keys() >= {"role", "content"} or turn.keys() >= {"from", "value"} for turn in turns
     )
 
@@ -169,11 +169,11 @@ def _dialect_of(fields: Fields) -> str:
         return RESPONSES
     if "messages" not in fields and "contents" in fields:
         return GEMINI
-    messages, model = _objects(fields.get("messages")), str(fields.get("model"))
+    messages, model = objects(fields.get("messages")), str(fields.get("model"))
     if (
         isinstance(fields.get("system"), str | list)
         or "claude" in model
-        or any("input_schema" in tool for tool in _objects(fields.get("tools")))
+        or any("input_schema" in tool for tool in objects(fields.get("tools")))
         or any(kind in ("tool_use", "tool_result", "thinking") for kind in _block_types(messages))
     ):
         return ANTHROPIC
@@ -190,11 +190,7 @@ def _dialect_of(fields: Fields) -> str:
 
 
 def _block_types(messages: list[Fields]) -> Iterator[Any]:
-    return (block.get("type") for one in messages for block in _objects(one.get("content")))
-
-
-def _objects(value: Any) -> list[Fields]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return (block.get("type") for one in messages for block in objects(one.get("content")))
 
 
 def _placed(mark: CacheMark, turns: Sequence[Entry], tools: Sequence[Entry]) -> CacheMark:

@@ -10,13 +10,12 @@ from typing import NamedTuple
 from tokviz.base.errors import TokvizError
 from tokviz.files.columns import key
 from tokviz.prompts.templates.logic import is_jinja
-from tokviz.prompts.templates.slots import NAME, SYNTAXES, latex_arguments, scan
+from tokviz.prompts.templates.slots import DOUBLED, NAME, SYNTAXES, latex_arguments, scan
 from tokviz.text.visible import excerpt
 
 IsColumn = Callable[[str], bool]
 
 _SINGLE = re.compile(rf"(?!(?<=\{{)\{{\w+\}}\}})\{{{NAME}\}}")
-_DOUBLED = re.compile(rf"\{{\{{\s*{NAME}\s*\}}\}}")
 _DOLLAR = re.compile(rf"\$\{{{NAME}\}}")
 _KERNEL = re.compile(r"\{\{\s*\$(?P<name>\w+)\s*\}\}")
 _FORMAT = re.compile(r"\{\w+(?:![rsa]|:[<>^+,.\d]+[dfegs%]?)\}|(?<!\{)\{\{\s*\"")
@@ -72,7 +71,7 @@ def guess(text: str, columns: Collection[str] = (), is_finished: bool = False) -
     if syntax := next((name for name, sign in _BLOCKS.items() if sign.search(prose)), None):
         return Guess(syntax)
     single = _slots(_SINGLE, text, prose, is_column)
-    doubled = _slots(_DOUBLED, text, prose, is_column)
+    doubled = _slots(DOUBLED, text, prose, is_column)
     logic = [
         tag[0]
         for tag in _LOGIC.finditer(text)
@@ -128,12 +127,12 @@ def other_syntax(text: str, syntax: str) -> Sign | None:
     """Another syntax than the chosen one that a text shows a sign of."""
     prose, signs = without_code(text), {}
     if syntax in ("braces", "format", "dollar"):
-        signs = {"kernel": _KERNEL, "jinja": _LOGIC if _LOGIC.search(prose) else _DOUBLED}
+        signs = {"kernel": _KERNEL, "jinja": _LOGIC if _LOGIC.search(prose) else DOUBLED}
         signs |= {"dollar": _DOLLAR, "format": _FORMAT}
-    if syntax == "format" and _SINGLE.search(prose) and signs["jinja"] is _DOUBLED:
+    if syntax == "format" and _SINGLE.search(prose) and signs["jinja"] is DOUBLED:
         del signs["jinja"]  # beside real fields, doubled braces are escapes
     if syntax not in ("braces", "format") and not any(scan(text, syntax)):
-        signs |= {"kernel": _KERNEL, "jinja": _DOUBLED, "braces": _SINGLE}
+        signs |= {"kernel": _KERNEL, "jinja": DOUBLED, "braces": _SINGLE}
     found = ((other, sign.search(prose)) for other, sign in signs.items() if other != syntax)
     return next((Sign(other, match[0]) for other, match in found if match), None)
 
@@ -178,7 +177,7 @@ def _slots(pattern: re.Pattern[str], text: str, prose: str, is_column: IsColumn)
 def _with_single(text: str, prose: str, slots: dict[str, str], is_column: IsColumn) -> Guess:
     """`{name}`, `${name}` or a format string."""
     is_escaped = _FORMAT.search(prose) or (slots and "{{" in prose)
-    has_doubled_column = any(is_column(match["name"]) for match in _DOUBLED.finditer(text))
+    has_doubled_column = any(is_column(match["name"]) for match in DOUBLED.finditer(text))
     if is_escaped and _is_format(text) and (not has_doubled_column or any(map(is_column, slots))):
         return Guess("format")
     names = _names(text, "braces")
@@ -188,7 +187,7 @@ def _with_single(text: str, prose: str, slots: dict[str, str], is_column: IsColu
         return Guess("dollar", (), None if len(slots) > 1 else Sign("braces", *slots.values()))
     # In `\\boxed{{answer}}`, the outer braces are LaTeX's.
     latex = latex_arguments(text)
-    inner = {m["name"] for m in _DOUBLED.finditer(prose) if m.start() in latex}
+    inner = {m["name"] for m in DOUBLED.finditer(prose) if m.start() in latex}
     texts = (n for n in names if n not in slots and n not in inner and not is_column(n))
     return Guess("braces", tuple(texts))
 
@@ -202,7 +201,7 @@ def _with_doubled(text: str, slots: dict[str, str], logic: list[str], is_column:
         return Guess("jinja")
     if _CALL.search(without_code(text)):
         # It shows another program's templates without a fence, so `{{name}}` proves little.
-        written = [match["name"] for match in _DOUBLED.finditer(text)]
+        written = [match["name"] for match in DOUBLED.finditer(text)]
         alone = set(re.findall(r"(?m)^\{\{(\w+)\}\}\r?$", text))
         slots = {
             n: slots[n] for n in slots if is_column(n) or (n in alone and written.count(n) < 2)

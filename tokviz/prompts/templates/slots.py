@@ -31,16 +31,16 @@ LANGUAGES = {  # the syntaxes that have loops and conditions
 STAND_IN = "example"  # for a value that nobody gave
 
 NAME = r"(?P<name>[^\W\d]\w*)"
-_DOUBLED = re.compile(rf"\{{\{{\s*{NAME}\s*\}}\}}")
+DOUBLED = re.compile(rf"\{{\{{\s*{NAME}\s*\}}\}}")
 _QUOTED = r"""(?:"(?:\\.|[^"\\]){0,2000}+"|'(?:\\.|[^'\\]){0,2000}+')"""
 _MUSTACHE = re.compile(
     rf"(?<!\\)\{{\{{(?P<raw>\{{)?\s*(?!(?:else|this)\b){NAME}\s*(?(raw)\}})\}}\}}"
 )
 _PATTERNS = {
     "braces": re.compile(rf"\{{{NAME}\}}"),
-    "jinja": _DOUBLED,
-    "doubled": _DOUBLED,
-    "liquid": _DOUBLED,
+    "jinja": DOUBLED,
+    "doubled": DOUBLED,
+    "liquid": DOUBLED,
     "handlebars": _MUSTACHE,
     "mustache": _MUSTACHE,
     "dollar": re.compile(rf"\$\{{{NAME}\}}"),

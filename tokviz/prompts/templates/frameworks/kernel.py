@@ -11,13 +11,12 @@ from collections.abc import Iterator
 from xml.parsers import expat
 
 from tokviz.base.errors import TokvizError
-from tokviz.prompts.request import Fields, Unread, at
+from tokviz.prompts.request import Fields, Unread, at, objects
 from tokviz.prompts.templates.frameworks.saved import (
     Saved,
     as_jinja_reads,
     as_messages,
     keys,
-    objects,
     part,
     pictures_in,
     replaced,

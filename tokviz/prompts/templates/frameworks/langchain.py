@@ -5,7 +5,7 @@ from typing import Any
 
 from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.prompts.request import Fields, Path, Unread, at
+from tokviz.prompts.request import Fields, Path, Unread, at, objects
 from tokviz.prompts.templates.frameworks.saved import (
     SCHEMA,
     Saved,
@@ -13,7 +13,6 @@ from tokviz.prompts.templates.frameworks.saved import (
     holds_text,
     joined,
     keys,
-    objects,
     replaced,
     standing_for,
 )

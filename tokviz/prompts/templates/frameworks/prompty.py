@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from tokviz.base.errors import TokvizError
-from tokviz.prompts.request import Fields, Path, Unread, at
+from tokviz.prompts.request import Fields, Path, Unread, at, objects
 from tokviz.prompts.templates.frameworks.saved import (
     ANY,
     SCHEMA,
@@ -19,7 +19,6 @@ from tokviz.prompts.templates.frameworks.saved import (
     as_jinja_reads,
     as_messages,
     keys,
-    objects,
     part,
     pictures_in,
     read_strings,

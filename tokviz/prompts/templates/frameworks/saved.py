@@ -8,7 +8,7 @@ from typing import Any
 
 from tokviz.base import limits
 from tokviz.base.errors import LimitError, TokvizError
-from tokviz.prompts.request import Fields, Path, Unread, at
+from tokviz.prompts.request import Fields, Path, Unread, at, objects
 from tokviz.prompts.templates.passages import Parsed, Passage, Place, read_json
 from tokviz.prompts.templates.slots import Span
 
@@ -147,11 +147,6 @@ def holds_text(value: Any) -> bool:
     if isinstance(value, dict | list):
         return any(map(holds_text, value.values() if isinstance(value, dict) else value))
     return isinstance(value, str) and bool(value)
-
-
-def objects(value: Any) -> list[Fields]:
-    """The objects in a list."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def part(passage: Passage, start: int, end: int) -> Passage:
