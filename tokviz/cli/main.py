@@ -52,7 +52,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(**{**options, "allow_abbrev": False})
 
     def error(self, message: str) -> NoReturn:
-        raise TokvizError(f"{message}. See `{self.prog} --help`.")
+        raise TokvizError(f"{message.removesuffix('.')}. See `{self.prog} --help`.")
 
 
 def build_parser(command: str | None) -> argparse.ArgumentParser:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel
 
@@ -107,6 +107,23 @@ class Change:
         """Whether the model receives exactly what it did."""
         old, new = self.before.prompts, self.after.prompts
         return (old.added, old.ids) == (new.added, new.ids)
+
+    @property
+    def steering(self) -> dict[str, tuple[Any, Any]]:
+        """Each changed setting that may make replies longer or shorter, before and after.
+
+        Nobody knows by how much, so no bill has it. A cap that does shorten the reply is a cause.
+        """
+        before, after = self.before, self.after
+        if not (before.bill and after.bill and before.prompts.chat and after.prompts.chat):
+            return {}
+        old, new = before.prompts.chat.request, after.prompts.chat.request
+        pairs = {
+            key: (old.effort.get(key), new.effort.get(key)) for key in {**old.effort, **new.effort}
+        }
+        if before.bill.reply == after.bill.reply:
+            pairs["the cap on a reply"] = old.reply_limit or None, new.reply_limit or None
+        return {name: (was, now) for name, (was, now) in pairs.items() if was != now}
 
 
 class _Edit(NamedTuple):

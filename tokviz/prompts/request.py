@@ -59,6 +59,8 @@ class Request:
     reply_limit: int = field(default=0, compare=False)  # the tokens kept for the reply, if stated
     window: int = field(default=0, compare=False)  # its own, if it sets one: Ollama's `num_ctx`
     settings: Mapping[str, Any] = field(default_factory=dict, compare=False)  # they send no text
+    # How much the model is asked to think and to write, such as {"reasoning.effort": "high"}.
+    effort: Mapping[str, Any] = field(default_factory=dict, compare=False)
     in_batch: bool = field(default=False, compare=False)
     cache_marks: Sequence[CacheMark] = field(default=(), compare=False)
     origins: Sequence[Path] = field(default=(), compare=False)

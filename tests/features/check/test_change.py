@@ -354,3 +354,42 @@ def test_a_folders_total_names_the_files_that_it_lacks(check, repository):
     assert whole["before"]["at_least"] and whole["after"]["at_least"]
     alone = check("prompts/[bm]*.json", "--reference", "git:HEAD", "--json").json["headline"]
     assert alone.startswith("Nothing was compared, since a version of prompts/broken.json and")
+
+
+def thinking(budget):
+    return claude(thinking={"type": "enabled", "budget_tokens": budget})
+
+
+def gemini(budget):
+    config = {"thinkingConfig": {"thinkingBudget": budget}}
+    contents = [{"role": "user", "parts": [{"text": "{q}"}]}]
+    return json.dumps({"model": "gemini-2.5-pro", "contents": contents, "generationConfig": config})
+
+
+STEERED = [
+    (request(), request(reasoning_effort="high"), "reasoning_effort went from none to high"),
+    (thinking(1024), thinking(4096), "thinking.budget_tokens went from 1024 to 4096"),
+    (gemini(0), gemini(900), "thinkingConfig.thinkingBudget went from 0 to 900"),
+    (request(max_tokens=500), request(), "the cap on a reply went from 500 to none"),
+]
+
+
+@pytest.mark.parametrize(("old", "new", "named"), STEERED)
+def test_a_setting_that_may_lengthen_replies_is_in_the_headline(check, against, old, new, named):
+    change = change_in(against(old, new, "--json"))
+    assert f"But {named}, and both bills" in change["headline"] and not change["causes"]
+    assert "But" not in change_in(against(new, new, "--json"))["headline"]
+    for folder, text in {"old": old, "new": new}.items():
+        Path(folder).mkdir()
+        Path(folder, "a.json").write_text(text)
+    assert f"But in new/a.json, {named}" in check("new", "--reference", "old").out
+
+
+def test_a_lost_cache_is_in_doubt_when_calls_are_few(against):
+    old, new = request(), request("{name} " + POLICY)
+    assert "only if they come in bursts" in against(old, new, "--calls", "100").out.split("\n")[0]
+    assert "bursts" not in against(old, new).out
+
+
+def test_a_wrong_percentage_is_refused_in_whole_sentences(against):
+    assert "such as 10%. See" in against(request(), request(), "--max-rise", "10").err

@@ -4,6 +4,7 @@ A reader gives each message and tool in the common shape, as a server that takes
 would. What it does not take is unread: see `account`.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -48,6 +49,9 @@ _SETTINGS = frozenset(
     user_profile_id workspace_id access_programs metadata name description chat_template
     """.split()  # noqa: SIM905
 )
+# Each API's settings for how much to think and write, and the objects that they may stand in.
+_EFFORT = re.compile(r"reasoning(_effort)?|(enable_)?think(ing)?(_?[cC]onfig)?|effort|verbosity")
+_HOLDERS = re.compile(r"body|params|request|extra_body|text|chat_template_kwargs|\w*[cC]onfig")
 
 
 def read_request(data: Any) -> Request:
@@ -142,6 +146,7 @@ def _read(fields: Fields) -> Request:
         reply_limit=next((n for n in limits if type(n) is int and n > 0), 0),
         window=window if type(window) is int and window > 0 else 0,
         settings=settings,
+        effort=dict(_effort(fields)),
         in_batch=in_batch,
         cache_marks=[_placed(mark, found.turns, tools) for mark in account.marks],
         origins=[turn.path for turn in found.turns],
@@ -191,6 +196,15 @@ def _dialect_of(fields: Fields) -> str:
 
 def _block_types(messages: list[Fields]) -> Iterator[Any]:
     return (block.get("type") for one in messages for block in objects(one.get("content")))
+
+
+def _effort(fields: Fields) -> Iterator[tuple[str, Any]]:
+    for key, value in fields.items():
+        if _EFFORT.fullmatch(str(key)):
+            inner = value.items() if isinstance(value, dict) else [("", value)]
+            yield from ((f"{key}.{name}".rstrip("."), one) for name, one in inner)
+        elif isinstance(value, dict) and _HOLDERS.fullmatch(str(key)):
+            yield from _effort(value)
 
 
 def _placed(mark: CacheMark, turns: Sequence[Entry], tools: Sequence[Entry]) -> CacheMark:

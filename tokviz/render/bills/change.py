@@ -1,12 +1,13 @@
 """One prompt before and after, in words that a manager can repeat."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tokviz.base import names, private
+from tokviz.base import names, phrases, private
 from tokviz.base.phrases import count, percent
 from tokviz.prompts import prices
 from tokviz.prompts.bill import OWN, Charge
@@ -74,7 +75,31 @@ def headline(change: Change) -> str:
         else:
             said += f" The one cause: {first}."
     unread = change.before.prompts.unread, change.after.prompts.unread
-    return f"{said} {caveat(*unread, priced=change.after.bill is not None)}".rstrip()
+    doubts = [caveat(*unread, priced=change.after.bill is not None), *assumptions(change)]
+    return " ".join([said, *filter(None, doubts)])
+
+
+def assumptions(change: Change) -> Iterator[str]:
+    """What both bills take for granted, where there is reason to doubt it."""
+    before, after = change.before, change.after
+    if not after.bill:
+        return
+    if change.steering:
+        went = [
+            f"{excerpt(name, 60)} went from {_setting(was)} to {_setting(now)}"
+            for name, (was, now) in list(change.steering.items())[:3]
+        ]
+        yield (
+            f"But {phrases.listed(went)}, and both bills take a reply to be "
+            f"{count(after.bill.reply, 'token')}: if your replies changed, so did the real bill."
+        )
+    cached = [v.bill for v in (before, after) if v.bill and v.cached_tokens]
+    if before.cached_tokens != after.cached_tokens and any(map(money.is_sparse, cached)):
+        yield "With so few calls, the cache counts only if they come in bursts."
+
+
+def _setting(value: Any) -> str:
+    return "none" if value is None else excerpt(json.dumps(value, default=str).strip('"'), 40)
 
 
 def _summary(change: Change) -> str:
@@ -280,15 +305,6 @@ def _notes(change: Change, stood_in: Sequence[str], reference: str) -> Iterator[
     said = f"Both bills are for {count(after.bill.usage.calls, 'call')} a month."
     yield f"{said} {prices.source() if after.bill.price.seller != OWN else 'The prices are yours.'}"
     yield from dict.fromkeys(money.borrowed(b) for b in (before.bill, after.bill) if b.borrowed)
-    old, new = (
-        v.prompts.chat.request.reply_limit if v.prompts.chat else 0 for v in (before, after)
-    )
-    if old != new and before.bill.reply == after.bill.reply:
-        yield (
-            f"The most that a reply may take went from {old or 'no limit'} to {new or 'no limit'}. "
-            f"Both bills take a reply to be {count(after.bill.reply, 'token')}: if yours have "
-            "changed, set their length."
-        )
 
 
 _FORMATS = dict.fromkeys(("tokens a call", "cached tokens", "tokens in a reply"), "localized")

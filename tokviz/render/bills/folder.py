@@ -10,6 +10,7 @@ from tokviz.prompts.prices import dollars
 from tokviz.prompts.request import Unread, left_out, unread_payload
 from tokviz.render.bills.change import (
     TITLE,
+    assumptions,
     cause_name,
     caveat,
     is_level,
@@ -38,6 +39,7 @@ class FileChange:
     per_month: tuple[float, float] | None = None
     cause: str = ""
     unread: tuple[Sequence[Unread], Sequence[Unread]] = ((), ())
+    doubt: str = ""  # what its bills take for granted, and may not hold
 
 
 def file_change(path: str, change: Change) -> FileChange:
@@ -46,13 +48,15 @@ def file_change(path: str, change: Change) -> FileChange:
     cause = cause_name(change.causes[0], change) if change.causes else ""
     # Equal tokens prove nothing about what is not in them.
     in_doubt = (old.unread or new.unread) and old.template.text != new.template.text
+    is_same = change.same_tokens and not (cause or in_doubt or change.steering)
     return FileChange(
         path,
-        "same" if change.same_tokens and not (cause or in_doubt) else "changed",
+        "same" if is_same else "changed",
         (change.before.tokens, change.after.tokens),
         change.amounts if change.after.bill else None,
         cause,
         (old.unread, new.unread),
+        " ".join(assumptions(change)),
     )
 
 
@@ -116,6 +120,11 @@ def folder_headline(files: Sequence[FileChange]) -> str:
         said.append(caveat(*first.unread, bool(priced), first.path))
         if others := [one for one in partly if one is not first]:
             said.append(f"Part of {_named(others)} is left out too.")
+    if doubtful := [one for one in summed if one.doubt]:
+        first, *rest = doubtful
+        doubt = first.doubt.removeprefix("But ")
+        said.append(f"But in {first.path}, {doubt[0].lower()}{doubt[1:]}")
+        said += [f"See {_named(rest)} too."] if rest else []
     if unpriced := len(compared) - len(summed):
         said.append(f"The total leaves out {count(unpriced, 'file')} with no known price.")
     if skipped:
