@@ -46,7 +46,7 @@ def test_the_first_example_is_fixed_with_one_click_and_comes_back_with_another()
 
 def test_a_fix_changes_typed_values():
     app = open_page("template_check", template="{a} or {b}?", v_a="x<|endoftext|>\ny", t=[GPT2])
-    press(app, "Fix: Take control tokens out")
+    press(app, "Fix: Take special tokens out")
     assert boxes(app)["Values for a, one per line"] == "x\ny"
     assert boxes(press(app, "Undo"))["Values for a, one per line"] == "x<|endoftext|>\ny"
 

@@ -1,4 +1,4 @@
-"""`sanitize_control_tokens`: a control token that a message spells is encoded as ordinary text."""
+"""`sanitize_control_tokens`: a special token that a message spells is encoded as ordinary text."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ _DEFUSED = re.compile("\U000f0000([^\U000f0000\U000f0001]*)\U000f0001|[\U000f000
 
 
 def control_tokens(tok: Tokenizer) -> tuple[list[str], list[str]]:
-    """The added tokens that are control tokens, and those that are if the template writes them."""
+    """The added tokens that are special tokens, and those that are if the template writes them."""
     stated = tok.config.get("chat_control_tokens")
     special = {*tok.special_ids, tok.unknown_id}
     always = [text for i, text in tok.added.items() if i in special or text in (stated or ())]
@@ -23,7 +23,7 @@ def control_tokens(tok: Tokenizer) -> tuple[list[str], list[str]]:
 
 
 def cut(marked: str) -> list[str]:
-    """A prompt in pieces. Every second one is a control token that is to stay text."""
+    """A prompt in pieces. Every second one is a special token that is to stay text."""
     return [piece or "" for piece in _DEFUSED.split(marked)]
 
 
@@ -53,7 +53,7 @@ class Sanitized(Wrapped):
                 (new, within), shift = self._encoded(piece, plain), at
             if plain and any(self.added.get(token_id) == piece for token_id in new):
                 raise TokvizError(
-                    f"{names.short(self.name)} makes the control token {piece} even from plain "
+                    f"{names.short(self.name)} makes the special token {piece} even from plain "
                     "text, so it cannot be sanitized. Take it out of the messages."
                 )
             ids += new
@@ -64,7 +64,7 @@ class Sanitized(Wrapped):
     def _encoded(self, text: str, plain: bool) -> tuple[list[int], list[Span]]:
         if not isinstance(self.inner, JsonTokenizer):
             raise TokvizError(
-                f"{names.short(self.name)} cannot sanitize control tokens. Use its tokenizer.json."
+                f"{names.short(self.name)} cannot sanitize special tokens. Use its tokenizer.json."
             )
         if not plain:
             return self.inner.encode_spans(text)

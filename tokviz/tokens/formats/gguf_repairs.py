@@ -64,7 +64,7 @@ def repair(vocabulary: Vocabulary) -> list[str]:
 
 
 def promote_markers(vocabulary: Vocabulary) -> tuple[tuple[str, ...], list[str]]:
-    """Make control tokens of the ordinary entries that llama.cpp does. Gives them, and says so."""
+    """Make special tokens of the ordinary entries that llama.cpp does. Gives them, and says so."""
     known, pieces, types = set(_KNOWN_BY_NAME.split()), vocabulary.pieces, vocabulary.types
     ids = [i for i, piece in enumerate(pieces) if piece in known and types[i] in (NORMAL, UNUSED)]
     for token_id in ids:
@@ -73,7 +73,7 @@ def promote_markers(vocabulary: Vocabulary) -> tuple[tuple[str, ...], list[str]]
         return (), []
     return markers, [
         f"The file stores {listed(markers)} as ordinary text. It is assumed that a marker like "
-        "this is a control token, as llama.cpp and Ollama know it by its name."
+        "this is a special token, as llama.cpp and Ollama know it by its name."
     ]
 
 

@@ -1,4 +1,4 @@
-"""`special_token`: a value that becomes a control token."""
+"""`special_token`: a value that becomes a special token."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from tokviz.text.visible import excerpt
 
 
 def special_token(prompts: Prompts) -> Iterator[Draft]:
-    """A value that spells a control token, alone or with the text beside it."""
+    """A value that spells a special token, alone or with the text beside it."""
     tok = prompts.tok
     special = tok.special_ids & prompts.used
     if not special or not prompts.skeleton.marks:
@@ -32,18 +32,18 @@ def special_token(prompts: Prompts) -> Iterator[Draft]:
         label = tok.entry(prompts.ids[rows[0]][token]).label
         yield Draft(
             "special_token",
-            f"The value for {name!r} becomes the control token {excerpt(label)}. Whoever writes "
+            f"The value for {name!r} becomes the special token {excerpt(label)}. Whoever writes "
             "the value can end or forge a part of the prompt.",
             column.span,
             rows,
             (cuts.starts[token], cuts.ends[token]),
-            "Take control tokens out of the values",
+            "Take special tokens out of the values",
             swaps=column.swaps(rows, lambda value: _without(typed, value)),
         )
 
 
 def _suspects(prompts: Prompts, special: frozenset[int], cutter: Cutter) -> list[int]:
-    """The rows with more control tokens than the template has."""
+    """The rows with more special tokens than the template has."""
     if len(prompts.texts) == 1 and prompts.shown[0]:  # a look is quicker than encoding again
         cuts = cutter(0)
         if not any(cuts.holders(at) for at, i in enumerate(prompts.ids[0]) if i in special):

@@ -103,7 +103,7 @@ def _unwrapping(text: str, run: Span, message: Span) -> Edit | None:
 def _turn_tokens(prompts: Prompts) -> list[str]:
     """The model's start and end tokens, and the markers that its chat template wrote here."""
     tok, skeleton = prompts.tok, prompts.skeleton
-    if tok is not prompts.loaded:  # typed control tokens stay text
+    if tok is not prompts.loaded:  # typed special tokens stay text
         return []
     own = "".join(
         c for c, source in zip(skeleton.text, skeleton.sources, strict=True) if not source

@@ -98,7 +98,7 @@ def find(prompts: Prompts) -> Iterator[Draft]:
             yield Draft(
                 "foreign_marker",
                 f"The value for {column.name!r} holds {marker}, a {FAMILY[marker]} marker. It is "
-                "plain text here, and would be a control token for that family.",
+                "plain text here, and would be a special token for that family.",
                 column.span,
                 rows,
                 column.first_match(rows[0], typed),
@@ -170,7 +170,7 @@ def _own_draft(broken: dict[str, Span], tok: Tokenizer) -> Draft:
             else f"So it reaches the model as plain text, in {split}, and marks nothing"
         )
         message = (
-            f"{tok.origin.file} stores {first} as an ordinary token, not as a control token. "
+            f"{tok.origin.file} stores {first} as an ordinary token, not as a special token. "
             f"{effect}. Mark it as special in the model's tokenizer, and export the file again."
         )
     if others := [marker for marker in broken if marker != first][:5]:
