@@ -46,6 +46,6 @@ def test_an_ordinary_sentence_hardly_notices_a_preamble():
     assert np.ptp(result.curve().mean) < 0.75
     np.testing.assert_array_equal(result.baselines, result.loss[:, 1])
     assert abs(result.rises[:, 2].mean()) < np.log(1.3)
-    assert sweep_headline(result).startswith(
-        "After 500 tokens of unrelated prose instead of 32, gpt2"
-    )
+    said = sweep_headline(result)
+    assert "After 500 tokens of unrelated prose instead of 32, gpt2" in said
+    assert "to predict" not in said  # the verdict for a real change

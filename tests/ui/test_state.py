@@ -160,7 +160,19 @@ def test_the_second_stored_visit_still_opens():
     assert visit.values == {"template_check/template": ["Hi {name}"]}
 
 
-@pytest.mark.parametrize("kept", [None, [], {"version": 3}, {"version": 1, "table": 3}])
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_stored_visit_stays_on_the_sections_that_it_showed(version):
+    kept = json.loads((STORED / "visit-v3.json").read_text()) | {"version": version}
+    visit = restored(kept)
+    former = {"position/tab": ["filler"], "attention/tab": ["heads"]} if version < 3 else {}
+    assert visit.values == {"/text": ["naïve 🤖\r\n"], "position/longest": ["200"], **former}
+    assert [view.values.get("position/tab") for view in visit.earlier] == [
+        ["shift"],
+        former.get("position/tab"),
+    ]
+
+
+@pytest.mark.parametrize("kept", [None, [], {"version": 4}, {"version": 1, "table": 3}])
 def test_a_visit_that_cannot_be_read_says_so(kept):
     with pytest.raises(TokvizError, match="Only the settings in the address"):
         restored(kept)

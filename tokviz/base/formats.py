@@ -4,12 +4,12 @@ from tokviz.base.errors import TokvizError
 
 JSON_VERSION = 1  # `--json` output and JSON exports
 LINK_VERSION = 2
-BROWSER_VERSION = 2  # what a browser tab keeps of a visit
+BROWSER_VERSION = 3  # what a browser tab keeps of a visit
 LOCK_VERSION = 3
 FINGERPRINT_VERSION = 1
 LESSON_VERSION = 1
 NOTEBOOK_VERSION = 1  # what a student's browser keeps of the lessons
-CLASS_VERSION = 2  # the SQLite file of `app --class`
+CLASS_VERSION = 3  # the SQLite file of `app --class`
 TAKE_HOME_VERSION = 1  # a take-home file, and the page that a student hands in from it
 ANSWERS_VERSION = 1  # what a student's browser keeps of a take-home file
 QUIZ_VERSION = 1  # the replies that `quiz --resume` keeps

@@ -1,6 +1,9 @@
 """What the reports of a sweep, a variant and two models share: its headline, rows and curves."""
 
+import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from tokviz.base.phrases import SLIGHT, count, how_likely
 from tokviz.models.facts import model_json
@@ -10,20 +13,35 @@ from tokviz.render.colours import CONTROL, series
 from tokviz.render.tables import Row
 from tokviz.tokens.words import Word
 
+OFFSET_IN_WORDS = {"shift": "Places moved", "filler": "Tokens of preamble"}
+
+# Factors by which the average token's probability changes, as rises in loss.
+_HARDLY, _LITTLE, _MUCH = math.log(1.1), math.log(1.5), math.log(3)
+
 
 def sweep_headline(sweep: Sweep) -> str:
-    """The change at the last offset, in one line."""
+    """Whether the last offset matters, in plain words, and then by how much."""
     if not max(sweep.offsets):
-        return (
-            f"The text was not moved, so there is nothing to compare. {sweep.model.short}'s "
-            f"surprise at the average token is {sweep.alone.mean():.2f} nats."
-        )
+        return "The text was not moved, so there is nothing to compare."
     rises = sweep.rises[:, sweep.last].mean(-1)  # one for each run
-    rise = how_likely(rises.mean())
-    said = f"{where(sweep)}, {sweep.model.short} finds the average token {rise}."
+    rise, name = float(rises.mean()), sweep.model.short
+    figure = f"finds the average token {how_likely(rise)}"
+    if abs(rise) < SLIGHT:
+        figure = "predicts it just as well on average"
+    cause = "Moving the text" if sweep.mode == "shift" else "A longer preamble"
+    return f"{cause} {_verdict(rises)}. {where(sweep)}, {name} {figure}."
+
+
+def _verdict(rises: np.ndarray) -> str:
+    """Large changes in both directions can average to none, so each run has a say."""
+    if np.abs(rises).max() < _HARDLY:
+        return "changes almost nothing"
     if rises.min() < -SLIGHT and rises.max() > SLIGHT:
-        return f"{said} That is no clear change: some preambles help and some hurt."
-    return said
+        return "makes no clear change: some help and some hurt"
+    if abs(rise := rises.mean()) < _LITTLE:
+        return "changes little overall"
+    much = "much " if abs(rise) >= _MUCH else ""
+    return f"makes your words {much}{'harder' if rise > 0 else 'easier'} to predict"
 
 
 def where(sweep: Sweep) -> str:
@@ -81,8 +99,8 @@ def sweep_json(sweep: Sweep, word: Word | None = None) -> Row:
 
 def by_offset(mode: Mode, offsets: Sequence[int], title: str) -> Figure:
     """An empty chart. Offsets are evenly spaced, as they run over several powers of ten."""
-    what = "Places moved" if mode == "shift" else "Tokens of preamble"
-    made = figure(f"{what} (not to scale)", title, hovermode="x unified", showlegend=True)
+    across = f"{OFFSET_IN_WORDS[mode]} (not to scale)"
+    made = figure(across, title, hovermode="x unified", showlegend=True)
     ticks = [str(offset) for offset in sorted(offsets)]
     made.update_xaxes(type="category", categoryorder="array", categoryarray=ticks)
     return made.update_yaxes(hoverformat=".3f")

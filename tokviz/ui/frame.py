@@ -17,8 +17,12 @@ _MOST_ROWS = 5_000  # drawn; a download has them all
 _LONGEST_CELL = 300
 
 
-def tabs(sections: Mapping[str, str], name: str = "tab") -> str:
-    """Choose one of a page's sections, given as {URL value: label}. Only that one is computed."""
+def tabs(sections: Mapping[str, str], name: str = "tab", always_in_link: bool = False) -> str:
+    """Choose one of a page's sections, given as {URL value: label}. Only that one is computed.
+
+    `always_in_link` is for a page that once began with another section, which is where a link
+    that names none still leads (`old_links.py`).
+    """
     first = next(iter(sections))
     chosen = st.segmented_control(
         "Section",
@@ -29,6 +33,8 @@ def tabs(sections: Mapping[str, str], name: str = "tab") -> str:
         wrap=True,
         **state.bind(name, first, sections),
     )
+    if always_in_link:
+        state.name_in_link(name, chosen or first)
     return chosen or first
 
 

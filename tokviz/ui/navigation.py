@@ -8,7 +8,7 @@ import streamlit as st
 from tokviz.base import limits, links, private
 from tokviz.base.links import Parameters
 from tokviz.base.paths import ASSETS
-from tokviz.ui import browser, downloads, jobs, say, stage, state
+from tokviz.ui import browser, downloads, jobs, say, stage, state, welcome
 from tokviz.ui.component import source
 from tokviz.ui.routes import ENGINEERS, ROUTES, START, page_file
 from tokviz.ui.runner import warming
@@ -39,6 +39,7 @@ def run_page() -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="tokviz-title"):
         st.title(ROUTES[route].title, anchor=False, width="content")
         st.caption(ROUTES[route].purpose, width="stretch")
+        beside_title = st.container(width="content", key="tokviz-beside-title")
         stage.projector_button()
         menu = st.popover("Download", icon=":material/download:", type="tertiary")
         share = st.popover("Share", icon=":material/link:", type="tertiary")
@@ -71,6 +72,8 @@ def run_page() -> None:
     with st.container(), say.errors():
         browser.enter(route, message)
         _say_missing()
+        if route == "compare":
+            welcome.draw(beside_title)
     downloads.begin()
     try:
         with say.errors():

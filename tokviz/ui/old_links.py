@@ -9,6 +9,7 @@ from tokviz.base.links import Parameters
 from tokviz.models.writing.question import ask_settings
 from tokviz.prompts.templates.reading import earlier_syntax, from_file
 from tokviz.ui.state import as_items
+from tokviz.ui.visit import FORMER_FIRST
 
 _MODEL = "distilbert/distilgpt2"
 _GPT2 = "openai-community/gpt2"
@@ -61,9 +62,11 @@ def migrate(
     if links.version_of(query) == 1:
         defaults = _defaults_1(route, last, allowed)
         settings = {name: value for name, value in defaults.items() if name not in given}
-    # Links of today always name this page's section. Older ones left out what was then the first.
+    # Links of today always name these pages' section. Older ones left out what was then the first.
     if route == "scorecard" and "tab" not in given and query.keys() & {"v", "rows", "own"}:
         settings["tab"] = "tokens"
+    if route in FORMER_FIRST and "tab" not in given:
+        settings.setdefault("tab", FORMER_FIRST[route])
     if route in ("template_check", "template_search") and "syntax" not in given:
         text = last.get("template", "")  # before syntaxes were detected, it was read with braces
         if syntax := earlier_syntax(text, last.get("name", "")):

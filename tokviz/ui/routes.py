@@ -38,21 +38,26 @@ ROUTES = {
         CLOSER, "Inside the tokenizer", "account_tree", "Follow a word through every step."
     ),
     "position": Route(
-        CLOSER, "Position and length", "straighten", "Measure what moving a text does to a model."
+        CLOSER, "Position and length", "straighten", "See what fits, and whether its place matters."
     ),
-    "attention": Route(CLOSER, "Attention", "hub", "Watch a model put split words back together."),
+    "attention": Route(CLOSER, "Attention", "hub", "See where the pieces of a split word look."),
     "glitch": Route(CLOSER, "Glitch scan", "radar", "Find the tokens that a model never learned."),
     "term": Route(CLOSER, "Term report", "description", "All that happens to one term."),
     "corpus": Route(ENGINEERS, "Corpus", "dataset", "Pick a tokenizer for a whole file of text."),
     "template_search": Route(
-        ENGINEERS, "Template search", "manage_search", "Score formats on your labelled data."
+        ENGINEERS,
+        "Template search",
+        "manage_search",
+        "Find the layout of a prompt that gets the most answers right.",
     ),
-    "inputs": Route(ENGINEERS, "Model inputs", "grid_on", "See the tensors that a model receives."),
+    "inputs": Route(
+        ENGINEERS, "Model inputs", "grid_on", "See the rows of numbers that a model receives."
+    ),
     "versions": Route(
         ENGINEERS, "Versions", "difference", "See what changed between two tokenizers."
     ),
     "finetuning": Route(
-        ENGINEERS, "Fine-tuning", "tune", "Train a private copy briefly, and measure what moves."
+        ENGINEERS, "Fine-tuning", "tune", "Train a copy of a model briefly, and see what changes."
     ),
 }
 

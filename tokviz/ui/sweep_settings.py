@@ -53,14 +53,14 @@ def pick_sweep(mode: Mode, place: DeltaGenerator) -> SweepSettings:
     """Draw the controls in `place`, which may be folded away. A warning about them is not."""
     fillers, prose = FILLERS, ""
     with place:
-        label = "Places to move it" if mode == "shift" else "Preamble lengths, in tokens"
+        label = "How many places to move it" if mode == "shift" else "Preamble lengths, in tokens"
         bound = state.bind("offsets", "")
         written = st.text_input(label, placeholder="Automatic, or 0, 10, 100", width=260, **bound)
         if mode == "filler":
             within = (1, limits.FILLERS.value)
             bound = state.bind("fillers", fillers, within=within)
             fillers = int(st.number_input("Preambles to try", *within, width=140, **bound))
-            prose = text_box("Your own preamble", "", "filler", 4, "Empty: shipped prose is used")
+            prose = text_box("Your own preamble", "", "filler", 4, "Leave empty for sample prose")
     offsets, doubt = read_offsets(written) if written.strip() else Offsets(())
     if doubt:
         say.warning(doubt)

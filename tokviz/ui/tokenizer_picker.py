@@ -15,6 +15,7 @@ from tokviz.ui.name_labels import labeller
 from tokviz.ui.own_tokenizers import own_names, upload_button
 
 _HELP = (
+    "A tokenizer cuts text into tokens, and each model has its own. "
     "Type to search by model or maker. You can also enter a hub id (`org/name`, with an optional "
     "`@revision`), paste a hub address, or give a folder or a file. Gated and private repositories "
     "use the standard Hugging Face login. Claude's and Gemini's tokenizers are not published."
@@ -25,7 +26,9 @@ _SHARED_HELP = (
 
 
 def pick_tokenizers(
-    default: Sequence[str] = catalog.PAGE_TOKENIZERS, beside: Callable[[], object] = bool
+    default: Sequence[str] = catalog.PAGE_TOKENIZERS,
+    beside: Callable[[], object] = bool,
+    label: str = "Tokenizers",
 ) -> list[Tokenizer]:
     """The visitor's tokenizers (setting `t`). Says why any failed; raises if none is left.
 
@@ -38,9 +41,9 @@ def pick_tokenizers(
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = _options(chosen)
         st.multiselect(
-            "Tokenizers",
+            label,
             options,
-            format_func=labeller(options),
+            format_func=labeller(options, gap=" \n"),
             accept_new_options=not settings.shared(),
             placeholder="Type a model, such as Llama or GPT-4o",
             help=_SHARED_HELP if settings.shared() else _HELP,

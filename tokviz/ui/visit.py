@@ -19,6 +19,8 @@ Values = dict[str, list[str]]  # by slot
 
 EVERY_PAGE = ("text", "t", "m")
 VIA = "via"  # marks a link within the app, which changes only the settings that it names
+# The sections that these pages opened on up to version 2, which saved no choice of them.
+FORMER_FIRST = {"position": "filler", "attention": "heads"}
 
 _SECRET = "class/secret"  # no page owns this slot, so it is in no link, and lasts as the tab does
 _MOST_VIEWS = 50  # as many as a browser's history has entries
@@ -200,6 +202,8 @@ def restored(kept: Any) -> Visit:
             )
             for view in kept["views"]
         ]
+        if version < 3:
+            _name_former_sections(views)
         present = views.pop() if views else View()
         return Visit(dict(present.values), present, views, int(kept["edited"]))
     except (TokvizError, LookupError, TypeError, ValueError, AttributeError, OverflowError):
@@ -207,3 +211,11 @@ def restored(kept: Any) -> Visit:
             "What this tab kept of your visit is damaged, or from another version of tokviz. "
             "Only the settings in the address are restored; check them before you go on."
         ) from None
+
+
+def _name_former_sections(views: list[View]) -> None:
+    """Keep each visited page on the section that it showed. The last view is the present one."""
+    for view in views:
+        if view.route in FORMER_FIRST:
+            for holder in (view, views[-1]):
+                holder.values.setdefault(slot(view.route, "tab"), [FORMER_FIRST[view.route]])

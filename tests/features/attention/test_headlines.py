@@ -2,21 +2,24 @@
 
 import shutil
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pytest
+import torch
 from safetensors.torch import load_file, save_file
 
 from tests.support import DISTILGPT2
-from tokviz.features.attention import report, respelling
+from tokviz.features.attention import report, respelling, split_word
 from tokviz.features.attention.ablation import switch_off
 from tokviz.features.attention.assembly import cuts, word
 from tokviz.features.attention.assembly.report import assembly_json, assembly_report, survey_report
 from tokviz.features.attention.capture import attend
 from tokviz.features.attention.ranking import rank_heads
+from tokviz.features.attention.split_word_report import split_word_report
 from tokviz.lessons.experiment import Setup
 from tokviz.lessons.experiments import EXPERIMENTS
-from tokviz.models import loading
+from tokviz.models import attention_passes, loading
 from tokviz.render.report import Chart, walk
 from tokviz.tokens.loading import load_tokenizer
 
@@ -61,6 +64,65 @@ def test_planted_joining_heads_are_all_named(heads):
     assert tied.startswith("Layer 5, head 3 and layer 7, head 1 do most")
 
 
+@pytest.fixture
+def looks(monkeypatch, tiny_name):
+    """Plant every head's habit. The `joining` head gives a later piece's all to the one before."""
+    tokenizer = load_tokenizer(tiny_name)
+
+    def plant(habit, text, word, joining=None):
+        def layer_weights(eager, ids, decoder_ids=()):
+            weights = np.tril(np.broadcast_to(habit(len(ids)), (2, 2, len(ids), len(ids))))
+            weights[..., 0] += 1e-9
+            for place, token_id in enumerate(ids):
+                if joining and place > 1 and tokenizer.label(token_id).isalpha():
+                    weights[joining][place] = np.arange(len(ids)) == place - 1
+            return {"self": list(torch.tensor(weights / weights.sum(-1, keepdims=True)))}
+
+        monkeypatch.setattr(attention_passes, "layer_weights", layer_weights)
+        monkeypatch.setattr(split_word, "_joining", WeakKeyDictionary())
+        return split_word.follow_word(text, tiny_name, word)
+
+    return plant
+
+
+def evenly(size):
+    return np.ones((size, size))
+
+
+@pytest.mark.parametrize("text", ["We saw a hippopotamus there", "hippopotamus and then others"])
+@pytest.mark.parametrize("habit", [evenly, lambda size: np.eye(size, k=-1)])
+def test_a_piece_that_looks_back_as_any_token_does_is_not_said_to_find_its_word(looks, habit, text):
+    result = looks(habit, text, "hippopotamus")
+    assert result.last == pytest.approx(result.usual)
+    assert "about as much as whole words there" in split_word_report(result).headline
+
+
+def test_heads_that_look_back_at_random_seldom_single_out_a_word(looks):
+    generator = np.random.default_rng(0)
+    results = [
+        looks(
+            lambda size: generator.exponential(size=(size, size)), "We saw a flamingo", "flamingo"
+        )
+        for _ in range(40)
+    ]
+    assert sum("looks back" in split_word_report(r).headline for r in results) <= 40 * 0.1
+
+
+def test_a_head_planted_to_join_pieces_is_the_one_shown(looks):
+    result = looks(evenly, "We saw a flamingo there", "flamingo", joining=(1, 0))
+    made = split_word_report(result)
+    # The last piece is the sixth token, so with even attention each one gets a sixth.
+    assert made.headline == (
+        "In one head, the last piece of “flamingo” looks back at the rest of its word: 100% of its "
+        "attention goes there, against 17% when whole words stand in its place."
+    )
+    assert result.head == (1, 0)
+    assert all(f"<b>{share}</b>" in made.blocks[0].html for share in ("100%", "17%"))
+    matching = result.stand_ins[0]._replace(shares=result.last)
+    matched = replace(result, stand_ins=(matching, *result.stand_ins[1:]))
+    assert "1 of 19 tries gave as much" in split_word_report(matched).headline
+
+
 def test_an_idle_head_changes_nothing_and_the_only_working_one_matters_most(
     builtin_model, tmp_path
 ):
@@ -72,7 +134,7 @@ def test_an_idle_head_changes_nothing_and_the_only_working_one_matters_most(
     idle, working = (
         report.ablation_headline(switch_off(TEXT, str(tmp_path / "model"), n, n)) for n in (0, 1)
     )
-    assert "just as likely. Of 3 other heads, 1 made a bigger difference, and 2 made the" in idle
+    assert "nothing changes. Of 3 other heads, 1 made a bigger difference, and 2 made the" in idle
     assert " times " in working and working.endswith("none made a bigger difference.")
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -15,6 +17,7 @@ TEXT = "We like TurboIN, COVID-19 and $AAPL"
     "query",
     [
         {},
+        {"tab": "word"},
         {"tab": "split"},
         {"tab": "off", "layer": 1, "head": 2},
     ],
@@ -120,7 +123,17 @@ def test_choices_follow_a_new_text_or_are_cleared(visit, builtin_model):
 def test_a_word_with_no_token_gets_its_chart_and_no_middle_layer(visit, builtin_model):
     page = visit("attention", tab="assembly", pieces="hippopotamus", m=builtin_model)
     expect(page.locator(".tokviz-headline").first).to_contain_text("no layer can be named")
-    expect(page.locator(".js-plotly-plot").first).to_contain_text("Likeness to the controls")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("Likeness to the made-up words")
+
+
+@pytest.mark.browser
+def test_one_split_word_leads_to_its_head_in_the_grid(visit, little):
+    page = visit("attention", tab="word", text="We saw a flamingo", m=little, v=2)
+    expect(page.locator(".split-word .rest").first).to_contain_text("%")
+    head = re.search(r"layer \d+, head \d+", page.get_by_text("This is layer").inner_text())[0]
+    page.get_by_role("link", name="See this head").click()
+    expect(page.get_by_text(head.capitalize(), exact=True)).to_be_visible()
+    assert "tab=heads" in settle(page).url
 
 
 @pytest.mark.tour("attention")

@@ -19,6 +19,7 @@ from tokviz.features.position.report import (
     cost_headline,
     cuts_headline,
     harder_sentence,
+    own_windows_sentence,
     sweep_notes,
     word_headline,
 )
@@ -73,7 +74,9 @@ def tiring(made):
 @pytest.mark.parametrize("mode", ["shift", "filler"])
 def test_a_model_that_ignores_position_and_length_shows_no_change(steady, mode):
     result = tokviz.position(TEXT, steady, mode, [0, 32, 200], word="We")
-    assert result.report().headline.endswith("finds the average token just as likely.")
+    cause = "Moving the text" if mode == "shift" else "A longer preamble"
+    assert result.report().headline.startswith(f"{cause} changes almost nothing. ")
+    assert result.report().headline.endswith("predicts it just as well on average.")
     assert (
         harder_sentence(word_changes(result.sweep))
         == "No word is clearly harder or easier to predict."
@@ -87,12 +90,13 @@ def test_a_word_that_gets_harder_far_along_is_found(tiring, mode):
     result = tokviz.position(TEXT, tiring, mode, [200, 0, 32], word="owl")
     # One token of nine is 100 times less likely, and 100 ** (1 / 9) is 1.7.
     assert result.report().headline.endswith("finds the average token 1.7 times less likely.")
+    assert "makes your words harder to predict." in result.report().headline
     assert harder_sentence(word_changes(result.sweep)) == (
         "Of your 8 words, 1 got clearly harder to predict, and none easier. "
         "“owl” suffers most: it is 100 times less likely."
     )
     assert word_headline(result.sweep, result.word).endswith(
-        "100 times less likely. For comparison, 6 single-token words are just as likely."
+        "100 times less likely. For comparison, 6 unsplit words are just as likely."
     )
 
 
@@ -105,8 +109,7 @@ def test_words_that_tie_are_all_named(made):
 
 def test_the_headline_and_the_picture_name_the_same_offset(made):
     report = tokviz.position(TEXT, made(["owl"], 20, FAR), "shift", [0, 20, 1000]).report()
-    assert report.headline.startswith("With the text moved 1,000 places along")
-    assert report.headline.endswith("just as likely.")
+    assert "changes almost nothing. With the text moved 1,000 places along" in report.headline
     assert "With the text moved 1,000 places along" in report.blocks[0].html
 
 
@@ -115,6 +118,23 @@ def test_preambles_that_disagree_are_no_clear_change(tiring):
     assert "no clear change" not in sweep_headline(result)
     mixed = replace(result, baselines=result.baselines + np.array([[0.0], [0.6]]))
     assert "no clear change" in sweep_headline(mixed)
+
+
+@pytest.mark.parametrize(
+    ("factors", "verdict"),
+    [
+        ((0.97, 1.05), "changes almost nothing"),
+        ((1.2, 1.4), "changes little overall"),
+        ((1.8, 2.2), "makes your words harder to predict"),
+        ((5, 9), "makes your words much harder to predict"),
+        ((0.1, 0.2), "makes your words much easier to predict"),
+        ((0.1, 10), "makes no clear change: some help and some hurt"),
+    ],
+)
+def test_a_preamble_is_said_to_change_little_or_much(steady, factors, verdict):
+    result = sweep(TEXT, steady, "filler", [200], fillers=2)
+    planted = replace(result, baselines=result.baselines - np.log(factors)[:, None])
+    assert sweep_headline(planted).startswith(f"A longer preamble {verdict}. After 200 tokens")
 
 
 def test_an_unmoved_text_is_not_compared_with_itself(steady):
@@ -131,18 +151,35 @@ def test_punctuation_is_no_lost_word():
 def test_a_window_names_tokenizers_only_where_they_differ_and_then_all_that_tie():
     names = [GPT2, DISTILGPT2, DISTILBERT]
     text = "one two six ten one two six ten"
-    assert (
-        cuts_headline(find_cuts(text, names, 10)) == "A window of 10 tokens holds the whole text."
+
+    def said(window, tokenizers=names, text=text):
+        return cuts_headline(find_cuts(text, tokenizers, window))
+
+    assert said(10) == "The text fits in a window of 10 tokens: it takes 8 to 10."
+    assert said(4, names[:2]) == (
+        "The text does not fit in a window of 4 tokens: it loses the last 4 of its 8 words."
     )
-    assert (
-        cuts_headline(find_cuts(text, names[:2], 4))
-        == "A window of 4 tokens keeps 48% of the text."
+    assert said(8) == (
+        "The text fits in a window of 8 tokens only with gpt2 and distilgpt2. It loses the last 2 "
+        "of its 8 words with distilbert-base-uncased."
     )
-    assert cuts_headline(find_cuts(text, names, 8)) == (
-        "A window of 8 tokens keeps all of the text under gpt2 and distilgpt2, and 74% under "
-        "distilbert-base-uncased."
+    assert said(6) == (
+        "The text does not fit in a window of 6 tokens. It loses the last 4 of its 8 words with "
+        "distilbert-base-uncased, and 2 with gpt2 and distilgpt2."
     )
-    assert "under" not in cuts_headline(find_cuts("one " * 2000, names, 1000))  # 2 tokens apart
+    assert said(7, [GPT2]).endswith("it loses its last word.")
+    assert said(1, [GPT2], "Wait!").endswith("it loses its end, but no word.")
+
+
+def test_the_window_that_is_tried_does_not_pass_for_a_models_own():
+    def said(words, *tokenizers):
+        return own_windows_sentence(find_cuts(" one" * words, tokenizers, 8))
+
+    assert said(510, DISTILBERT).endswith("the text fits distilbert-base-uncased (512 tokens).")
+    assert said(511, GPT2, DISTILBERT).endswith(
+        "is too long for distilbert-base-uncased (512 tokens), but fits gpt2 (1,024 tokens)."
+    )
+    assert said(9, "builtin:bpe") == ""
 
 
 def test_cost_grows_only_where_it_was_measured_to(steady):

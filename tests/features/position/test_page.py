@@ -5,6 +5,7 @@ from scripts.drive import settle
 from tests.measuring import MARKUP, captions, command, measured
 from tests.pages import components, errors, headlines, open_page, pictures, plain, press
 from tests.support import DISTILGPT2, PYTHIA, SMOLLM2
+from tokviz.ui.runner.process import WorkerProcess
 
 TEXT = "We like TurboIN, COVID-19 and $AAPL"
 
@@ -53,11 +54,20 @@ def test_odd_texts_give_a_result(tiny_name, tab, text):
     assert (errors(app), bool(headlines(app))) == ([], True)
 
 
-@pytest.mark.slow
-def test_position_opens_on_the_words_that_a_preamble_makes_harder():
+def test_position_opens_on_a_text_that_is_cut_and_runs_no_model(monkeypatch):
+    sent = []
+    monkeypatch.setattr(WorkerProcess, "send", lambda worker, payload: sent.append(payload))
     app = open_page("position")
+    assert headlines(app)[0].startswith("The text does not fit in a window of 48 tokens.")
+    assert pictures(app)[0]["html"].count("<del>") == 4 and not sent
+    assert headlines(open_page("position", **app.query_params)) == headlines(app)
+
+
+@pytest.mark.slow
+def test_a_link_that_names_no_section_opens_on_the_words_that_a_preamble_makes_harder():
+    app = open_page("position", v=2)
     opening = "After 500 tokens of unrelated prose instead of 32"
-    assert headlines(app)[0].startswith(opening) and opening in pictures(app)[0]["html"]
+    assert opening in headlines(app)[0] and opening in pictures(app)[0]["html"]
     assert "▼" in pictures(app)[0]["html"] and "nats" not in headlines(app)[0]
 
 

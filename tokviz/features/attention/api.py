@@ -13,6 +13,8 @@ from tokviz.features.attention.capture import attend
 from tokviz.features.attention.ranking import rank_heads
 from tokviz.features.attention.report import ranking_headline
 from tokviz.features.attention.respelling import Respelling, respell
+from tokviz.features.attention.split_word import SplitWord, follow_word
+from tokviz.features.attention.split_word_report import split_word_json, split_word_report
 from tokviz.models.heads import Part
 from tokviz.render.report import Report, Result
 
@@ -24,13 +26,15 @@ class AttentionResult(Result):
     view: reports.HeadView
     ablation: Ablation | None
     respelling: Respelling | None
+    split_word: SplitWord | None
 
     def __repr__(self) -> str:
         return f"<Attention: {ranking_headline(self.view.ranking)}>"
 
     def report(self) -> Report:
-        """The heads, then a section for each further test."""
-        sections = [reports.heads_report(self.view)]
+        """Any one split word, the heads, then a section for each further test."""
+        sections = [split_word_report(self.split_word)] if self.split_word else []
+        sections.append(reports.heads_report(self.view))
         if self.ablation:
             sections.append(reports.ablation_report(self.ablation))
         if self.respelling:
@@ -45,6 +49,8 @@ class AttentionResult(Result):
             payload["off"] = reports.ablation_json(self.ablation)
         if self.respelling:
             payload["respelling"] = reports.respelling_json(self.respelling)
+        if self.split_word:
+            payload["split_word"] = split_word_json(self.split_word)
         return payload
 
 
@@ -60,6 +66,7 @@ def attention(
     off: bool = False,
     word: str | None = None,
     spelling: str | None = None,
+    split_word: str | None = None,
     progress: Progress = silent,
 ) -> AttentionResult:
     """Where a head looks in a text, and which heads join its split words.
@@ -77,4 +84,5 @@ def attention(
     view = reports.HeadView(weights, heads, ranking, chosen, "token" if tokens else "word")
     respelling = None if word is None else respell(text, model, word, spelling, progress)
     ablation = switch_off(text, model, *chosen, heads.part, progress=progress) if off else None
-    return AttentionResult(view, ablation, respelling)
+    followed = None if split_word is None else follow_word(text, model, split_word, progress)
+    return AttentionResult(view, ablation, respelling, followed)

@@ -10,6 +10,7 @@ from tokviz.base.progress import Progress, part, silent
 from tokviz.features.attention.habits import habits_of
 from tokviz.features.attention.ranking import FEWEST_WORDS
 from tokviz.features.attention.weights import Attention, Axis, Heads
+from tokviz.models.heads import Part
 from tokviz.models.info import describe
 from tokviz.models.passage import Passage, read_passage
 
@@ -93,14 +94,18 @@ def _helped(model: "LoadedModel", heads: Heads) -> Heads:
     """Add the shipped sentences' weights, where a text has split words but too few to rank by."""
     if heads.part == "cross" or not 0 < len(heads.rows.fragmented) < FEWEST_WORDS:
         return heads
+    return replace(heads, helpers=shipped_heads(model, heads.part))
+
+
+def shipped_heads(model: "LoadedModel", part: Part | None = None) -> tuple[Heads, ...]:
+    """One part's weights for each of the shipped sentences, which are full of split words."""
     lines = asset_text("samples/split_words.txt").splitlines()
     passages = [read_passage(line, model.tokenizer) for line in lines]
-    helpers = [
-        capture(model, one, one if heads.part == "decoder" else None).heads(heads.part)
+    return tuple(
+        capture(model, one, one if part == "decoder" else None).heads(part)
         for one in passages
-        if len(one.ids) + len(heads.rows.added) <= model.context
-    ]
-    return replace(heads, helpers=tuple(helpers))
+        if len(one.ids) + len(model.start_ids) + len(model.end_ids) <= model.context
+    )
 
 
 def _within_limit(text: str, model: str, subject: str) -> Passage:

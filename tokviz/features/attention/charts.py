@@ -24,7 +24,10 @@ def heat_map(matrix: Matrix, beside: Matrix | None = None) -> Figure:
     tallest = max(len(one.rows.names) for one in both)
     rows, columns = len(matrix.rows.names), len(matrix.columns.names)
     made = figure(
-        "Each row looks at the columns", "", min(max(160 + 15 * tallest, 360), 640), margin_t=28
+        "Darker: the row looks more at that column",
+        "",
+        min(max(160 + 15 * tallest, 360), 640),
+        margin_t=28,
     )
     made.add_heatmap(
         x=[f"t{index}" for index in matrix.columns.indexes],
@@ -54,13 +57,13 @@ def heat_map(matrix: Matrix, beside: Matrix | None = None) -> Figure:
 
 def ranking_chart(heads: Sequence[HeadScore]) -> Figure:
     """Attention inside words, beside that across word boundaries."""
-    names = ("Within a split word", "Control: across words")
+    names = ("Inside a split word", "Between words that are as near")
     return _beside(heads, [head.within for head in heads], names, "Share of attention")
 
 
 def change_chart(heads: Sequence[HeadChange]) -> Figure:
     """What a split moves, beside what another word moves."""
-    names = ("Split spelling", "Control: similar words")
+    names = ("The other spelling", "A similar word instead")
     return _beside(heads, [head.change for head in heads], names, "Share of attention that moves")
 
 
@@ -68,14 +71,14 @@ def ablation_chart(ablation: Ablation) -> Figure:
     """Every head that was switched off, in order of its effect, with the chosen one marked."""
     changes = ablation.changes
     places = changes.argsort().argsort()
-    made = figure("Heads, in order of effect", "Rise in surprise per token")
+    made = figure("Heads, in order of effect", "How much harder the text gets")
     hover = "%{text}: %{y:+.4f}<extra></extra>"
     made.add_bar(
         x=places[1:],
         y=changes[1:],
         text=[str(head) for head in ablation.heads[1:]],
         textposition="none",
-        name="Control: other heads",
+        name="Other heads",
         marker_color=CONTROL,
         hovertemplate=hover,
     )
@@ -110,7 +113,7 @@ def _beside(
     names: tuple[str, str],
     title: str,
 ) -> Figure:
-    made = figure("Layer.head", title, 300, hovermode="x unified")
+    made = figure("Head (2.3 is layer 2, head 3)", title, 300, hovermode="x unified")
     ticks = [f"{head.layer}.{head.head}" for head in heads]
     made.add_bar(x=ticks, y=values, name=names[0], marker_color=series(0))
     marker = {"color": CONTROL, "pattern": {"shape": PATTERNS[1]}}

@@ -7,13 +7,14 @@ from tokviz.cli import arguments
 from tokviz.cli.output import deliver, progress_line
 from tokviz.features.attention.api import attention
 
-_OPTIONS = ("layer", "head", "part", "answer", "tokens", "off", "word", "spelling")
+_OPTIONS = ("layer", "head", "part", "answer", "tokens", "off", "word", "spelling", "split_word")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_text(parser)
     arguments.add_model(parser)
     add, number = parser.add_argument, arguments.at_least(0)
+    add("--split-word", metavar="WORD", help="first show where this word's last piece looks")
     add("--layer", type=number, metavar="L", help="from 0 (that of the best-ranked head)")
     add("--head", type=number, metavar="H", help="from 0 (the best-ranked in the layer)")
     add("--part", choices=("encoder", "decoder", "cross"), help="of an encoder-decoder (encoder)")

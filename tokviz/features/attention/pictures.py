@@ -111,14 +111,15 @@ def lines_picture(matrix: Matrix, two_texts: bool) -> Picture:
     html = (
         '<div class="lines" tabindex="0" role="group" aria-label="Attention as lines over the '
         f'text. Arrow keys choose a token.">{lines_svg(matrix, two_texts)}</div><p role="status">'
-        f"Point at the text for numbers. Each box has up to {MOST_LINES} lines of {FAINTEST} or "
-        f"more; {'the decoder is below' if two_texts else 'lines above look back'}.</p>"
+        f"{'The answer, below, looks at the text' if two_texts else 'Lines above look back'}"
+        f", and a thicker line is more attention. Each box shows its {MOST_LINES} strongest, down "
+        f"to {FAINTEST:.0%}. Point at one for the numbers.</p>"
     )
     rows = []
     for name, values in zip(matrix.rows.names, matrix.values, strict=True):
         top = [i for i in (-values).argsort()[:_PRINTED] if values[i] >= 0.005]
         targets = (f"{values[i]:.2f} {matrix.columns.names[i]}" for i in top)
-        rows.append({"from": name, "attends most to": "   ".join(targets)})
+        rows.append({"from": name, "looks most at": "   ".join(targets)})
     return Picture("lines", html, *_style("lines"), lines=table_lines(Table("lines", rows)))
 
 

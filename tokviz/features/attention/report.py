@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.base.phrases import count, how_likely, listed
+from tokviz.base.phrases import NAT, SLIGHT, count, how_likely, listed
 from tokviz.features.attention import charts
 from tokviz.features.attention.ablation import Ablation
 from tokviz.features.attention.pictures import lines_picture, overview_picture, thumbnails
@@ -54,6 +54,16 @@ The head's attention weights are set to zero, so it writes nothing, and the text
 head, one at a time, or to a fixed random sample when the text is long. Other heads can make up for
 a missing one, so a small change does not prove that it is idle.
 """
+_HEADS_KEY = (
+    "“Within” is the share of attention that stays inside a split word, and “control” the share "
+    "that other words get when they are as near. “Score” is the difference, likely to lie between "
+    "“low” and “high”."
+)
+_SPLIT_KEY = (
+    "“Change” is the share of attention that the spelling moves, and “control” the share that a "
+    "similar word moves. “Score” is the difference."
+)
+_OFF_KEY = f"“Change” is the rise in surprise per token, in nats. {NAT}"
 _HEADS_PRINTED = 5
 _AROUND = 8  # tokens drawn on either side of a respelled word
 _SAME_LOSS = 1e-5  # nats: two passes of one text can differ by this much
@@ -110,7 +120,7 @@ def _ranking(ranking: Ranking) -> Report:
     blocks: list[Block] = [Chart("heads", partial(charts.ranking_chart, drawn), alt)]
     if ranking.heads[0] not in rivals:
         blocks.append(Note(_no_control_sentence(ranking)))
-    blocks.append(_figures("heads", [head._asdict() for head in ranking.heads]))
+    blocks.append(_figures("heads", [head._asdict() for head in ranking.heads], _HEADS_KEY))
     return Report(blocks=blocks, title="Which heads join split words")
 
 
@@ -130,8 +140,8 @@ def respelling_report(respelling: Respelling, head: Head, level: Level, hide_sin
     headline = respelling_headline(respelling)
     blocks: list[Block] = [Beside(sides), Chart("changes", changes, headline)]
     if respelling.controls:
-        blocks.append(Note(f"The control words are {', '.join(respelling.controls)}."))
-    blocks.append(_figures("changes", respelling_json(respelling)["heads"]))
+        blocks.append(Note(f"The similar words are {listed(respelling.controls)}."))
+    blocks.append(_figures("changes", respelling_json(respelling)["heads"], _SPLIT_KEY))
     return Report(headline, blocks, method=_SPLIT)
 
 
@@ -143,12 +153,14 @@ def ablation_report(ablation: Ablation) -> Report:
         blocks.append(Sentence(later_pieces))
     if ablation.model.kind != "causal":
         blocks.append(Note(ablation.measure.meaning))
-    blocks.append(_figures("off", _ablation_rows(ablation)))
+    blocks.append(_figures("off", _ablation_rows(ablation), _OFF_KEY))
     return Report(headline, blocks, method=_OFF)
 
 
-def _figures(name: str, rows: list[Row]) -> Details:
-    return Details("The figures", [Table(name, rows, printed=_HEADS_PRINTED)], printed=True)
+def _figures(name: str, rows: list[Row], key: str) -> Details:
+    """The columns have the names that JSON gives them, so `key` says what they mean."""
+    table = Table(name, rows, printed=_HEADS_PRINTED)
+    return Details("The figures", [Note(key), table], printed=True)
 
 
 def matrix_rows(matrix: Matrix) -> list[Row]:
@@ -234,8 +246,8 @@ def ranking_headline(ranking: Ranking) -> str:
     shown = ranking.winners or ranking.heads[:1]
     figures = (
         f"a word's later pieces give {_shares(head.within for head in shown)} of their attention "
-        f"to its earlier ones, against {_shares(head.control for head in shown)} to other words "
-        "that are as near"
+        f"to its earlier ones, against {_shares(head.control for head in shown)} between "
+        "neighbouring words"
     )
     if ranking.winners:
         does = "does" if len(shown) == 1 else "do"
@@ -246,7 +258,7 @@ def ranking_headline(ranking: Ranking) -> str:
         return said
     return (
         f"{said} This text has only {count(ranking.words, 'split word')}, so "
-        f"{ranking.shipped_words} more from shipped sentences were counted too."
+        f"{ranking.shipped_words} more from sample sentences were counted too."
     )
 
 
@@ -254,9 +266,9 @@ def _no_control_sentence(ranking: Ranking) -> str:
     """The heads that the control unseats."""
     rivals = ranking.uncontrolled
     return (
-        f"Without the control, {_named(rivals)} would win with {rivals[0].within:.0%}. But "
-        f"{'it gives' if len(rivals) == 1 else 'they give'} "
-        f"{_shares(head.control for head in rivals)} at the same distances across words."
+        f"Counting only attention inside words, {_named(rivals)} would win with "
+        f"{rivals[0].within:.0%}. But {'it gives' if len(rivals) == 1 else 'they give'} "
+        f"{_shares(head.control for head in rivals)} to other words that are as near."
     )
 
 
@@ -265,8 +277,8 @@ def sink_sentence(heads: Heads, head: Head) -> str:
     shares, at = heads.sink_share(), heads.place(head)
     labels = listed(heads.columns.labels[index] for index in heads.columns.sinks)
     said = (
-        f"Heads with nothing to do rest on {labels}, the “sink”. It takes {shares[at]:.0%} "
-        f"of this head's attention, and {shares.mean():.0%} over all heads."
+        f"A head with nothing to do rests its attention on {labels}, which is called the “sink”. "
+        f"That takes {shares[at]:.0%} of this head's attention, and {shares.mean():.0%} over all."
     )
     if (learned := heads.learned_sink_share()) is None:
         return said
@@ -280,10 +292,10 @@ def sink_sentence(heads: Heads, head: Head) -> str:
 def ablation_headline(ablation: Ablation) -> str:
     """What the text loses without the head, and where that stands among the other heads."""
     changes = ablation.changes
-    said = (
-        f"With {ablation.heads[0]} off, {ablation.model.short} finds the average token "
-        f"{how_likely(float(changes[0]))}."
-    )
+    effect = f"{ablation.model.short} finds the average token {how_likely(float(changes[0]))}"
+    if abs(changes[0]) < SLIGHT:
+        effect = "almost nothing changes"
+    said = f"With {ablation.heads[0]} off, {effect}."
     if len(changes) == 1:
         return said
     drawn = "" if len(changes) == ablation.total else " drawn at random"
@@ -295,7 +307,7 @@ def _later_pieces_sentence(ablation: Ablation) -> str | None:
     if (changes := ablation.piece_changes) is None or len(changes) < 2:
         return None
     return (
-        f"The later pieces of split words alone become {how_likely(changes[0])}. "
+        f"Counting only the later pieces of split words, each is {how_likely(changes[0])}. "
         f"Of the other heads, {_rivals(changes)}."
     )
 
@@ -313,7 +325,7 @@ def respelling_headline(respelling: Respelling) -> str:
     moves, its = ("moves", "its") if len(top) == 1 else ("move", "their")
     said = f"{opening}, {_named(top)} {moves} {_shares(h.change for h in top)} of {its} attention"
     if not respelling.controls:
-        return f"{said}. There is no control, as no similar word of one token was found."
+        return f"{said}. No similar word of one token was found to compare that with."
     control = _shares(head.control or 0 for head in top)
     return f"{said}, against {control} for a similar word of one token."
 

@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _html_file(given: str) -> str:
-    if not given.lower().endswith((".html", ".htm")):
+    if not output.is_html(given):
         raise argparse.ArgumentTypeError("needs a name that ends in .html")
     return given
 

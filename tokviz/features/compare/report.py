@@ -327,7 +327,7 @@ def _result_json(result: Tokenization, tally: Tally) -> Row:
 def _agreement_chart(shorts: Sequence[str], pairs: Mapping[tuple[int, int], float]) -> Figure:
     """A bar for each pair of tokenizers: the share of their cuts that they have in common."""
     labels = [chart_text(name) for name in shorts]
-    chart = figure("Share of their cuts that both make", height=110 + 52 * len(pairs))
+    chart = figure("Share of cuts that the two have in common", height=110 + 52 * len(pairs))
     chart.add_bar(
         y=[f"{labels[a]}<br>{labels[b]}" for a, b in pairs],
         x=list(pairs.values()),

@@ -7,6 +7,7 @@ from tokviz.base import limits, names
 from tokviz.base.errors import TokvizError
 from tokviz.text.words import is_word, word_spans
 from tokviz.tokens.loading import load_tokenizer
+from tokviz.tokens.model_limit import model_limit
 from tokviz.tokens.tokenization import tokenize
 
 
@@ -20,6 +21,7 @@ class Cut:
     at: int  # the first character that does not wholly reach the model
     lost_words: int  # wholly or in part; punctuation is no word
     inside: str | None  # "word" or "character", when the cut parts one
+    own_window: int | None  # of the tokenizer's model, if its files state one
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Cuts:
     text: str
     window: int
     cuts: tuple[Cut, ...]
+    words: int
 
     @property
     def names(self) -> list[str]:
@@ -46,7 +49,8 @@ def find_cuts(text: str, tokenizers: Sequence[str], window: int) -> Cuts:
     if not text or not tokenizers:
         raise TokvizError("There is nothing to cut. Give a text and at least one tokenizer.")
     spans = [(a, b) for a, b in word_spans(text) if is_word(text[a:b])]
-    return Cuts(text, window, tuple(_cut(text, name, window, spans) for name in tokenizers))
+    cuts = tuple(_cut(text, name, window, spans) for name in tokenizers)
+    return Cuts(text, window, cuts, len(spans))
 
 
 def _cut(text: str, name: str, window: int, spans: Sequence[tuple[int, int]]) -> Cut:
@@ -59,12 +63,12 @@ def _cut(text: str, name: str, window: int, spans: Sequence[tuple[int, int]]) ->
             f"Give {added + 1} or more."
         )
     result = tokenize(text, tokenizer)
-    count = len(result.tokens)
+    count, own_window = len(result.tokens), model_limit(tokenizer)
     if count <= room:
-        return Cut(name, count + added, 0, len(text), 0, None)
+        return Cut(name, count + added, 0, len(text), 0, None, own_window)
     segment = next(segment for segment in result.segments if room in segment.tokens)
     lost = [start for start, end in spans if end > segment.start]
     inside = "word" if lost and lost[0] < segment.start else None
     if any(result.tokens[i].end > segment.start for i in segment.tokens if i < room):
         inside = "character"
-    return Cut(name, count + added, count - room, segment.start, len(lost), inside)
+    return Cut(name, count + added, count - room, segment.start, len(lost), inside, own_window)

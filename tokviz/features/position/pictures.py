@@ -9,7 +9,7 @@ from tokviz.features.position.harder import CLEAR, WordChange, WordChanges
 from tokviz.models.sweep import Curve, Quantity, Sweep
 from tokviz.render.charts import Figure, chart_text, figure
 from tokviz.render.colours import CONTROL, series
-from tokviz.render.curves import add_curve, by_offset, where
+from tokviz.render.curves import OFFSET_IN_WORDS, add_curve, by_offset, where
 from tokviz.render.document import text
 from tokviz.render.report import Picture, Table
 from tokviz.render.terminal import table_lines
@@ -17,10 +17,10 @@ from tokviz.tokens.words import Word
 
 _SHADES = [[0, "#f4f8fc"], [1, "#8ec1ea"]]  # all pale, so that one dark ink reads on every cell
 _RANKS = 3  # as many as fit a phone
-_TITLES = {"divergence": "Guesses changed", "state_distance": "States changed"}
+_TITLES = {"divergence": "Guesses changed", "state_distance": "Inner state changed"}
 _COSTS = {
-    "seconds": ("Time of one pass (s)", 1),
-    "attention_bytes": ("Attention weights (MB)", 1e6),
+    "seconds": ("Seconds to read the text", 1),
+    "attention_bytes": ("Attention memory (MB)", 1e6),
 }
 
 _SIGNS = {"harder": "▼", "easier": "▲"}
@@ -32,7 +32,7 @@ _AROUND = 220  # characters drawn on either side of a cut
 
 def offset_chart(sweep: Sweep, word: Word | None, quantity: Quantity) -> Figure:
     """The whole text against offset, or one word's change, beside its control."""
-    surprise = "Rise in surprise per token" if word else "Surprise per token"
+    surprise = "Rise in surprise per token" if word else "Surprise (higher is harder)"
     made = by_offset(sweep.mode, sweep.offsets, _TITLES.get(quantity, surprise))
 
     def add(curve: Curve, name: str, index: int | None = None) -> None:
@@ -41,16 +41,16 @@ def offset_chart(sweep: Sweep, word: Word | None, quantity: Quantity) -> Figure:
     if word:
         add(sweep.change(quantity, [word]), chart_text(word.text[:30]), 0)
         if controls := sweep.controls(word):
-            add(sweep.change(quantity, controls), "Control: single-token words")
+            add(sweep.change(quantity, controls), "Words that are not split")
     else:
         add(sweep.curve(quantity), "Text moved" if sweep.mode == "shift" else "After a preamble", 0)
         if quantity == "loss" and sweep.together is not None:
-            add(Curve.over(sweep.together[None]), "Control: start token moved too")
+            add(Curve.over(sweep.together[None]), "Start token moved too")
         elif quantity == "loss":
             short = sweep.baseline_offset
-            control = f"only its last {short} tokens" if short else "no preamble"
+            control = f"After only its last {short} tokens" if short else "With no preamble"
             unmoved = sweep.baseline.mean().repeat(len(sweep.offsets))
-            add(Curve.over(unmoved[None]), f"Control: {control}")
+            add(Curve.over(unmoved[None]), control)
     if quantity != "loss":
         made.update_layout(showlegend=False, height=260, margin_t=28)
     return made
@@ -59,7 +59,12 @@ def offset_chart(sweep: Sweep, word: Word | None, quantity: Quantity) -> Figure:
 def predictions_chart(sweep: Sweep, word: Word | None) -> Figure:
     """The likeliest tokens at each offset, shaded by probability."""
     rows = [sweep.predictions(point, word)[:_RANKS] for point in range(len(sweep.offsets))]
-    made = figure("First, second and third guess", "Offset", 90 + 36 * len(rows), margin_t=28)
+    made = figure(
+        "First, second and third guess",
+        OFFSET_IN_WORDS[sweep.mode],
+        90 + 36 * len(rows),
+        margin_t=28,
+    )
     made.add_heatmap(
         x=list(range(1, len(rows[0]) + 1)),
         y=list(map(str, sweep.offsets)),
@@ -87,7 +92,7 @@ def cost_chart(cost: Cost, field: str) -> Figure:
     made.add_scatter(
         x=lengths,
         y=[value / unit for value in cost.squared(field)],
-        name="n²",
+        name="If twice the tokens cost 4 times as much",
         mode="lines",
         line={"color": CONTROL, "dash": "dash"},
     )
@@ -106,7 +111,7 @@ def harder_picture(changes: WordChanges) -> Picture:
     """An arrow and a factor stand under each word that clearly changed."""
     words = [change for change in changes.words if change.word.text.strip()]
     runs = len(changes.sweep.loss)
-    under = f", under all {runs} preambles" if runs > 1 else ""
+    under = f" after each of the {runs} preambles tried" if runs > 1 else ""
     html = (
         f'<div class="words" dir="auto">{"".join(map(_word, words))}</div>'
         f'<p>{where(changes.sweep)}: <span class="harder">▼ harder: less likely</span> '
@@ -144,10 +149,10 @@ def cuts_picture(cuts: Cuts) -> Picture:
 def _row(cuts: Cuts, cut: Cut, name: str, index: int) -> str:
     start, end = max(cut.at - _AROUND, 0), cut.at + _AROUND
     kept = ("…" if start else "") + text(cuts.text[start : cut.at])
-    said, lost = f"all {count(cut.tokens, 'token')} fit", ""
+    said, lost = f"needs {count(cut.tokens, 'token')}, so nothing is cut", ""
     if cut.lost_tokens:
-        said = f"loses {cut.lost_tokens:,} of {count(cut.tokens, 'token')}"
-        said += f", cutting inside a {cut.inside}" if cut.inside else ""
+        said = f"needs {count(cut.tokens, 'token')}, so {cut.lost_tokens:,} must go"
+        said += f", and the cut falls inside a {cut.inside}" if cut.inside else ""
         more = "…" if end < len(cuts.text) else ""
         lost = f"<mark>cut</mark><del>{text(cuts.text[cut.at : end])}{more}</del>"
     return (

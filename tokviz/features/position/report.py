@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from tokviz.base.phrases import SLIGHT, count, how_likely, listed, size
+from tokviz.base.phrases import NAT, SLIGHT, count, how_likely, listed, size
 from tokviz.features.position import pictures
 from tokviz.features.position.cost import Cost
-from tokviz.features.position.cuts import Cut, Cuts
+from tokviz.features.position.cuts import Cuts
 from tokviz.features.position.harder import WordChanges, word_changes
 from tokviz.models.facts import model_json
 from tokviz.models.fillers import BASELINE_TOKENS, SHORTEST
@@ -19,34 +19,38 @@ from tokviz.tokens.words import Word
 _METHODS = {
     "shift": """
 The text's tokens get later position numbers, with nothing in between. The start token stays at
-position 0, so the text's first token sits at offset + 1. The control moves the start token too: a
-model that learned a vector for each position can then break down, while one that sees only
-distances does not change at all.
+position 0, so the text's first token sits at the offset (the places moved) + 1. The **control**,
+which is what the result is compared with, moves the start token too: a model that learned a vector
+for each position can then break down, while one that sees only distances does not change at all.
 """,
     "filler": """
 The text follows so many tokens of unrelated prose, which ends a sentence and then has two line
-breaks. A longer preamble only begins earlier. The control is the end of the same prose, usually its
-last 32 tokens, so the text meets the same words both times. No preamble at all (0) is drawn too,
-but is no fair control: a model expects other things at the start of a document.
+breaks. A longer preamble only begins earlier. The **control**, which is what the result is compared
+with, is the end of the same prose, usually its last 32 tokens, so the text meets the same words
+both times. No preamble at all (0) is drawn too, but is no fair control: a model expects other
+things at the start of a document.
 
 Each preamble ends at another place in the prose, and the band is their range. The shipped prose is
-model-written. This changes the context as well as the position; Shift changes position alone.
+model-written. This changes the context as well as the position; the next section changes
+position alone.
 """,
 }
 _CURVES = """
 **Surprise** (`loss`) is the mean of minus the natural logarithm of each token's probability, so one
 more unit, a *nat*, is 2.7 times less likely. **Guesses changed** (`divergence`) is the KL
 divergence of each token's predicted probabilities from those of the unmoved text, or after the
-short preamble. **States changed** (`drift`) is the cosine distance between the hidden states behind
-them, averaged over the layers.
+short preamble. **Inner state changed** (`drift`) is the cosine distance between the hidden states
+behind them, averaged over the layers.
 
 A word's control is the text's single-token words, except the first word; the grey band is their
 range. Rare words are also the ones that get split, so a difference does not show that the split
 caused it.
 """
 _CUTS = """
-A **cut** is where truncation to the window ends, leaving room for the tokenizer's own start and
-end tokens. The same window holds more text under one tokenizer than under another.
+The text is **cut** at its end, as libraries do when told to truncate, leaving room for the
+tokenizer's own start and end tokens. Some chat servers drop the oldest messages instead. A word
+counts as lost if any part of it is. A model's **own window** is the one that its files state; its
+answer must fit there too.
 """
 _COST = """
 **Time** is the best of up to three passes through the model's layers, on this machine.
@@ -75,7 +79,7 @@ def sweep_report(sweep: Sweep, word: Word | None = None) -> Report:
         blocks[:0] = [pictures.harder_picture(changes), *([Sentence(said)] if said else [])]
     if word is not None:
         headline = word_headline(sweep, word)
-        title = "One word, beside single-token words"
+        title = "One word, beside the words that are not split"
         blocks.append(Report(headline, _curves(sweep, word, "word", headline), title))
     blocks.append(Note(sweep.model.summary))
     return Report(sweep_headline(sweep), blocks, method=_METHODS[sweep.mode] + _CURVES)
@@ -114,8 +118,8 @@ def word_headline(sweep: Sweep, word: Word) -> str:
         f"{how_likely(sweep.change('loss', [word]).mean[point])}."
     )
     if not (controls := sweep.controls(word)):
-        return f"{said} The text has no other single-token word to set beside it."
-    others = count(len(controls), "single-token word")
+        return f"{said} The text has no unsplit word to compare it with."
+    others = count(len(controls), "unsplit word")
     change = how_likely(sweep.change("loss", controls).mean[point])
     return f"{said} For comparison, {others} {'is' if len(controls) == 1 else 'are'} {change}."
 
@@ -151,7 +155,7 @@ def sweep_notes(sweep: Sweep) -> list[str]:
     if sweep.mode == "shift" and sweep.model.recurrent and max(sweep.offsets):
         notes.append("Only this model's attention layers notice the move.")
     if sweep.repeated:
-        notes.append("The preamble is shorter than the last offset, so it repeats.")
+        notes.append("The prose is too short for the longest preamble, so it repeats.")
     return notes + ([sweep.passage.caution] if sweep.passage.caution else [])
 
 
@@ -171,11 +175,23 @@ def _curves(sweep: Sweep, word: Word | None, name: str, alt: str) -> list[Block]
         for rank, prediction in enumerate(sweep.predictions(point, word), 1)
     ]
     top = Chart(f"{name}-top", partial(pictures.predictions_chart, sweep, word), label)
+    figures = Table(name, point_rows(sweep, word))
     return [
         Chart(f"{name}-loss", partial(curve, "loss"), alt),
         Details(label, [top, Table(f"{name}-top", predictions)]),
-        Details("The figures", [Beside(moved), Table(name, point_rows(sweep, word))], printed=True),
+        Details("The figures", [Beside(moved), Note(_key(sweep, word)), figures], printed=True),
     ]
+
+
+def _key(sweep: Sweep, word: Word | None) -> str:
+    """The table's columns have the names that JSON gives them, so this says what they mean."""
+    if word:
+        return "“Change” is the rise in this word's loss, and “control change” that of whole words."
+    offset = "how far the text is moved" if sweep.mode == "shift" else "the preamble's length"
+    return (
+        f"“Offset” is {offset}, and “loss” is the surprise per token, in nats. {NAT} “Divergence” "
+        "is how far the model's guesses change, and “drift” how far its inner state does."
+    )
 
 
 def cuts_report(cuts: Cuts) -> Report:
@@ -184,34 +200,64 @@ def cuts_report(cuts: Cuts) -> Report:
         {**row, "tokenizer": name, "lost": excerpt(row["lost"])}
         for name, row in zip(cuts.names, cuts_json(cuts)["cuts"], strict=True)
     ]
-    return Report(
-        cuts_headline(cuts), [pictures.cuts_picture(cuts), Table("cuts", rows)], method=_CUTS
-    )
+    blocks: list[Block] = [pictures.cuts_picture(cuts)]
+    blocks += [Sentence(said) for said in (_remedy(cuts), own_windows_sentence(cuts)) if said]
+    blocks.append(Details("The figures", [Table("cuts", rows)], printed=True))
+    return Report(cuts_headline(cuts), blocks, method=_CUTS)
 
 
 def cuts_headline(cuts: Cuts) -> str:
-    """The result in one line."""
-    window = f"A window of {count(cuts.window, 'token')}"
+    """Whether the text fits, and how many words are lost at worst and at best."""
+    window = f"a window of {count(cuts.window, 'token')}"
+    named = list(zip(cuts.names, cuts.cuts, strict=True))
+    fitting = [name for name, cut in named if not cut.lost_tokens]
+    if len(fitting) == len(named):
+        least, most = (pick(cut.tokens for cut in cuts.cuts) for pick in (min, max))
+        takes = f"{most:,}" if least == most else f"{least:,} to {most:,}"
+        return f"The text fits in {window}: it takes {takes}."
+    losers: dict[int, list[str]] = {}  # by the number of words lost
+    for name, cut in named:
+        if cut.lost_tokens:
+            losers.setdefault(cut.lost_words, []).append(name)
+    most, least = max(losers), min(losers)
+    said = f"The text does not fit in {window}"
+    if fitting:
+        said = f"The text fits in {window} only with {listed(fitting)}"
+    elif most == least:
+        return f"{said}: it loses {_lost(most, cuts.words)}."
+    said += f". It loses {_lost(most, cuts.words)} with {listed(losers[most])}"
+    if most == least:
+        return f"{said}."
+    return f"{said}, and {least or 'no word'} with {listed(losers[least])}."
+
+
+def _lost(words: int, of: int) -> str:
+    if not words:
+        return "its end, but no word"
+    if words == of:
+        return "all or part of every word"
+    return "its last word" if words == 1 else f"the last {words:,} of its {of:,} words"
+
+
+def _remedy(cuts: Cuts) -> str:
     if not any(cut.lost_tokens for cut in cuts.cuts):
-        return f"{window} holds the whole text."
-    # Tokenizers tie when their shares read the same.
-    by_share: dict[str, list[str]] = {}
-    for cut, name in sorted(zip(cuts.cuts, cuts.names, strict=True), key=lambda p: -p[0].at):
-        by_share.setdefault(_share(cuts, cut), []).append(name)
-    (most, best), *others = by_share.items()
-    if not others:
-        return f"{window} keeps {most} of the text."
-    least, worst = others[-1]
+        return ""
     return (
-        f"{window} keeps {most} of the text under {listed(best)}, and {least} under "
-        f"{listed(worst)}."
+        "The model never sees what is struck out. Shorten the text, put what matters first, or "
+        f"allow {max(cut.tokens for cut in cuts.cuts):,} tokens."
     )
 
 
-def _share(cuts: Cuts, cut: Cut) -> str:
-    if not cut.lost_tokens:
-        return "all"
-    return "under 1%" if 0 < cuts.kept(cut) < 0.01 else f"{min(cuts.kept(cut), 0.99):.0%}"
+def own_windows_sentence(cuts: Cuts) -> str:
+    """The window that was tried could pass for the models' own, so this gives theirs."""
+    too_small, enough = [], []
+    for name, cut in zip(cuts.names, cuts.cuts, strict=True):
+        if cut.own_window:
+            fits = cut.tokens <= cut.own_window
+            (enough if fits else too_small).append(f"{name} ({cut.own_window:,} tokens)")
+    said = [f"is too long for {listed(too_small)}"] if too_small else []
+    said += [f"fits {listed(enough)}"] if enough else []
+    return f"With each model's own window, the text {', but '.join(said)}." if said else ""
 
 
 def cuts_json(cuts: Cuts) -> Row:
@@ -234,8 +280,8 @@ def cuts_json(cuts: Cuts) -> Row:
 def cost_report(cost: Cost) -> Report:
     """Time and attention memory against length."""
     growth = (
-        f"Over the last doubling of the length, time grows {2 ** cost.power('seconds'):.1f} times, "
-        f"and attention memory {2 ** cost.power('attention_bytes'):.1f} times."
+        f"At the long end, twice the tokens take {2 ** cost.power('seconds'):.1f} times the time, "
+        f"and {2 ** cost.power('attention_bytes'):.1f} times the attention memory."
     )
     charts = [
         Chart(f"cost-{field}", partial(pictures.cost_chart, cost, field), growth)
@@ -254,7 +300,7 @@ def cost_headline(cost: Cost) -> str:
         f"On {cost.model.short}, {last.length / first.length:.0f} times the tokens take "
         f"{_growth(last.seconds / first.seconds)} time and "
         f"{_growth(last.attention_bytes / first.attention_bytes)} attention memory: "
-        f"{seconds} and {size(last.attention_bytes)} at {last.length:,}."
+        f"{seconds} and {size(last.attention_bytes)} for {last.length:,} tokens."
     )
 
 

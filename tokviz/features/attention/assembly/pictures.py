@@ -25,16 +25,17 @@ def ladder(assembly: Assembly) -> Picture:
         for layer in _drawn_layers(assembly)
     )
     html = (
-        "<table><caption>The whole words that the last piece is most like, the likest first"
+        "<table><caption>The whole words that the last piece is most like, the closest first"
         f"</caption><tr><th>Layer</th><th>{_pieces(assembly.cut)}</th>"
-        f'<th class="control">Control: {_pieces(assembly.control)}</th></tr>{rows}</table>'
+        f'<th class="control">Wrong first piece: {_pieces(assembly.control)}</th></tr>'
+        f"{rows}</table>"
     )
     printed = [
         {
             "layer": layer,
             "rank": own.rank,
             f"{assembly.cut} is most like": own.nearest[:3],
-            "control rank": control.rank,
+            "rank with the wrong first piece": control.rank,
             f"{assembly.control} is most like": control.nearest[:3],
         }
         for layer, (own, control) in enumerate(sides)
@@ -66,19 +67,21 @@ def _cell(neighbours: Neighbours, word: str) -> str:
 def rank_chart(assembly: Assembly) -> Figure:
     """First place is at the top, so a word that arrives rises."""
     own, control = ([n.rank for n in side] for side in (assembly.layers, assembly.control_layers))
-    names = chart_text(str(assembly.cut)), f"Control: {chart_text(str(assembly.control))}"
-    made = _by_layer(f"Place of “{chart_text(assembly.word[:20])}”", own, control, names)
+    names = chart_text(str(assembly.cut)), f"Wrong first piece: {chart_text(str(assembly.control))}"
+    made = _by_layer(
+        f"Rank of “{chart_text(assembly.word[:20])}” (1 is closest)", own, control, names
+    )
     return made.update_yaxes(type="log", autorange="reversed", tickvals=[1, 3, 10, 30, 100, 1000])
 
 
 def parting_chart(cut: Cut, parting: Parting) -> Figure:
     """The controls are a band. A word that parts from them drops out of it."""
-    made = figure("Layer (0 is the input)", "Likeness to the controls", hovermode="x unified")
+    made = figure("Layer (0 is the input)", "Likeness to the made-up words", hovermode="x unified")
     edge = {"mode": "lines", "line": {"color": CONTROL, "dash": "dash"}}
     made.add_scatter(y=parting.controls.max(axis=1), name="Highest", showlegend=False, **edge)
     made.add_scatter(
         y=parting.controls.min(axis=1),
-        name="Controls: the wrong first piece",
+        name="Made-up words: the wrong first piece",
         fill="tonexty",
         fillcolor="rgba(138,143,152,0.2)",
         **edge,
@@ -93,7 +96,7 @@ def parting_chart(cut: Cut, parting: Parting) -> Figure:
 
 def survey_chart(survey: Survey) -> Figure:
     """The share of words recognised."""
-    names = "Cut in two", "Control: the wrong first piece"
+    names = "Cut in two", "With the wrong first piece"
     made = _by_layer("Words recognised", survey.found.tolist(), survey.control.tolist(), names)
     return made.update_yaxes(range=[0, 1.03], tickformat=".0%")
 

@@ -29,7 +29,7 @@ The whole words are common English words that are one token in this model, and t
 is one. The control that is shown is one draw, so it is partly luck.
 
 A word with no token of its own has no whole form to arrive at. It gets up to {CONTROLS} controls,
-and each state's mean cosine to all the others is taken. The word **parts** from its controls where
+and each state's mean cosine to all the others is taken. The word is **read differently** where
 its own is lower than any of theirs, and stays so for a third of the layers. That shows that its
 first piece matters more than just any would; it does not show that the model knows the word. If the
 later pieces give the word away, as “opotamus” can, the controls are read as the word too.
@@ -40,6 +40,7 @@ needs them, and cuts each as near its middle as the vocabulary allows. A word is
 of all the surveyed words, its own whole form is the most alike. That is easier with fewer words,
 and with longer ones.
 """
+_KEY = "“Control” is the same measurement with the wrong first piece."
 
 
 def word_headline(assembly: Assembly) -> str:
@@ -51,8 +52,8 @@ def word_headline(assembly: Assembly) -> str:
     rank, control = assembly.layers[layer].rank, assembly.control_layers[layer].rank
     if rank != 1:
         said = (
-            f"{name} never quite puts “{cut}” back together: at best, “{word}” is number "
-            f"{rank:,} {among} in likeness, first at layer {layer}."
+            f"{name} never quite puts “{cut}” back together: “{word}” comes closest at layer "
+            f"{layer}, as number {rank:,} {among}."
         )
     elif control == 1:
         return (
@@ -64,21 +65,21 @@ def word_headline(assembly: Assembly) -> str:
             f"By layer {layer}, {name} has put “{cut}” back together: {among}, its last piece is "
             f"now most like “{word}”."
         )
-    return f"{said} For “{assembly.control}”, that word is number {control:,} there."
+    return f"{said} With the wrong first piece (“{assembly.control}”), it is number {control:,}."
 
 
 def _parting_headline(assembly: Assembly, parting: Parting) -> str:
     opening = f"{assembly.model.short} has no single token for “{assembly.word}”"
-    controls = phrases.count(parting.controls.shape[1], "control")
+    controls = phrases.count(parting.controls.shape[1], "made-up word")
     controls += f" with the wrong first piece, such as “{assembly.control}”"
     if not (apart := parting.layers):
         return (
             f"{opening}, and no layer can be named at which it puts the word together: "
-            f"“{assembly.cut}” never stays apart from {controls}."
+            f"it reads “{assembly.cut}” much like {controls}."
         )
     return (
-        f"{opening}. At layer {apart.start}, “{assembly.cut}” parts from {controls}. "
-        f"It stays apart through layer {apart[-1]}."
+        f"{opening}. At layer {apart.start}, it starts to read “{assembly.cut}” differently from "
+        f"{controls}. That lasts through layer {apart[-1]}."
     )
 
 
@@ -101,9 +102,9 @@ def parting_blocks(assembly: Assembly) -> list[Block]:
     """The chart behind the headline of a word with no token of its own; nothing for another."""
     if not (parting := assembly.parting):
         return []
-    alt = "How like its controls the word is at each layer, beside how alike they are"
+    alt = "How like the made-up words it is at each layer, beside how alike they are"
     key = (
-        "The grey band is how like one another the controls are. A word parts from them where it "
+        "The grey band shows how alike the made-up words are. A word is read differently where it "
         f"drops below the band, and stays there for {parting.lasting} layers or more."
     )
     return [
@@ -116,13 +117,13 @@ def assembly_report(assembly: Assembly) -> Report:
     """The nearest words at each layer, with the chart that the headline is read from."""
     blocks = [*parting_blocks(assembly), ladder(assembly)]
     if assembly.cut.whole is not None:
-        alt = "The whole word's place at each layer, beside the control's"
+        alt = "The whole word's place at each layer, and with the wrong first piece"
         blocks.append(Chart("assembly", partial(pictures.rank_chart, assembly), alt))
     rows = [
         {key: value for key, value in row.items() if value is not None}
         for row in assembly_json(assembly)["layers"]
     ]
-    blocks.append(Details("The figures", [Table("assembly", rows)]))
+    blocks.append(Details("The figures", [Note(_KEY), Table("assembly", rows)]))
     return Report(word_headline(assembly), blocks, method=_STATES + _WORD)
 
 
@@ -174,7 +175,7 @@ def survey_report(survey: Survey) -> Report:
     blocks: list[Block] = [
         Chart("survey", partial(pictures.survey_chart, survey), headline),
         Note(f"The words are cut like this: {', '.join(map(str, survey.cuts[:4]))}."),
-        Details("The figures", [shares], printed=True),
+        Details("The figures", [Note(_KEY), shares], printed=True),
         Details("Every word", [Table("survey-words", words)]),
     ]
     return Report(headline, blocks, method=_STATES + _SURVEY)

@@ -41,6 +41,6 @@ def word_assembly(written: str, model: str) -> None:
     bound = state.bind("words", min(WORDS, within[1]), within=within)
     count = int(st.number_input("Words to cut in two", *within, step=50, width=200, **bound))
     work = jobs.Work(survey, model, count)
-    if many := run_timed(work, "Run the survey", seconds_for(model, 5 * count)):
+    if many := run_timed(work, "Try them all", seconds_for(model, 5 * count)):
         command = ["assemble", "--survey", str(count), "-m", model]
         report.draw(replace(survey_report(many), command=command))

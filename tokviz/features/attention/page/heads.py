@@ -30,6 +30,7 @@ from tokviz.ui import downloads, jobs, report, say, state
 from tokviz.ui.jobs import run_timed, scoring_tokens, seconds_for
 
 _OFF_HELP = "Does the model need this head? Measure how much harder the text gets without it."
+_START_HELP = "It stands before your text. Idle heads look at it, which drowns out the rest."
 _OFF_AT_ONCE = 10  # seconds: the switch has asked for it already
 _HEADS_OFFERED = 20
 
@@ -188,7 +189,9 @@ def _pick_level() -> tuple[Level, bool]:
         required=True,
         **state.bind("level", "token", LEVELS),
     )
-    return level or "token", st.toggle("Hide the start token", **state.bind("hide_sink", True))
+    return level or "token", st.toggle(
+        "Hide the start token", help=_START_HELP, **state.bind("hide_sink", True)
+    )
 
 
 def _pick_window(length: int, most: int) -> range | None:

@@ -27,7 +27,7 @@ def moved_text(text: str, model: str, mode: Mode) -> None:
     longest, options = OFFSETS[-1], row
     if mode == "filler":
         longest = row.select_slider(
-            "Tokens of unrelated prose in front of your text",
+            "Preamble: tokens of unrelated prose in front of your text",
             _LENGTHS,
             disabled=bool(state.get("offsets", "").strip()),
             width=420,
