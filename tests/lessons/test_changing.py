@@ -82,7 +82,8 @@ def test_a_teachers_rows_are_used_and_a_guessing_classifier_is_not_judged():
     rows = "text;label\n" + "".join(f"The Same Words;{n % 2}\n" for n in range(12))
     data = DataFile(rows.encode(), "mine.csv")
     outcome = run("preprocessing", FLAN_T5, data, labels="0=negative,1=positive", steps="lowercase")
-    assert outcome.control == 0.5 and "no better than a guess" in outcome.checks[0].evidence
+    assert outcome.control == 0.5 and "no better than a guess" in outcome.unable
+    assert outcome.larger == "google/flan-t5-base"
     assert "12 of the 12 rows of mine.csv" in evidence_json(outcome.report)["notes"][0]
 
 

@@ -164,7 +164,7 @@ def test_a_whole_report_has_every_section_and_leads_with_the_weightiest(cli, tmp
     ("term", "flags", "first", "said"),
     [
         ("p\u0430ypal", FAST, "variants", "CYRILLIC"),
-        ("<|endoftext|>", FAST, "template", "control token"),
+        ("<|endoftext|>", FAST, "template", "special token"),
         ("🤖", [*FAST, "-m", DISTILBERT], "splits", "unknown or dropped"),
         ("externalToEVA", [*FAST, "--only", "glitch", "-m", GPT2], "glitch", "untrained"),
     ],
@@ -180,7 +180,7 @@ def test_a_plain_word_has_nothing_flagged(cli):
     found = sections(cli("term", "table", *FAST, *more, "--json"))
     assert {section["weight"] for section in found.values()} == {"ordinary"}
     assert not any(section["advice"] for section in found.values())
-    assert "no head has to join it" in found["heads"]["finding"]
+    assert "nothing to join" in found["heads"]["finding"]
     assert "·Table" in found["twins"]["rows"][0]["Twins"]
 
 
@@ -190,7 +190,7 @@ def test_a_report_says_what_to_do_and_clears_only_what_it_measured():
     section = make_section("variants", request, lambda make, given: make(*given))
     assert "What to do: Type the term again" in to_text(term_report(request, [section]))
     fine, failed = (replace(section, weight=weight) for weight in ("ordinary", "failed"))
-    assert term_report(request, [fine, failed]).headline.endswith("1 more could not be made.")
+    assert term_report(request, [fine, failed]).headline.endswith("1 more could not be measured.")
     assert term_report(request, [failed]).headline.startswith("Nothing could be measured")
 
 

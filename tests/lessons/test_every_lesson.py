@@ -57,6 +57,11 @@ def test_each_lesson_gives_its_verdict_beside_a_control(results, name):
     assert result["checks"] and result["rows"] and "nan" not in result["finding"].split()
 
 
+def test_only_one_shipped_model_fails_its_task_and_a_larger_one_is_named(results):
+    offers = {name: result["larger"] for name, result in results.items() if result["unable"]}
+    assert offers == {"languages": "FacebookAI/xlm-roberta-base"}
+
+
 def test_a_shift_moves_whole_words_at_least_as_much_as_the_term(results):
     result = results["position"]
     assert "position 10 to 1,000" in result["finding"]
@@ -107,7 +112,7 @@ def test_only_cleaning_stops_the_joiner(results):
 def test_training_on_a_ticker_harms_prices(results):
     prices = results["drift"]["rows"][0]
     assert prices["Loss after"] > prices["Loss before"] + 2
-    assert prices["Control after"] == pytest.approx(prices["Control before"], abs=0.5)
+    assert prices["Unrelated, after"] == pytest.approx(prices["Unrelated, before"], abs=0.5)
 
 
 def test_a_space_changes_the_ids_and_moves_the_answers_a_little(results):

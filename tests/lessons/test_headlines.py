@@ -30,9 +30,17 @@ def run(name, subject, data=None, **inputs):
 
 def says(outcome, verdict, *words):
     assert outcome.verdict == verdict, outcome.checks
+    assert not outcome.unable or outcome.unable == outcome.report.headline
+    assert not outcome.unable or set(parts(outcome)) == {INCONCLUSIVE}
+    assert not re.search(r"\b(nats?|control|offset|sink|seam)\b", outcome.report.headline)
     for word in words:
         assert word in outcome.report.headline
     assert not re.search(r"\bnan\b|\bNone\b|\b1 times", outcome.report.headline)
+
+
+def cannot(outcome, *words):
+    assert outcome.unable
+    says(outcome, INCONCLUSIVE, *words)
 
 
 def parts(outcome):
@@ -82,7 +90,7 @@ class TestLetters:
     @pytest.mark.parametrize(("text", "why"), [(" x.", "not to blame"), (" so" * 50, "unfinished")])
     def test_a_model_that_cannot_do_it_at_all_decides_nothing(self, plant, text, why):
         plant.writing(lambda *_: text)
-        says(run("letters", GPT2), INCONCLUSIVE, why)
+        cannot(run("letters", GPT2), why)
 
 
 @cache
@@ -118,7 +126,7 @@ class TestNumbers:
     @pytest.mark.parametrize(("text", "why"), [(" 7,", "cannot count"), (" so" * 50, "unfinished")])
     def test_a_model_that_cannot_do_it_at_all_decides_nothing(self, plant, text, why):
         plant.writing(lambda *_: text)
-        says(run("numbers", GPT2), INCONCLUSIVE, why)
+        cannot(run("numbers", GPT2), why)
 
 
 class TestPrice:
@@ -173,13 +181,13 @@ class TestLeadingSpace:
 class TestFilter:
     def test_with_nothing_hidden_every_filter_catches_the_word(self, monkeypatch):
         monkeypatch.setitem(word_filter.CHARACTERS, "zero-width joiner", "")
-        says(run("filter", BPE), FAILS, "caught by the filters on text, on ids and after cleaning")
+        says(run("filter", BPE), FAILS, "caught by filters that work by matching letters, matching")
 
     @pytest.mark.parametrize("word", ["therapist", "work", "one"])
     def test_a_hidden_character_is_found_even_in_a_word_of_our_own_sentences(self, word):
         outcome = run("filter", GPT2, word=word)
         assert parts(outcome) == [HOLDS, HOLDS, FAILS]
-        says(outcome, PARTLY, "gets past the filters on text and on ids")
+        says(outcome, PARTLY, "gets past filters that work by matching letters and matching token")
 
 
 class TestLookalikes:
@@ -221,7 +229,7 @@ class TestPosition:
     def test_a_loss_to_the_term_alone_is_found(self, plant, builtin_model, mode):
         plant.lost_when_far("COVID-19")
         outcome = run("position", builtin_model, mode=mode, near="60", far="500")
-        says(outcome, HOLDS, "matters more", "position 60 to 500", "2.7 times")
+        says(outcome, HOLDS, "matters more", "position 60 to 500", "factor of 2.7, against 1 ")
 
     def test_a_loss_to_every_word_is_not_put_down_to_the_fragments(self, plant, builtin_model):
         plant.lost_when_far()
@@ -249,7 +257,7 @@ class TestCapitals:
             logits[-1, int("iPhone" in passage.tokenization.text)] = 30
 
         plant.predictions(change)
-        says(run("capitals", builtin_model), HOLDS, "matters to the model", "100%", "changes 0%")
+        says(run("capitals", builtin_model), HOLDS, "matters to the model", "100%", ", 0% do")
 
 
 def read_by(head_of):
@@ -279,7 +287,7 @@ class TestHeads:
 
     def test_heads_that_read_everything_alike_show_nothing(self, plant, tiny_name):
         plant.attention(heads, "capture", read_by(lambda *_: 0))
-        says(run("heads", tiny_name), INCONCLUSIVE, "shows nothing")
+        cannot(run("heads", tiny_name), "shows nothing")
 
 
 class TestSplits:
@@ -306,7 +314,10 @@ class TestSplits:
         assert outcome.verdict in (FAILS, INCONCLUSIVE)
 
     def test_a_model_that_reads_the_letters_is_found(self, split):
-        says(split(load_tokenizer(GPT2).decode, "understanding"), HOLDS, "The model recognizes")
+        says(split(load_tokenizer(GPT2).decode, "understanding"), HOLDS, "The model recognises")
+
+    def test_a_model_that_ignores_what_it_reads_is_not_said_to_know_every_split(self, split):
+        cannot(split(lambda ids: 0, "understanding"), "hardly notices", "100%")
 
 
 class TestVersion:
@@ -325,6 +336,9 @@ class TestVersion:
         monkeypatch.setattr(version, "score_sequences", score_sequences)
         says(run("version", BPE, other="builtin:unigram"), verdict, words)
 
+    def test_a_model_to_which_all_ids_are_noise_decides_nothing(self, builtin_model):
+        cannot(run("version", builtin_model, other="builtin:unigram"), "even its own ids")
+
 
 class TestLanguages:
     OWN = {"ache": "pain", "present": "gift", "additive": "preservative"}  # noqa: RUF012
@@ -339,7 +353,12 @@ class TestLanguages:
 
     def test_a_model_with_no_meanings_decides_nothing(self, plant):
         plant.meanings(BPE, str)
-        says(run("languages", BPE), INCONCLUSIVE, "cannot tell")
+        cannot(run("languages", BPE), "“pain” to “ache”")
+
+    def test_one_word_that_the_model_does_not_know_leaves_the_others_judged(self, plant):
+        plant.meanings(BPE, lambda word: {"present": "gift", "poison": "gift"}.get(word, word))
+        outcome = run("languages", BPE)
+        assert not outcome.unable and parts(outcome) == [INCONCLUSIVE, HOLDS, INCONCLUSIVE]
 
     def test_unrelated_words_score_the_same_as_the_control_pairs(self, plant):
         plant.meanings(BPE, str)
@@ -357,14 +376,18 @@ class TestDrift:
         [
             ({}, FAILS, "no special harm"),
             ({"harm": 1, "elsewhere": 1}, FAILS, "no special harm"),
-            ({"elsewhere": -1}, FAILS, "follows them just as likely"),
-            ({"harm": 1}, HOLDS, "2.7 times less likely, and unrelated text just as likely"),
+            ({"elsewhere": -1}, FAILS, "right next token just as likely"),
+            ({"harm": 1}, HOLDS, "2.7 times less likely. In unrelated text, it finds it just as"),
             ({"harm": 1, "learned": 0}, INCONCLUSIVE, "did not learn"),
         ],
     )
     def test_only_harm_to_the_pieces_counts(self, plant, builtin_model, planted, verdict, words):
         plant.training(builtin_model, "$AAPL", **planted)
         says(run("drift", builtin_model, steps="1"), verdict, words)
+
+
+REVIEWS = "text,label\n" + "".join(f"Good {n},positive\nBad {n},negative\n" for n in range(50))
+DATA = DataFile(REVIEWS.encode(), "rows.csv")
 
 
 class TestTemplate:
@@ -374,29 +397,43 @@ class TestTemplate:
             (0, 0, FAILS, "makes no difference"),
             (1e-6, 1e-6, FAILS, "makes no difference"),
             (0.02, 0.3, FAILS, "much less"),
-            (0.3, 0.3, HOLDS, "by 30.0%, against 30.0%. It flips 40 of 40"),
+            (0.3, 0.3, HOLDS, "flips 50 of 100 answers, and the word flips 50. On average"),
             (0.3, 0, HOLDS, "at least as much"),
         ],
     )
     def test_how_far_the_answers_move_decides(
         self, plant, builtin_model, space, word, verdict, words
     ):
-        plant.labelling(lambda text: 0.4 + space * ("###I" in text) + word * ("Directions" in text))
-        outcome = run("template", builtin_model)
+        def chance(text):
+            usual = 0.6 if "Good" in text else 0.4
+            return usual + space * ("###I" in text) + word * ("Directions" in text)
+
+        plant.labelling(chance)
+        outcome = run("template", builtin_model, DATA, rows="100")
         assert parts(outcome) == [HOLDS, verdict] and words in outcome.report.headline
+        assert outcome.measured == pytest.approx(space) and not outcome.unable
+
+    def test_a_space_that_sways_a_guessing_model_is_no_evidence(self, plant, builtin_model):
+        plant.labelling(lambda text: 0.4 + 0.3 * ("###I" in text))
+        cannot(run("template", builtin_model, DATA, rows="100"), "50% right, no better than a")
+
+    def test_one_heading_that_works_shows_that_the_model_can(self, plant, builtin_model):
+        plant.labelling(lambda text: 0.9 if "Good" in text and "###I" in text else 0.1)
+        says(run("template", builtin_model, DATA, rows="100"), HOLDS, "at least as much")
 
 
 class TestPreprocessing:
-    ROWS = "text,label\n" + "".join(f"Good {n},positive\nBad {n},negative\n" for n in range(50))
-    DATA = DataFile(ROWS.encode(), "rows.csv")
+    def test_a_lead_over_guessing_that_could_be_luck_is_not_enough(self, plant, builtin_model):
+        plant.labelling(lambda text: 0.9 if re.search(r"Good [0-3]\b", text) else 0.1)
+        cannot(run("preprocessing", builtin_model, DATA), "54% right", "gets 50%", "could be luck")
 
     def test_a_model_that_ignores_case_loses_nothing(self, plant, builtin_model):
         plant.labelling(lambda text: 0.9 if "good" in text.lower() else 0.1)
-        says(run("preprocessing", builtin_model, self.DATA), FAILS, "no harm that matters: 100%")
+        says(run("preprocessing", builtin_model, DATA), FAILS, "no harm that matters: 100%")
 
     def test_the_step_that_hurts_is_found(self, plant, builtin_model):
         plant.labelling(lambda text: 0.9 if "ood" in text else 0.1)
-        outcome = run("preprocessing", builtin_model, self.DATA)
+        outcome = run("preprocessing", builtin_model, DATA)
         assert parts(outcome) == [FAILS, HOLDS] and "worse: 50%" in outcome.report.headline
 
 
@@ -425,4 +462,4 @@ class TestGlitch:
         says(scanned(lambda marked: marked), HOLDS, "20 of 20", "0 of 40", "writes nothing")
 
     def test_a_model_that_repeats_nothing_decides_nothing(self, scanned):
-        says(scanned(lambda marked: True), INCONCLUSIVE, "inconclusive")
+        cannot(scanned(lambda marked: True), "cannot do this task", "40 of 40 ordinary")

@@ -118,7 +118,10 @@ def test_a_teachers_folder_adds_lessons_and_reports_broken_ones(folder, monkeypa
 def test_the_report_leads_with_what_matters_and_puts_fast_sections_first(roomy_model):
     app = open_page("term", term="p\u0430ypal", m=roomy_model, more="version", other=roomy_model)
     titles = [header.value for header in app.header]
-    assert titles[0] == "Splits" and titles[-2:] == ["Position", "Another tokenizer version"]
+    assert titles[0] == "Splits" and titles[-2:] == [
+        "Late in a prompt",
+        "Another tokenizer version",
+    ]
     assert "CYRILLIC" in headlines(app)[0] and not errors(app) and not app.warning
     assert "Still to come" not in said(app)
 

@@ -1,14 +1,14 @@
 """Lessons that only need a model to write take a served one."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.pages import open_page, plain, press
 from tokviz.lessons import runner
-from tokviz.lessons.attempt import attempt_of, from_stored, to_stored
 from tokviz.lessons.course import load_course
 from tokviz.lessons.experiments import letters, numbers
 from tokviz.lessons.page import attempts
-from tokviz.lessons.report import attempt_report
 from tokviz.models.writing import any_model, servers
 from tokviz.tokens.loading import load_tokenizer
 
@@ -44,16 +44,16 @@ def test_numbers_reads_a_served_models_cuts_and_runs_on_the_page(llama_cpp, monk
     assert not app.error and any("Verdict" in one.value for one in app.subheader)
 
 
-def test_a_model_that_cannot_do_the_task_says_so_first(plant, monkeypatch):
+def test_a_served_model_is_offered_only_where_the_lesson_can_use_it(llama_cpp, plant):
+    [served] = servers.connect(llama_cpp.address)  # it reads single digits
+    suits = numbers.EXPERIMENT.suits
+    assert (suits(served, "model"), suits(served, "other")) == (False, True)
     plant.writing(lambda model, prompt: " x.")
-    lesson = load_course().find("letters")
-    outcome = runner.run_experiment(lesson.experiment, lesson.subject, lesson.inputs)
-    for attempt in (made := attempt_of(lesson, outcome, "holds"), from_stored(to_stored(made))):
-        said = attempt_report(attempt).headline
-        assert said.index("cannot do this task") < said.index("larger model") < said.index("Verd")
-    monkeypatch.setattr(attempts, "outcome_of", lambda *_: outcome)
-    app = open_page("lessons", lesson="letters")
-    app.get("button_group")[-1].set_value("no idea").run()
-    app = press(app, "Run the experiment")
-    assert "cannot do this task" in plain(app.warning[0].value)
-    assert "Use SmolLM2-360M-Instruct" in [plain(button.label) for button in app.button]
+    for name, offered in (("letters", True), ("numbers", False)):
+        lesson = load_course().find(name)
+        outcome = runner.run_experiment(name, lesson.subject, lesson.inputs)
+        plant.patch(attempts, "outcome_of", lambda *_, found=outcome: replace(found, larger=""))
+        app = open_page("lessons", lesson=name)
+        app = press(app.segmented_control[0].set_value("holds").run(), "Run the experiment")
+        assert app.warning
+        assert any("(in llama.cpp)" in plain(button.label) for button in app.button) == offered

@@ -23,12 +23,10 @@ def says(weighed, weight, *words):
 
 
 def test_splits():
-    says(
-        spelling.splits("table", [GPT2, ROBERTA]), "ordinary", "1 token", "roberta-base it takes 1"
-    )
+    says(spelling.splits("table", [GPT2, ROBERTA]), "ordinary", "1 token", "the term takes 1")
     says(spelling.splits("qzxqj", [GPT2]), "note", "4 tokens")
     lossy = spelling.splits("🤖", [DISTILBERT, "builtin:wordpiece"])
-    says(lossy, "warning", "dropped under distilbert-base-uncased and ")
+    says(lossy, "warning", "dropped in distilbert-base-uncased and ")
 
 
 def test_variants():
@@ -49,7 +47,7 @@ def test_template():
     says(spelling.in_template("table", DISTILBERT, TEMPLATE), "ordinary", "the same ids in all 7")
     says(spelling.in_template("table", GPT2, TEMPLATE), "ordinary", "takes 1 token in all 7")
     says(spelling.in_template("strawberry", GPT2, TEMPLATE), "note", "takes 1 to 3 tokens")
-    says(spelling.in_template("<|endoftext|>", GPT2, TEMPLATE), "warning", "control token")
+    says(spelling.in_template("<|endoftext|>", GPT2, TEMPLATE), "warning", "special token")
 
 
 def test_twins():
@@ -62,8 +60,11 @@ def test_sharing_names_every_piece_that_is_shared_most(monkeypatch):
     monkeypatch.setattr(vocabulary, "asset_text", lambda name: "")
     for words, said in (
         (("table", "chair"), "None of 2 words"),
-        (("TurboZ", "chair"), "piece, “·Turbo”, is also in 1 of 2 words, such as TurboZ"),
-        (("TurboZ", "tableIN"), "pieces, “·Turbo” and “IN”, are each in 1 of 2 words"),
+        (
+            ("TurboZ", "chair"),
+            "piece “·Turbo” also turns up in 1 of 2 words that we tried, such as",
+        ),
+        (("TurboZ", "tableIN"), "pieces “·Turbo” and “IN” each turn up in 1 of 2 words"),
     ):
         monkeypatch.setattr(vocabulary, "_words", lambda tok, words=words: words)
         says(vocabulary.sharing("TurboIN", [GPT2]), "ordinary", said)
@@ -71,7 +72,7 @@ def test_sharing_names_every_piece_that_is_shared_most(monkeypatch):
 
 def test_version(builtin_model):
     says(vocabulary.other_version("tea", BPE, builtin_model), "ordinary", "the same ids")
-    says(vocabulary.other_version("tea", BPE, "builtin:unigram"), "warning", "reads as")
+    says(vocabulary.other_version("tea", BPE, "builtin:unigram"), "warning", "reads its ids as")
 
 
 def test_glitch_names_every_untrained_piece(plant, builtin_model):
@@ -159,4 +160,4 @@ def test_the_summary_names_every_section_of_the_top_rank():
         summary("ordinary", "ordinary", "ordinary") == "Nothing is flagged for “tea” in 3 sections."
     )
     assert summary("note", "warning", "ordinary") == "B!"
-    assert summary("warning", "warning", "warning") == "A! Also needs attention: B and C."
+    assert summary("warning", "warning", "warning") == "A! Also needs attention: “B” and “C”."

@@ -48,6 +48,19 @@ def test_a_measurement_is_placed_between_no_effect_and_the_claim(measured, verdi
     assert verdicts.by_scale("", Estimate(*measured), exact(1), exact(0.25)).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("effect", "style", "said"),
+    [
+        ((0.16, 0.04, 0.28), ".0%", "is 16 percentage points (4 to 28, allowing"),
+        ((0.02, 0.01, 0.03), ".0%", "would take 10 percentage points to matter"),
+        ((0.693, -0.693, 2.303), verdicts.FACTOR, "is a factor of 2 (0.5 to 10, allowing"),
+        ((-2.303, -4.605, -0.693), verdicts.FACTOR, "other way round, by a factor of 10 (2 to 100"),
+    ],
+)
+def test_a_difference_is_said_in_points_or_as_a_factor(effect, style, said):
+    assert said in verdicts.by_margin("", Estimate(*effect), 0.1, style).evidence
+
+
 def test_a_scale_whose_ends_overlap_decides_nothing():
     check = verdicts.by_scale("", exact(2), Estimate(1, 0.5, 1.6), Estimate(2, 1.5, 2.5))
     assert check.verdict == INCONCLUSIVE

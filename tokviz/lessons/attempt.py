@@ -3,23 +3,33 @@
 import math
 import re
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
 from tokviz.base import names
+from tokviz.base.phrases import listed
 from tokviz.base.stats import Estimate
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.course import Lesson
 from tokviz.lessons.evidence import bars_of, evidence, evidence_json
 from tokviz.lessons.experiment import Outcome
 from tokviz.lessons.experiments import EXPERIMENTS
+from tokviz.lessons.larger import OFFERED
 from tokviz.lessons.verdicts import Check, Verdict, overall
 from tokviz.render.report import Report
 from tokviz.render.tables import plain
 
 NO_IDEA = "no idea"
 PREDICTIONS = (*get_args(Verdict), NO_IDEA)
+
+_SAID = {  # of one part of a claim, and of several
+    "holds": ("holds", "hold"),
+    "partly": ("holds partly", "hold partly"),
+    "does not hold": ("does not hold", "do not hold"),
+    "inconclusive": ("is not settled", "are not settled"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,8 @@ class Attempt:
     time: float
     upload: str = ""  # the name of the student's own file of rows
     unable: str = ""  # why the model cannot do the task at all, if it cannot
+    weak: str = "model"  # the input that names that model
+    larger: str = ""  # one to try in its place
 
     @property
     def verdict(self) -> Verdict:
@@ -52,6 +64,8 @@ class Attempt:
     @property
     def comment(self) -> str:
         """The prediction beside the verdict."""
+        if self.unable and self.predicted:
+            return f"You predicted “{self.prediction}”, which is still open."
         if self.prediction == self.verdict:
             return f"You predicted “{self.prediction}”, and the result agrees."
         if self.predicted:
@@ -59,11 +73,15 @@ class Attempt:
         return "You made no prediction." if self.prediction else ""
 
     @property
-    def way_out(self) -> str:
-        """What to do when the model cannot do the task."""
-        if EXPERIMENTS[self.experiment].only_writes:
-            return "Try a larger model, or one that you serve with llama.cpp or Ollama."
-        return "Try a larger model."
+    def meaning(self) -> str:
+        """What the verdict's one word would hide."""
+        if self.unable:
+            return "This says nothing for or against the claim, or about tokenization."
+        found = Counter(check.verdict for check in self.checks)
+        if len(found) < 2:
+            return ""
+        parts = (f"{n} {_SAID[v][n > 1]}" for v in get_args(Verdict) if (n := found[v]))
+        return f"Of the claim's {len(self.checks)} parts, {listed(parts)}."
 
     @property
     def settings(self) -> str:
@@ -87,12 +105,15 @@ def attempt_of(lesson: Lesson, outcome: Outcome, prediction: str = "") -> Attemp
         report=outcome.report,
         time=time.time(),
         unable=outcome.unable,
+        weak=outcome.weak,
+        larger=outcome.larger,
     )
 
 
 def to_stored(attempt: Attempt) -> dict[str, Any]:
     """An attempt as JSON, with its headline, bars and notes. Tokens and tables are left out."""
     shown, bars = evidence_json(attempt.report), bars_of(attempt.report)
+    unable = {"unable": attempt.unable, "weak": attempt.weak, "larger": attempt.larger}
     stored: dict[str, Any] = plain(
         {
             "lesson": attempt.lesson,
@@ -105,7 +126,8 @@ def to_stored(attempt: Attempt) -> dict[str, Any]:
             "checks": attempt.checks,
             "time": attempt.time,
             "upload": attempt.upload,
-            **({"unable": attempt.unable} if attempt.unable else {}),
+            **(unable if attempt.unable else {}),
+            **({"as_factors": bars.as_factors} if bars and bars.as_factors else {}),
             "style": bars.style if bars else ".2f",
             **{key: shown[key] for key in ("finding", "unit", "figures", "notes")},
         }
@@ -121,7 +143,9 @@ def from_stored(stored: Any) -> Attempt | None:
         ]
         if not re.fullmatch(r"\.\d[f%]", stored["style"]):  # before any number is written in it
             return None
-        bars = Bars(str(stored["unit"]), figures, stored["style"])
+        bars = Bars(
+            str(stored["unit"]), figures, stored["style"], str(stored.get("as_factors", ""))
+        )
         attempt = Attempt(
             lesson=str(stored["lesson"]),
             title=str(stored["title"]),
@@ -142,9 +166,12 @@ def from_stored(stored: Any) -> Attempt | None:
             time=float(stored["time"]),
             upload=str(stored["upload"]),
             unable=str(stored.get("unable", "")),
+            weak=str(stored.get("weak", "model")),
+            larger=stored["larger"] if stored.get("larger") in OFFERED else "",
         )
         sound = (
             attempt.experiment in EXPERIMENTS
+            and attempt.weak in ("model", *attempt.inputs)
             and attempt.prediction in PREDICTIONS
             and all(check.verdict in get_args(Verdict) for check in attempt.checks)
             and 0 <= attempt.time < 2**35

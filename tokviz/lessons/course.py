@@ -26,7 +26,7 @@ _ENDINGS = (".toml", ".toml.txt")  # Notepad adds the second
 STAGES = {
     "Start with these": ("letters", "numbers", "price", "assembly"),
     "Easy: how text is cut": ("leading-space", "merges", "filter"),
-    "What it does to a model": ("capitals", "template", "glitch", "preprocessing"),
+    "What the cuts do to a model": ("capitals", "template", "glitch", "preprocessing"),
     "Harder: what the model makes of its input": ("version", "lookalikes", "splits", "position"),
     "Hardest: attention, meaning and training": ("heads", "languages", "gradient", "drift"),
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from tokviz.base.phrases import listed
+from tokviz.base.phrases import NAT, listed
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bars
 from tokviz.render.report import (
@@ -25,8 +25,19 @@ from tokviz.tokens.spelling import spelled
 from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.ui.routes import ROUTES
 
-NAT = "A nat measures surprise: 0.7 more means half as likely, and 2.3 more a tenth as likely."
-COSINE = "A cosine says how alike two rows of numbers are: 1 is the same direction, 0 unrelated."
+COSINE = (
+    "A model holds each token as a row of numbers. Likeness (the cosine) compares two rows: 1 "
+    "means the same direction, and 0 means nothing in common."
+)
+LOSS = f"In the table, loss is the model's surprise at a token, in nats. {NAT}"
+BETS = (
+    "A model does not pick one next token: it spreads its bets, 100% in all, over every token that "
+    "it knows."
+)
+HEAD = (
+    "An attention head is a part of the model that chooses which other tokens to read. Each layer "
+    "has several."
+)
 
 
 def evidence(

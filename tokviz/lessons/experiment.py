@@ -1,15 +1,16 @@
 """What an experiment takes and gives."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tokviz.base import catalog, limits
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.files.tables import DataFile
+from tokviz.lessons.larger import SMOLLM2, Ladder
 from tokviz.lessons.sentences import checked_term
-from tokviz.lessons.verdicts import IN_PARTS, Check, Verdict, overall
+from tokviz.lessons.verdicts import CONTROL, IN_PARTS, Check, Verdict, overall
 from tokviz.models.info import Kind
 from tokviz.render.report import Block, Report
 from tokviz.text.visible import excerpt, require_encodable
@@ -29,6 +30,7 @@ class Field:
     choices: Sequence[str] = ()  # for a word, or for each line
     columns: int = 1
     least: int = 1  # lines, or the number itself
+    titles: Mapping[str, str] = field(default_factory=dict)  # a choice, as the page shows it
 
     def checked(self, given: str) -> str:
         """The input in its plain form, or an error that says what is wrong with it."""
@@ -96,7 +98,8 @@ class Outcome:
     """An experiment's result. `measured` and `control` are in the unit of the report's bars.
 
     Each of `closer` makes another feature's view of the same measurement, when it is asked for.
-    `unable` says why, if the model cannot do the task at all.
+    `unable` says why, if a model cannot do the task at all. `weak` is the input that names it, and
+    the runner fills in a `larger` one to try.
     """
 
     measured: float
@@ -105,6 +108,8 @@ class Outcome:
     report: Report
     closer: Sequence[Callable[[], Block]] = ()
     unable: str = ""
+    weak: str = "model"
+    larger: str = ""
 
     @property
     def verdict(self) -> Verdict:
@@ -117,6 +122,8 @@ class Experiment:
     """A way to test a claim. With no `kinds` it needs a tokenizer, and no model.
 
     `plan` is told before the run, `method` and `rules` after; the last two are Markdown.
+    `ladders` gives the larger models for an input that cannot use the usual ones. If only some
+    served models will do, `suits(model, input)` says which.
     """
 
     run: Callable[[Setup, Progress], Outcome]
@@ -129,6 +136,8 @@ class Experiment:
     seconds: int = 0  # roughly, on two cores
     takes_data: bool = False
     only_writes: bool = False  # so a served model will do
+    ladders: Mapping[str, Ladder] = field(default_factory=dict)
+    suits: Callable[[str, str], bool] | None = None
 
     @property
     def needs(self) -> str:
@@ -136,22 +145,31 @@ class Experiment:
         return "model" if self.kinds else "tokenizer"
 
     @property
+    def takes_any_served(self) -> bool:
+        """Whether a served model will do, whichever it is."""
+        return self.only_writes and self.suits is None
+
+    def ladder(self, name: str) -> Ladder:
+        """The models to offer for an input, when the one that it names is too weak."""
+        return self.ladders.get(name, SMOLLM2)
+
+    @property
     def explained(self) -> str:
         """The method, then the rules of the verdict."""
-        return "\n\n".join([self.method.strip(), *self.rules, IN_PARTS])
+        return "\n\n".join([CONTROL, self.method.strip(), *self.rules, IN_PARTS])
 
     def checked(self, inputs: Mapping[str, str]) -> dict[str, str]:
         """Every input, with defaults for those not given."""
-        known = [field.name for field in self.fields]
+        known = [one.name for one in self.fields]
         for name in inputs:
             if name not in known:
                 raise TokvizError(
                     f"There is no input “{excerpt(name)}”. Choose from {', '.join(known)}."
                 )
         found = {}
-        for field in self.fields:
-            given = inputs.get(field.name, field.default)
+        for one in self.fields:
+            given = inputs.get(one.name, one.default)
             if given is None:
-                raise TokvizError(f"The input {field.name} is missing. Add it under [inputs].")
-            found[field.name] = field.checked(given)
+                raise TokvizError(f"The input {one.name} is missing. Add it under [inputs].")
+            found[one.name] = one.checked(given)
         return found

@@ -1,6 +1,9 @@
 """The labelled rows of the experiments that classify: the example set, or a teacher's file."""
 
-from tokviz.base import limits
+from collections import Counter
+
+from tokviz.base import limits, names
+from tokviz.base.stats import Estimate
 from tokviz.files.tables import DataFile, read_table
 from tokviz.lessons.experiment import Field, Setup
 from tokviz.prompts.labelled_rows import (
@@ -17,9 +20,25 @@ def row_fields(template: str, rows: int) -> list[Field]:
     """The inputs that such an experiment shares with the others."""
     return [
         Field("template", "Template", "text", template),
-        Field("labels", "Labels of your file, as 0=negative,1=positive", "text", ""),
-        Field("rows", "Most rows", "number", str(rows), least=10),
+        Field("labels", "What your file's labels mean, as 0=negative,1=positive", "text", ""),
+        Field("rows", "Rows to use, at most", "number", str(rows), least=10),
     ]
+
+
+def only_guessing(model: str, accuracy: Estimate, examples: Examples) -> str:
+    """Why a model's labels show nothing, if they do not beat always giving the commonest one."""
+    guessing = max(Counter(examples.truth).values()) / len(examples.truth)
+    if accuracy.low > guessing:
+        return ""
+    name = names.short(model)
+    gets = f"It gets {accuracy.value:.0%} right"
+    guess = f"giving the same answer every time gets {guessing:.0%}"
+    if accuracy.value <= guessing:
+        return f"{name} cannot do this task. {gets}, no better than a guess: {guess}."
+    return (
+        f"{name} has not shown that it can do this task. {gets}, and {guess}. With "
+        f"{len(examples.truth):,} rows, that lead could be luck."
+    )
 
 
 def labelled_rows(setup: Setup, template: str) -> tuple[Examples, str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
-from tokviz.base.progress import Progress, heavy, part, silent
+from tokviz.base.progress import Progress, part, silent
 from tokviz.models.writing import any_model
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenizer import Tokenizer
@@ -49,21 +49,15 @@ def answers(
     Where it finds none in `room` tokens, the model may write on. An answer that is still
     unfinished is None, which is neither right nor wrong.
     """
-    texts = _continue_all(model, prompts, room, part(progress, 0, 0.8))
+    texts = any_model.continue_all(model, prompts, room, part(progress, 0, 0.8))
     found = [read(text) for text in texts]
     if waiting := [at for at, answer in enumerate(found) if answer is None]:
         again = [prompts[at] for at in waiting]
-        longer = _continue_all(model, again, room + PATIENCE, part(progress, 0.8, 1))
+        longer = any_model.continue_all(model, again, room + PATIENCE, part(progress, 0.8, 1))
         for at, text in zip(waiting, longer, strict=True):
             # A model that adds nothing has ended its answer, as a full stop would.
             found[at] = (read(f"{text}.") or "") if text == texts[at] else read(text)
     return found
-
-
-def _continue_all(model: str, prompts: Sequence[str], most: int, progress: Progress) -> list[str]:
-    if names.is_served(model):
-        return any_model.continue_all(model, prompts, most, progress)
-    return heavy(any_model.continue_all, model, prompts, most, progress=progress)
 
 
 def score_sequences(

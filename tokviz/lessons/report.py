@@ -16,17 +16,36 @@ from tokviz.render.report import Block, Note, Report, Sentence, Table
 
 def attempt_report(attempt: Attempt, answer: str = "") -> Report:
     """The claim, its verdict, the checks that gave it, the evidence, and the student's words."""
-    blocks: list[Block] = [
-        *(Sentence(f"{c.statement}: {c.verdict}. {c.evidence}") for c in attempt.checks),
-        attempt.report,
+    checks = [Sentence(f"{c.statement}: {c.verdict}. {c.evidence}") for c in attempt.checks]
+    verdict = " ".join(
+        filter(None, [f"Verdict: {attempt.verdict}.", attempt.comment, attempt.meaning])
+    )
+    blocks: list[Block]
+    if attempt.unable:
+        headline = attempt.unable
+        blocks = [Note(_way_out(attempt), "info"), Sentence(verdict), *checks]
+    else:
+        headline, blocks = verdict, [Report(attempt.report.headline, checks)]
+    blocks += [
+        *attempt.report.blocks,
         Note(f"Lesson {attempt.lesson}, on {attempt.ran_on}, with {attempt.settings}"),
     ]
     if answer.strip():
         blocks.append(Sentence(f"Your answer: {' '.join(answer.split())}"))
-    headline = f"Verdict: {attempt.verdict}. {attempt.comment}".strip()
-    if attempt.unable:
-        headline = f"{attempt.unable} {attempt.way_out} {headline}"
     return Report(headline, blocks, attempt.claim, EXPERIMENTS[attempt.experiment].explained)
+
+
+def _way_out(attempt: Attempt) -> str:
+    """What to pass, for a reader who has no button to press."""
+    flag = "-m " if attempt.weak == "model" else f"--set {attempt.weak}="
+    said = (
+        f"To test the claim, run “tokviz lessons --run {attempt.lesson}” with a larger model: "
+        f"pass {flag}{attempt.larger or 'NAME'}"
+    )
+    said += " (it is downloaded on first use)." if attempt.larger else "."
+    if EXPERIMENTS[attempt.experiment].takes_any_served:
+        said += f" For a model in llama.cpp or Ollama, pass {flag}http://HOST:PORT#MODEL."
+    return said
 
 
 def results_report(
@@ -57,8 +76,8 @@ def predictions(attempts: Sequence[Attempt], student: str, answers: Mapping[str,
 
 
 def score(attempts: Sequence[Attempt]) -> str:
-    """How the predictions fared."""
-    made = [attempt for attempt in attempts if attempt.predicted]
+    """How the predictions fared. A model that could not do the task tested none."""
+    made = [attempt for attempt in attempts if attempt.predicted and not attempt.unable]
     right = sum(attempt.prediction == attempt.verdict for attempt in made)
     ran = f"{count(len(attempts), 'experiment')} run"
     return f"{ran}; {right} of {count(len(made), 'prediction')} came true." if made else f"{ran}."
@@ -79,6 +98,8 @@ def lesson_json(lesson: Lesson, outcome: Outcome | None = None) -> dict[str, Any
         return payload
     return payload | {
         "verdict": outcome.verdict,
+        "unable": outcome.unable or None,
+        "larger": outcome.larger or None,
         "measured": outcome.measured,
         "control": outcome.control,
         "checks": [

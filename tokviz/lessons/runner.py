@@ -12,6 +12,7 @@ from tokviz.files.tables import DataFile
 from tokviz.lessons.course import Lesson
 from tokviz.lessons.experiment import Experiment, Outcome, Setup
 from tokviz.lessons.experiments import EXPERIMENTS
+from tokviz.lessons.larger import next_up
 from tokviz.models.info import describe
 from tokviz.tokens.loading import load_each, offline
 
@@ -75,7 +76,11 @@ def run_experiment(
                 describe(model).require(test.kinds, "This lesson")
             elif not test.only_writes:
                 raise TokvizError(LOOKS_INSIDE)
-        return test.run(setup, progress)
+        outcome = test.run(setup, progress)
+    if not outcome.unable:
+        return outcome
+    weak = setup.inputs.get(outcome.weak, subject)
+    return replace(outcome, larger=next_up(weak, test.ladder(outcome.weak)))
 
 
 def _named(test: Experiment, subject: str, inputs: Mapping[str, str]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tokviz.base.phrases import times
 from tokviz.base.stats import Estimate
 
 Verdict = Literal["holds", "partly", "does not hold", "inconclusive"]
@@ -20,22 +21,31 @@ FAILS: Verdict = "does not hold"
 INCONCLUSIVE: Verdict = "inconclusive"
 
 # The smallest effects that count as mattering, the same in every lesson.
-NATS = 0.1  # a tenth more perplexity
+NATS = 0.1  # of loss: a token about a tenth less likely
 POINTS = 0.05  # of a probability or an accuracy
 ABLE = 0.5  # a model that gets less of the control right cannot do the task at all
 ROUNDING = 1e-4  # a model's arithmetic is no more exact than this, so less is no difference
 
+FACTOR = "factor"  # the style of a figure in nats, which people read as "so many times"
+
+POINTS_MATTER = f"A difference of {100 * POINTS:.0f} percentage points would matter."
+FACTOR_MATTERS = f"Making a token {times(NATS)} less likely would matter."
+CONTROL = (
+    "A **control** is what a measurement is compared with: the same test, without the one thing "
+    "that the claim is about. A range in brackets is a 95% interval: it shows how far chance "
+    "could have moved the figure."
+)
 BY_MARGIN = (
-    "The effect is the measurement minus its control. If its 95% interval is above zero, the claim "
-    "**holds**, or holds **partly** when the effect is too small to matter. If the interval "
-    "reaches zero, the claim **does not hold**, or is **inconclusive** when the interval also "
-    "reaches a size that would matter."
+    "The effect is the measurement minus its control. If its whole range is above zero, the claim "
+    "**holds**, or holds **partly** when the effect is too small to matter. If the range reaches "
+    "zero, the claim **does not hold**, or is **inconclusive** when the range also reaches a size "
+    "that would matter."
 )
 BY_SCALE = (
     "The result is compared with what no effect would give, and with what the claim predicts. If "
     "it gets two thirds of the way to the claim, the claim **holds**. From one third, it holds "
-    "**partly**, and below that it **does not hold**. It is **inconclusive** if the 95% interval "
-    "allows all three, or if the claim predicts about the same as no effect."
+    "**partly**, and below that it **does not hold**. It is **inconclusive** if its range allows "
+    "all three, or if the claim predicts about the same as no effect."
 )
 BY_CASES = (
     "A statement **holds** if it is true in every case, **partly** if in some, and **does not "
@@ -48,12 +58,12 @@ IN_PARTS = (
 
 _MEANINGS = {
     HOLDS: "That is more than chance, and enough to matter",
-    PARTLY: "That is more than chance, but under the {} that would matter",
-    FAILS: "It would have to reach {} to matter",
-    INCONCLUSIVE: "It could be nothing, or enough to matter",
+    PARTLY: "That is more than chance, but it would take {} to matter",
+    FAILS: "That could be chance, and it would take {} to matter",
+    INCONCLUSIVE: "This test cannot tell whether that is chance, or enough to matter",
 }
-_PLACES = {
-    HOLDS: "So it bears the claim out",
+PLACES = {
+    HOLDS: "So it is nearer to the claim",
     PARTLY: "So it falls between the two",
     FAILS: "So it is nearer to no effect",
     INCONCLUSIVE: "It could be near either",
@@ -80,10 +90,40 @@ def by_margin(statement: str, effect: Estimate, matters: float, style: str = ".2
         verdict = HOLDS if effect.value >= matters else PARTLY
     else:
         verdict = FAILS if effect.high < matters else INCONCLUSIVE
-    value, low, high = (f"{x:+z{style}}" for x in (effect.value, effect.low, effect.high))
-    meaning = _MEANINGS[verdict].format(f"{matters:{style}}")
-    evidence = f"The difference is {value} ({low} to {high}, allowing for chance). {meaning}."
-    return Check(statement, verdict, evidence)
+    if effect.high < -ROUNDING:
+        reverse = Estimate(-effect.value, -effect.high, -effect.low)
+        return Check(statement, verdict, f"It is the other way round, by {_gap(reverse, style)}.")
+    meaning = _MEANINGS[verdict].format(_gap(exact(matters), style))
+    return Check(statement, verdict, f"The difference is {_gap(effect, style)}. {meaning}.")
+
+
+def _gap(effect: Estimate, style: str) -> str:
+    """A difference in words. One between two shares is in points: "16%" would be a share of one.
+
+    >>> _gap(Estimate(0.16, -0.04, 0.28), ".0%"), _gap(exact(1.1), FACTOR)
+    ('16 percentage points (-4 to 28, allowing for chance)', 'a factor of 3')
+    """
+    value, low, high = (
+        written(x, style).removesuffix("%") for x in (effect.value, effect.low, effect.high)
+    )
+    if style == FACTOR:
+        size = f"a factor of {value}"
+    elif style.endswith("%"):
+        size = f"{value} percentage {'point' if value == '1' else 'points'}"
+    else:
+        size = value
+    return size if low == high else f"{size} ({low} to {high}, allowing for chance)"
+
+
+def written(figure: float, style: str) -> str:
+    """A figure in a format such as ".0%", or as the FACTOR that so many nats stand for.
+
+    >>> written(0.25, ".0%"), written(2.3, FACTOR), written(-0.7, FACTOR)
+    ('25%', '10', '0.5')
+    """
+    if style != FACTOR:
+        return f"{figure:z{style}}"
+    return f"{math.exp(figure):.2g}" if figure < 0 else times(figure).removesuffix(" times")
 
 
 def by_scale(
@@ -108,8 +148,8 @@ def by_scale(
     else:
         verdict = HOLDS if place >= 2 / 3 else FAILS if place <= 1 / 3 else PARTLY
     evidence = (
-        f"The result is {measured.written(style)}. The claim predicts {claimed.value:{style}}, and "
-        f"no effect would give {nothing.value:{style}}. {_PLACES[verdict]}."
+        f"The result is {measured.written(style)}. If the claim were true, it would be about "
+        f"{claimed.value:{style}}, and with no effect {nothing.value:{style}}. {PLACES[verdict]}."
     )
     return Check(statement, verdict, evidence)
 
@@ -133,6 +173,12 @@ def by_cases(statement: str, cases: Sequence[bool], noun: str = "cases") -> Chec
 def untestable(statement: str, reason: str) -> Check:
     """The check of an experiment whose premise or control failed."""
     return Check(statement, INCONCLUSIVE, reason)
+
+
+def unjudged(checks: Iterable[Check]) -> list[Check]:
+    """The checks of a model that cannot do the task, whose figures are no evidence either way."""
+    reason = "It cannot be judged with this model."
+    return [untestable(check.statement, reason) for check in checks]
 
 
 def overall(checks: Iterable[Check]) -> Verdict:

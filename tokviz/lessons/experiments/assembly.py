@@ -28,8 +28,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     checks = [
         verdicts.by_margin(statement, stats.difference(joined, other), verdicts.POINTS, ".0%")
         for statement, other in (
-            ("It recognises more words in a later layer than at its input", alone),
-            ("It needs the right first piece for that", control),
+            ("Its layers recognise more words than the last piece alone gives away", alone),
+            ("It recognises fewer when the first piece is wrong", control),
         )
     ]
     report = evidence(
@@ -37,8 +37,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         Bars(
             "Words recognised from their last piece",
             [
-                Bar(f"At best, by layer {surveyed.best_layer}", joined),
-                Bar("At the input", alone, control=True),
+                Bar(f"At its best layer, {surveyed.best_layer}", joined),
+                Bar("Before any layer", alone, control=True),
                 Bar("Wrong first piece, at best", control, control=True),
             ],
             ".0%",
@@ -63,16 +63,16 @@ def run(setup: Setup, progress: Progress) -> Outcome:
 EXPERIMENT = Experiment(
     run,
     plan="Cut common words in two, and ask at each layer which whole word the last piece is most "
-    "like. The control keeps the last piece, and puts another word's first piece before it.",
+    "like. For comparison, keep the last piece, and put another word's first piece before it.",
     method="At each layer, a model holds a list of numbers for each token: its **state**. A word "
     "is **recognised** if, of all the surveyed words, the state of its last piece is most like "
     "that of the word itself as one token. The verdict uses the best layer, and the control gets "
-    f"its own best layer too. A difference of {verdicts.POINTS:.0%} would matter. A likeness does "
+    f"its own best layer too. {verdicts.POINTS_MATTER} A likeness does "
     "not prove that the model uses it. Your own word is shown, and does not count.",
     rules=[verdicts.BY_MARGIN],
     fields=[
         Field("word", "A word to watch, with | where it is cut"),
-        Field("words", "Words to survey", "number", "100", least=20),
+        Field("words", "How many common words to try", "number", "100", least=20),
     ],
     kinds=("causal", "masked"),
     seconds=20,

@@ -9,7 +9,7 @@ from tokviz.base import stats
 from tokviz.base.progress import Progress, part
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import evidence, link_to, quoted, split_of, worded
+from tokviz.lessons.evidence import BETS, evidence, link_to, quoted, split_of, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
 from tokviz.models.info import LANGUAGE_MODELS
@@ -37,9 +37,11 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     prose = np.array([fmean(c.moved for c in effect.controls) for effect in effects[:SENTENCES]])
     ids = {word: tok.encode(f" {word}") for word in words}
     checks = [
-        verdicts.by_cases("The ids change", [ids[w] != ids[first] for w in others], "spellings"),
+        verdicts.by_cases(
+            "The word gets other token ids", [ids[w] != ids[first] for w in others], "spellings"
+        ),
         verdicts.by_margin(
-            "The spelling changes the guess more than a longer preamble does",
+            "The spelling changes the model's next guess more than unrelated text in front does",
             stats.mean(moved.mean(0) - prose),
             verdicts.POINTS,
             ".0%",
@@ -51,19 +53,19 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         checks[1],
         holds="matters to the model",
         partly="matters a little to the model",
-        fails="matters no more than the text in front",
+        fails="matters no more than unrelated text in front of it",
         unsure="may or may not matter to the model",
     )
     headline = (
-        f"How you write “{first}” {matters}. Another spelling changes {moved.mean():.0%} of its "
-        f"guess at the next token, and more unrelated text in front changes {prose.mean():.0%}."
+        f"How you write “{first}” {matters}. With another spelling, {moved.mean():.0%} of its bets "
+        f"on the next token change. With more unrelated text in front, {prose.mean():.0%} do."
     )
     if checks[0].verdict == verdicts.FAILS:
         headline = f"{quoted(words)} get the same ids, so the model sees no difference."
     report = evidence(
         headline,
         Bars(
-            "Share of the next-token guess that changes",
+            "Bets on the next token that change",
             [
                 *(Bar(word, stats.mean(row)) for word, row in zip(others, moved, strict=True)),
                 Bar("More unrelated text in front", stats.mean(prose), control=True),
@@ -75,7 +77,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             {"Spelling": word, "Split": split_of(ids[word], tok), "Ids": ids[word], "Next": top}
             for word, top in zip(words, likeliest, strict=True)
         ],
-        notes=[f"“Next” lists the likeliest tokens after “{pairs[0][0]}”, in each spelling."],
+        notes=[
+            BETS,
+            f"“Next” lists the likeliest tokens after “{pairs[0][0]}”, in each spelling.",
+        ],
         link=link_to("ask", **ask_settings(pairs[0][0], model=model, versus=pairs[0][1])),
     )
     closer = [partial(variant_report, effects[0], (first, others[0]))]
@@ -89,13 +94,13 @@ def _likeliest(effect: VariantEffect, side: str) -> str:
 
 EXPERIMENT = Experiment(
     run,
-    plan="Compare the ids of each spelling with the first, then the token predicted after it. The "
-    "control keeps the spelling, and lengthens some unrelated prose before the sentence.",
-    method=f"Each spelling ends {SENTENCES} sentence openings. The probability that **moves** is "
-    "the total variation between two next-token distributions. Any change to a prompt moves some, "
-    "and the control shows how much: the sentence after a short paragraph, against the same "
-    "sentence after only that paragraph's end. Intervals are over the sentences, and "
-    f"{verdicts.POINTS:.0%} would matter.",
+    plan="Write the word each way, and see whether its token ids change, and what the model "
+    "expects next. For comparison, keep the spelling, and put more unrelated text in front.",
+    method=f"Each spelling ends {SENTENCES} sentence openings. The bets that **change** are the "
+    "share of the next token's probability that moves to other tokens (the total variation). Any "
+    "change to a prompt moves some, and the control shows how much: the sentence after a short "
+    "paragraph, against the same sentence after only that paragraph's end. Ranges are over the "
+    f"sentences. {verdicts.POINTS_MATTER}",
     rules=[verdicts.BY_CASES, verdicts.BY_MARGIN],
     fields=[Field("spellings", "Spellings, the usual one first", "lines", least=2)],
     kinds=LANGUAGE_MODELS,

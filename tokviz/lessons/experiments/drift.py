@@ -8,7 +8,7 @@ from tokviz.features.finetuning.record import BRIEF, Schedule
 from tokviz.features.finetuning.report import of_drift
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import NAT, evidence, link_to, worded
+from tokviz.lessons.evidence import LOSS, evidence, link_to, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.text.visible import visible
 from tokviz.tokens.tokenization import tokenize
@@ -20,10 +20,10 @@ def run(setup: Setup, progress: Progress) -> Outcome:
 
     word, model = setup["word"], setup.subject
     result = measure_drift(word, model, Schedule(steps=int(setup["steps"])), progress=progress)
-    statement = "Other uses of the pieces get worse, beyond unrelated text"
+    statement = "Other text with these pieces suffers more than unrelated text does"
     # Unrelated text that gets easier does not make the other uses any worse.
     harm = result.excess if result.control.change.value > 0 else result.uses.change
-    check = verdicts.by_margin(statement, harm, verdicts.NATS)
+    check = verdicts.by_margin(statement, harm, verdicts.NATS, verdicts.FACTOR)
     harms = worded(
         check,
         holds="harms",
@@ -32,12 +32,12 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         unsure="may or may not harm",
     )
     headline = (
-        f"Training on “{word}” {harms} other uses of its pieces. The model now finds what follows "
-        f"them {how_likely(result.uses.change.value)}, and unrelated text "
-        f"{how_likely(result.control.change.value)}."
+        f"Training on “{word}” {harms} other text that uses its pieces. There, the model now finds "
+        f"the right next token {how_likely(result.uses.change.value)}. In unrelated text, it finds "
+        f"it {how_likely(result.control.change.value)}."
     )
     if result.learned.change.high >= 0:
-        headline = f"The model did not learn “{word}”, so this shows nothing. Train for longer."
+        headline = f"The model did not learn “{word}”, so this shows nothing. Give it more steps."
         check = verdicts.untestable(statement, headline)
     labels = [visible(piece.label, spaces=True) for piece in result.pieces]
     pieces = list(zip(labels, result.pieces, strict=True))
@@ -50,6 +50,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 *(Bar(f"After {label}", piece.curve.change) for label, piece in pieces),
                 Bar("Unrelated text", result.control.change, control=True),
             ],
+            as_factors="Times less likely after training (1 is no change)",
         ),
         tokens={word: tokenize(f" {word}", model)},
         rows=[
@@ -58,12 +59,12 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 "Example": piece.uses[0].lead + piece.uses[0].follows,
                 "Loss before": piece.curve.before,
                 "Loss after": piece.curve.after,
-                "Control before": piece.control.before,
-                "Control after": piece.control.after,
+                "Unrelated, before": piece.control.before,
+                "Unrelated, after": piece.control.after,
             }
             for label, piece in pieces
         ],
-        notes=[NAT],
+        notes=[LOSS],
         link=link_to("finetuning", tab="drift", term=word, m=model),
     )
     closer = [partial(of_drift, result)]
@@ -73,13 +74,14 @@ def run(setup: Setup, progress: Progress) -> Outcome:
 EXPERIMENT = Experiment(
     run,
     plan="Train a private copy of the model on the term. Then see how well it predicts what "
-    "follows each piece in other text. The control is text with none of the pieces.",
-    method=f"Training is AdamW at {BRIEF.rate:g}, on sentences with the term. Loss is how "
-    "surprised the model is by the token after a piece, in nats. The verdict pools all pieces, so "
-    f"that the worst is not picked afterwards. Intervals are over the uses, and {verdicts.NATS} "
-    "nats would matter. If the term itself is not learned, nothing is concluded.",
+    "follows each piece in other text. For comparison, do the same on text without the pieces.",
+    method=f"Training uses AdamW, with a learning rate of {BRIEF.rate:g}, on sentences with the "
+    "term. Before and after, we read the probability of the token that really follows a piece. The "
+    "verdict takes all pieces together, so that the worst is not picked afterwards. Ranges are "
+    f"over the uses. {verdicts.FACTOR_MATTERS} If the term itself is not learned, nothing is "
+    "concluded.",
     rules=[verdicts.BY_MARGIN],
-    fields=[Field("word", "Term"), Field("steps", "Steps", "number", str(BRIEF.steps))],
+    fields=[Field("word", "Term"), Field("steps", "Training steps", "number", str(BRIEF.steps))],
     kinds=("causal",),
     seconds=40,
 )

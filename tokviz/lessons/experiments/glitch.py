@@ -10,7 +10,7 @@ from tokviz.features.glitch.suspects import Row, rows_of, worst
 from tokviz.features.glitch.verification import FAILS_BELOW, MOST_CONTROL_FAILURES, verify
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import evidence, link_to, quoted, worded
+from tokviz.lessons.evidence import COSINE, evidence, link_to, quoted, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.models.info import LANGUAGE_MODELS
 from tokviz.render.report import Chart, Sentence
@@ -30,42 +30,48 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     picked = worst(scores, top)
     result = verify(model, [row.id for row in picked], CONTROLS, progress=part(progress, 0.1, 1))
     suspects, controls = result.suspects.rate, result.controls.rate
-    statement = "The scan's picks fail more often than ordinary tokens"
+    statement = "The model fails to repeat the suspects more often than ordinary tokens"
     check = verdicts.by_margin(statement, stats.difference(suspects, controls), MOST, ".0%")
-    unable = "" if result.conclusive else "The model cannot repeat ordinary tokens reliably."
-    if unable:
-        check = verdicts.untestable(statement, unable)
+    unable = ""
+    if not result.conclusive:
+        unable = (
+            f"{names.short(model)} cannot do this task. It fails to repeat "
+            f"{result.controls.failures} of {len(result.controls)} ordinary tokens, so failing on "
+            "a suspect shows nothing."
+        )
+        [check] = verdicts.unjudged([check])
     own = tokenize(f" {setup['word']}", model)
     failed = next((one for one in result.suspects.attempts if result.verified(one)), None)
-    headline = verification_headline(result)
+    headline = unable
     if result.conclusive:
         lead = worded(
             check,
-            holds="The scan finds tokens that the model cannot use.",
-            partly="Only some of the scan's picks trouble the model.",
-            fails="The scan's picks are not clearly worse than ordinary tokens.",
-            unsure="It is unclear whether the scan's picks are worse than ordinary tokens.",
+            holds="A scan of the weights finds tokens that the model cannot use.",
+            partly="Only some of the tokens that the scan suspects trouble the model.",
+            fails="Most of the tokens that the scan suspects do no worse than ordinary ones.",
+            unsure="It is unclear whether the scan's suspects do worse than ordinary tokens.",
         )
-        headline = f"{lead} {headline}"
+        headline = f"{lead} {verification_headline(result)}"
     if failed and check.verdict in (verdicts.HOLDS, verdicts.PARTLY):
         headline += f" {story(result, failed)}"
     report = evidence(
         headline,
         Bars(
             "Tokens that the model cannot repeat",
-            [Bar("Picked by the scan", suspects), Bar("Ordinary tokens", controls, control=True)],
+            [Bar("The scan's suspects", suspects), Bar("Ordinary tokens", controls, control=True)],
             ".0%",
         ),
         tokens={setup["word"]: own},
         rows=[
             {
                 "Token": visible(row.label, spaces=True),
-                "Cosine": row.cosine,
+                "Likeness to unused tokens": row.cosine,
                 "Chance of repeating it": attempt.probability,
                 "Said instead": attempt.said,
             }
             for row, attempt in zip(picked, result.suspects.attempts, strict=True)
         ],
+        notes=[COSINE],
         more=[Sentence(_looked_up(setup["word"], rows_of(scores, own.ids), model))],
         link=link_to("glitch", m=model, tab="token", token=failed.id)
         if failed
@@ -77,31 +83,33 @@ def run(setup: Setup, progress: Progress) -> Outcome:
 
 def _looked_up(word: str, pieces: list[Row], model: str) -> str:
     if suspects := dict.fromkeys(row.label.strip() for row in pieces if row.suspect):
-        return f"In your word “{word}”, the scan picks {quoted(suspects)}."
+        return f"In your word “{word}”, the scan suspects {quoted(suspects)}."
     return (
-        f"The scan does not pick your word “{word}” in {names.short(model)}. A token is glitchy in "
-        "a model, not in a tokenizer: two models with the same tokens learn from different text, "
-        "so a token that upsets one can be harmless in the other."
+        f"In {names.short(model)}, the scan does not suspect your word “{word}”. Two models with "
+        "the same tokens learn from different text, so a token that upsets one can be harmless in "
+        "the other."
     )
 
 
 def _all_rows(scores: Scan) -> Chart:
-    return Chart("all-rows", partial(histogram, scores), "The cosines of all rows")
+    return Chart("all-rows", partial(histogram, scores), "How like unused tokens each token is")
 
 
 EXPERIMENT = Experiment(
     run,
-    plan="Rank every token by its embedding row, without running the model. Then ask the model to "
-    "repeat the worst ones. The control is 40 ordinary tokens.",
-    method="The output rows of tokens that were never a training target all drift one way, so the "
-    "scan ranks rows by their cosine to those of known unused tokens. A token fails if its best "
-    f"prompt gives it under {FAILS_BELOW:.0%}. The effect matters at {MOST:.0%}: most of the "
-    f"picks. If over {MOST_CONTROL_FAILURES:.0%} of ordinary tokens fail too, nothing is "
-    "concluded.",
+    plan="Without running the model, find the tokens whose rows of numbers look most like those "
+    "of unused tokens. Then ask the model to repeat these suspects. For comparison, ask it to "
+    f"repeat {CONTROLS} ordinary tokens.",
+    method="A model has a row of numbers for predicting each token. The rows of tokens that never "
+    "came up in training all drift one way, so the scan ranks rows by their likeness (cosine) to "
+    "those of tokens that are known to be unused. A token fails if, with the best of several "
+    f"prompts, the model gives it a chance under {FAILS_BELOW:.0%}. To matter, the suspects must "
+    f"fail {100 * MOST:.0f} percentage points more often than ordinary tokens. If over "
+    f"{MOST_CONTROL_FAILURES:.0%} of ordinary tokens fail too, nothing is concluded.",
     rules=[verdicts.BY_MARGIN],
     fields=[
         Field("word", "A word to look up"),
-        Field("top", "Tokens to pick", "number", "20", least=5),
+        Field("top", "How many suspects to test", "number", "20", least=5),
     ],
     kinds=LANGUAGE_MODELS,
     subject="openai-community/gpt2",

@@ -21,10 +21,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     word, model = setup["word"], setup.subject
     result = compare_gradients(word, model, Schedule(steps=0), progress=progress)
     pieces, added = result.pieces, result.added
-    both = "With predicting it too" + (", through tied weights" if result.tied else "")
     checks = [
         *_judge("From reading the term", result.reading_ratio, result.reading_shares),
-        *_judge(both, result.ratio, result.shares),
+        *_judge("From reading and predicting it together", result.ratio, result.shares),
     ]
     named = [
         *((visible(row.label, spaces=True), row) for row in pieces.rows),
@@ -33,12 +32,12 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     report = evidence(
         gradient_headline(result),
         Bars(
-            "Size of the row's gradient",
+            "Size of the training push (gradient)",
             [
                 Bar("Reading: average piece", pieces.as_input),
-                Bar("Reading: one added token", added.as_input, control=True),
-                Bar("With predicting: average piece", pieces.norm),
-                Bar("With predicting: one added token", added.norm, control=True),
+                Bar("Reading: as one token", added.as_input, control=True),
+                Bar("Both: average piece", pieces.norm),
+                Bar("Both: as one token", added.norm, control=True),
             ],
             ".1f",
         ),
@@ -62,27 +61,28 @@ def run(setup: Setup, progress: Progress) -> Outcome:
 def _judge(source: str, average: Estimate, shares: list[float]) -> list[verdicts.Check]:
     """The pieces' average share, and then each piece's: a mean can be even when no piece is."""
     even = 1 / len(shares)
-    statement = f"{source}, the pieces average {even:.0%} of one token's gradient"
+    statement = f"{source}, the average piece gets {even:.0%} of the push that one token would"
     if len(shares) == 1:
         return [verdicts.untestable(statement, "The term is one token here: nothing is shared.")]
     check = verdicts.by_scale(statement, average, verdicts.exact(1), verdicts.exact(even), ".0%")
     if check.verdict != verdicts.HOLDS:
         return [check]
     near = [even / 2 <= share <= even * 2 for share in shares]
-    each = f"{source}, every piece gets from half to twice that share"
+    each = f"{source}, no piece gets under half of that share, or over twice it"
     return [check, verdicts.by_cases(each, near, "pieces")]
 
 
 EXPERIMENT = Experiment(
     run,
-    plan="Measure the gradient that reaches each piece's embedding row. The control is the same "
-    "term as one added token, in the same sentences.",
-    method="A private copy of the model reads six sentences with the term, and the loss is summed "
-    "over each. A row's gradient is the push that training would give it; its size is the norm. "
-    "It comes from reading the token and from predicting it, so the claim is judged twice: on "
-    "reading alone, and on both. The scale runs from a whole token's gradient for every piece to "
-    "an even share of it. If the pieces' mean is near that share, each piece is checked too. "
-    "Intervals are over the sentences.",
+    plan="Measure how hard training pushes each piece's row of numbers. A token is pushed when the "
+    "model reads it, and when the model predicts it. For comparison, add the whole term as one "
+    "token, and measure its push in the same sentences.",
+    method="A private copy of the model reads six sentences with the term. A row's **gradient** is "
+    "the push that training would give it, to make the sentence more likely; its size is its "
+    "length as a vector. It comes from reading the token and from predicting it, so the claim is "
+    "judged twice: on reading alone, and on both. With no effect, each piece would get a whole "
+    "token's push; by the claim, it gets an even share. If the average piece is near that share, "
+    "each piece is checked too. Ranges are over the sentences.",
     rules=[verdicts.BY_SCALE],
     fields=[Field("word", "Term")],
     kinds=("causal",),

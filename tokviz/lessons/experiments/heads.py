@@ -5,14 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokviz.base import stats
+from tokviz.base import names, stats
 from tokviz.base.progress import Progress, part
 from tokviz.features.attention.capture import capture
 from tokviz.features.attention.report import heat_map
 from tokviz.features.attention.weights import Heads
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import evidence, link_to, worded
+from tokviz.lessons.evidence import HEAD, evidence, link_to, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import sentences
 from tokviz.models.heads import Head
@@ -51,7 +51,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     fragmented = len(terms[0]) > 1
     between = stats.mean([_apart(one[:-1], one[1:]) if fragmented else 0 for one in pieces])
     separate = stats.mean(words or [np.nan])
-    statement = "The pieces are read by heads as different as those of separate words"
+    statement = "From piece to piece, the heads change as much as they do from word to word"
     check = verdicts.by_scale(statement, between, same, separate, ".0%")
     lead = worded(
         check,
@@ -62,44 +62,53 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     )
     headline = (
         f"{lead}. From one piece to the next, {between.value:.0%} of the attention moves to other "
-        f"heads. Between whole words it is {separate.value:.0%}, and for the same piece in another "
-        f"sentence {same.value:.0%}."
+        f"heads. From one word to the next, {separate.value:.0%} does, and {same.value:.0%} when "
+        "the same piece turns up in another sentence."
     )
+    unable = ""
     if not fragmented:
-        headline = f"“{word}” is one token here, so it has no fragments."
+        headline = f"“{word}” is one token here, so it has no pieces. Try a rarer word."
         check = verdicts.untestable(statement, headline)
     elif not separate.value > same.value + verdicts.ROUNDING:
-        headline = (
-            "Even separate words are not read by different heads here, so this shows nothing."
+        headline = unable = (
+            f"{names.short(setup.subject)} does not read even separate words with different heads, "
+            "so this test shows nothing."
         )
-        check = verdicts.untestable(statement, headline)
+        [check] = verdicts.unjudged([check])
     labels = [visible(passages[0].labels[index], spaces=True) for index in terms[0]]
     report = evidence(
         headline,
         Bars(
-            "Attention that comes from other heads",
+            "Attention that moves to other heads",
             [
-                Bar(f"Neighbouring pieces of {word}", between),
-                Bar("Neighbouring whole words", separate, control=True),
-                Bar("One piece, in two sentences", same, control=True),
+                Bar("From piece to piece", between),
+                Bar("From word to word", separate, control=True),
+                Bar("Same piece, new sentence", same, control=True),
             ],
             ".0%",
         ),
         tokens={"The first sentence": passages[0].tokenization},
+        notes=[HEAD],
         rows=[
             {"Piece": label, **_busiest(shares)}
             for label, shares in zip(labels, np.mean(pieces, axis=0), strict=True)
         ],
-        link=link_to("attention", text=" ".join(s.text for s in placed[:3]), m=setup.subject),
+        link=link_to(
+            "attention", tab="heads", text=" ".join(s.text for s in placed[:3]), m=setup.subject
+        ),
     )
-    return Outcome(between.value, same.value, [check], report, [partial(_one_head, read[0])])
+    closer = [partial(_one_head, read[0])]
+    return Outcome(between.value, same.value, [check], report, closer, unable)
 
 
 def _one_head(heads: Heads) -> Report:
     pieces = [index for word in heads.columns.fragmented for index in word.tokens]
     paid = np.tril(heads.weights, -1)[..., pieces].sum((-2, -1))
     head = Head(*map(int, np.unravel_index(paid.argmax(), paid.shape)))
-    caption = Note(f"The first sentence in {head}, which attends most to the pieces.")
+    caption = Note(
+        f"The first sentence in {head}, which reads the pieces most. The first token is left out, "
+        "as heads rest their spare attention there."
+    )
     return Report(blocks=[caption, heat_map(heads.matrix(head, "token", hide_sink=True))])
 
 
@@ -127,11 +136,11 @@ def _busiest(shares: np.ndarray) -> dict[str, str]:
 
 EXPERIMENT = Experiment(
     run,
-    plan="See which heads attend to each piece, in 12 sentences. Two separate words show what "
-    "“different” looks like; the control, one piece in two sentences, shows “the same”.",
+    plan=f"See which heads read each piece, in {SENTENCES} sentences. For comparison, two separate "
+    "words show what “different” looks like, and one piece in two sentences shows “the same”.",
     method=f"For each token, the attention paid to it by the next {READERS} tokens is divided "
     "among all the heads. Two tokens differ by the share that would have to move to other heads to "
-    "make them alike (total variation). The scale runs from one piece met in two sentences to two "
+    "make them alike (total variation). The controls are one piece met in two sentences, and two "
     "neighbouring whole words. Attention shows where a head looks, and not what it does there.",
     rules=[verdicts.BY_SCALE],
     fields=[Field("word", "Word")],

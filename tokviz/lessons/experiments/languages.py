@@ -5,10 +5,11 @@ from statistics import fmean
 
 import numpy as np
 
-from tokviz.base import catalog, stats
+from tokviz.base import catalog, names, stats
 from tokviz.base.errors import TokvizError
+from tokviz.base.phrases import listed
 from tokviz.base.progress import Progress
-from tokviz.lessons import verdicts
+from tokviz.lessons import larger, verdicts
 from tokviz.lessons.charts import Bar, Bars, Layers, Line
 from tokviz.lessons.evidence import COSINE, evidence, link_to, quoted
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
@@ -63,39 +64,48 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     def cosines(first: str, second: str) -> np.ndarray:
         return (found[first] * found[second]).sum(-1)
 
-    checks, bars, rows, layers = [], [], [], {}
+    checks, bars, rows, layers, unknown = [], [], [], {}, []
     for word, own, other in groups:
         plain = [control for control in CONTROLS if control not in (word, own, other)]
         pairs = np.array([cosines(control, end) for control in plain for end in (word, other)])
         to_own, to_other = cosines(word, own), cosines(word, other)
         near, far = verdicts.exact(float(to_own.mean())), verdicts.exact(float(to_other.mean()))
         control = verdicts.spread(pairs.mean(1))
-        statement = f"“{word}” is closer to “{other}” than control pairs are"
+        statement = f"“{word}” is more like “{other}” than unrelated words are"
         halfway = (near.value - control.value) / 2
-        checks.append(
-            verdicts.by_margin(statement, stats.difference(far, control), halfway)
-            if near.value > control.high
-            else verdicts.untestable(statement, f"Even “{own}” is no closer than control pairs.")
-        )
+        if near.value > control.high:
+            checks.append(verdicts.by_margin(statement, stats.difference(far, control), halfway))
+        else:
+            unknown.append((word, own))
+            reason = f"The model does not clearly link it even to “{own}”, its English meaning."
+            checks.append(verdicts.untestable(statement, reason))
         bars += [
             Bar(f"{word} and {own}", near),
             Bar(f"{word} and {other}", far),
-            Bar("Everyday pairs", control, control=True),
+            Bar("Unrelated words", control, control=True),
         ]
         layers[word] = [
             Line(f"{own} (own meaning)", to_own.tolist()),
             Line(f"{other} (other meaning)", to_other.tolist()),
-            Line("control pairs", pairs.mean(0).tolist(), control=True),
+            Line("unrelated words", pairs.mean(0).tolist(), control=True),
         ]
         rows += [
-            {"Word": word, "Layer": n, "Own meaning": a, "Other meaning": b, "Control pairs": c}
+            {"Word": word, "Layer": n, "Own meaning": a, "Other meaning": b, "Unrelated": c}
             for n, (a, b, c) in enumerate(zip(*(line.values for line in layers[word]), strict=True))
         ]
     foreign, typical = (fmean(bar.estimate.value for bar in bars[i::3]) for i in (1, 2))
     text = " ".join(word for word, _, _ in groups)
+    unable = ""
+    if len(unknown) == len(groups):
+        checks = verdicts.unjudged(checks)
+        unable = (
+            f"{names.short(setup.subject)} fails the easy part of this test: it does not clearly "
+            f"link even {listed(f'“{word}” to “{own}”' for word, own in unknown)}. So a foreign "
+            "meaning would not show either."
+        )
     report = evidence(
-        _headline([word for word, _, _ in groups], checks),
-        Bars("Likeness (cosine), averaged over the layers", bars),
+        unable or _headline([word for word, _, _ in groups], checks),
+        Bars("Likeness, averaged over the layers", bars),
         more=[
             Chart(f"layers-{at}", Layers(f"Likeness to {word}", lines), "Likeness in each layer")
             for at, (word, lines) in enumerate(layers.items())
@@ -105,7 +115,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         rows=rows,
         link=link_to("term", term=groups[0][0], more="languages"),
     )
-    return Outcome(foreign, typical, checks, report)
+    return Outcome(foreign, typical, checks, report, unable=unable)
 
 
 def _headline(words: Sequence[str], checks: Sequence[verdicts.Check]) -> str:
@@ -114,8 +124,8 @@ def _headline(words: Sequence[str], checks: Sequence[verdicts.Check]) -> str:
         verdicts.HOLDS: "The model links {} to the foreign meaning.",
         verdicts.PARTLY: "The model weakly links {} to the foreign meaning.",
         verdicts.FAILS: "The model does not link {} to the foreign meaning.",
-        verdicts.INCONCLUSIVE: "For {}, this test cannot tell a link to the foreign meaning from "
-        "chance.",
+        verdicts.INCONCLUSIVE: "This test cannot tell whether the model links {} to the foreign "
+        "meaning.",
     }
     said = []
     for verdict, sentence in forms.items():
@@ -126,17 +136,20 @@ def _headline(words: Sequence[str], checks: Sequence[verdicts.Check]) -> str:
 
 EXPERIMENT = Experiment(
     run,
-    plan="Put each word in English sentences, and follow it through the layers: how close is it to "
-    "its foreign meaning? The controls pair both words with 20 everyday ones.",
-    method=f"A word's state is the mean over its tokens in {SENTENCES} sentences, in each layer; "
-    "layer 0 is the embedding. The mean state of other everyday words is taken away, as the "
-    "sentences would make all words alike. The verdict uses the mean cosine over all layers, so "
-    "no layer is picked afterwards. One pair is judged against the range that holds 95% of the "
-    "control pairs. An effect matters if it reaches halfway from the controls to the word's "
-    "English meaning.",
+    plan="Put each word in English sentences, and see how like its foreign meaning it looks to the "
+    "model. For comparison, do the same with its English meaning, which should be easy, and with "
+    f"{len(CONTROLS)} unrelated words.",
+    method="In each layer, a model holds a row of numbers for each token: its **state**. A word's "
+    f"state is the mean over its tokens in {SENTENCES} sentences; layer 0 is the input. The mean "
+    "state of other everyday words is taken away, as the sentences would make all words alike. The "
+    "verdict uses the mean likeness (cosine) over all layers, so no layer is picked afterwards. "
+    "The control pairs both words with unrelated ones, and one pair is judged against the range "
+    "that holds 95% of those. An effect matters if it reaches halfway from there to the word's "
+    "English meaning. A word whose English meaning is itself within that range is not judged.",
     rules=[verdicts.BY_MARGIN],
     fields=[Field("words", "Word | English meaning | other meaning", "lines", columns=3)],
     kinds=("masked", "causal"),
     subject=catalog.MULTILINGUAL_MODEL,
     seconds=15,
+    ladders={"model": larger.MULTILINGUAL},
 )

@@ -28,18 +28,18 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     ]
     name, number = names.short(tok.name), count(len(words), "word")
     if not any(bare):
-        headline = f"Under {name}, what you typed gives no tokens, so no id can change."
+        headline = f"{name} makes no tokens of what you typed, so no id can change."
     elif before == bare:
-        headline = f"Under {name}, a space in front makes no difference to the ids."
+        headline = f"For {name}, a space in front makes no difference to the ids."
     else:
         headline = (
-            f"Under {name}, a space in front changes every id in {sum(leading)} of "
+            f"For {name}, a space in front changes every id in {sum(leading)} of "
             f"{number}. A space behind does that to {sum(trailing) or 'none'}."
         )
     report = evidence(
         headline,
         Bars(
-            "Words that keep none of their ids",
+            "Words whose ids all change",
             [
                 Bar("Space in front", verdicts.exact(fmean(leading))),
                 Bar("Space behind", verdicts.exact(fmean(trailing)), control=True),
@@ -59,14 +59,14 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         ],
         link=link_to("compare", text="\n".join(f"{w} {w}" for w in words), t=tok.name),
     )
-    check = verdicts.by_cases("With a space in front, no id stays", cases, "words")
+    check = verdicts.by_cases("With a space in front, every id of the word changes", cases, "words")
     return Outcome(fmean(leading), fmean(trailing), [check], report)
 
 
 EXPERIMENT = Experiment(
     run,
-    plan="Tokenize each word alone and after a space, and look for any id that stays. The control "
-    "puts the space behind the word.",
+    plan="Tokenize each word alone and after a space, and see whether any of its ids stays the "
+    "same. For comparison, put the space behind the word.",
     method="A word counts if none of the ids that it has alone is among those that it has after a "
     "space. A word that loses its ids to a space behind it too says nothing about leading spaces, "
     "and is left out of the verdict.",

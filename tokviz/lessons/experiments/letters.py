@@ -56,7 +56,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         verdicts.by_margin(
             "It is wrong more often when the word is one token", gain, verdicts.POINTS, ".0%"
         ),
-        verdicts.by_scale("With one token, it can only guess", whole, spelled, blind, ".0%"),
+        verdicts.by_scale(
+            "When the word is one token, it can only guess", whole, spelled, blind, ".0%"
+        ),
     ]
     helps = worded(
         checks[0],
@@ -76,11 +78,12 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         reason = f"{name} leaves most of its answers unfinished, so they cannot be marked."
     elif spelled.value < verdicts.ABLE:
         reason = (
-            f"{name} cannot do this task: it gets only {spelled.value:.0%} right when it is shown "
-            "each letter, so tokens are not to blame."
+            f"{name} cannot do this task. Even with the word spelled out, it gets the {place} "
+            f"letter right only {spelled.value:.0%} of the time, so tokens are not to blame. "
+            f"Always saying “{commonest}” would get {blind.value:.0%}."
         )
     if reason:
-        checks = [verdicts.untestable(check.statement, reason) for check in checks]
+        checks = verdicts.unjudged(checks)
     if left_out := WORDS - len(done):
         notes.append(f"Left out, because an answer was unfinished: {count(left_out, 'word')}.")
     spellings = {"As usual": f" {own}", "Spelled out": f" {_written(own, ' ')}"}
@@ -164,15 +167,14 @@ def _wrote(answer: str | None) -> str:
 
 EXPERIMENT = Experiment(
     run,
-    plan=f"Ask the model for one letter of {WORDS} words that it gets as a single token. The "
-    "control spells the same words out, so that each letter is a token of its own.",
+    plan=f"Ask the model for one letter of {WORDS} words that it gets as a single token. For "
+    "comparison, spell the same words out, so that each letter is a token of its own.",
     method=f"Each question follows {len(_SOLVED)} solved ones, and the model's likeliest answer is "
-    "read as text. Two things are judged: whether one token makes the task harder, where "
-    f"{verdicts.POINTS:.0%} would matter, and where the model stands between seeing the letters "
-    "and always guessing the commonest one. If it gets under "
-    f"{verdicts.ABLE:.0%} of the spelled-out words, it cannot do the task at all, and nothing is "
-    "concluded. A word is left out if either answer is unfinished. Your own word is shown, and "
-    "does not count.",
+    f"read as text. First: does one token make the task harder? {verdicts.POINTS_MATTER} Second: "
+    "is the model nearer to seeing the letters, or to always guessing the commonest one? If it "
+    f"gets under {verdicts.ABLE:.0%} of the spelled-out words, it cannot do the task at all, and "
+    "nothing is concluded. A word is left out if either answer is unfinished. Your own word is "
+    "shown, and does not count.",
     rules=[verdicts.BY_MARGIN, verdicts.BY_SCALE],
     fields=[
         Field("word", "A word to look at"),

@@ -37,7 +37,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     titles = [f"{first} and {second}" for first, second in pairs]
     measured = list(zip(titles, cosines, controls, differing, strict=True))
     unrelated = [cosine <= control.high for _, cosine, control, _ in measured]
-    check = verdicts.by_cases("Look-alikes are no closer than random tokens", unrelated, "pairs")
+    check = verdicts.by_cases(
+        "To the model, the two are no more alike than random tokens", unrelated, "pairs"
+    )
     bars = []
     for title, cosine, control, _ in measured:
         bars += [Bar(title, verdicts.exact(cosine)), Bar("Random pairs", control, control=True)]
@@ -50,8 +52,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         figures = f"likeness {likeness:z.2f}, against {control.value:z.2f} for random tokens"
         said.append(f"{quoted(pair)} are {'the same' if a == b else f'{relation} ({figures})'}")
     report = evidence(
-        f"To the model, {'; '.join(said)}.",
-        Bars("Likeness of the input rows (cosine)", bars),
+        f"To the model, {'. '.join(said)}.",
+        Bars("Likeness of their rows of numbers", bars),
         notes=[COSINE],
         tokens={
             heading: tokenize(" ".join(side), tok)
@@ -64,7 +66,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 "First ids": first,
                 "Second": split_of(second, tok),
                 "Second ids": second,
-                "Cosine": cosine,
+                "Likeness": cosine,
                 "Random pairs": control.value,
                 "Top of their range": control.high,
             }
@@ -93,12 +95,13 @@ def _cosines(matrix: Matrix, first: np.ndarray, second: np.ndarray) -> np.ndarra
 
 EXPERIMENT = Experiment(
     run,
-    plan="Read the embedding rows of each pair, and take their cosine: 1 is the same direction. "
-    "The control is a thousand pairs of tokens drawn at random.",
-    method="Only the input embeddings are read; the model is not run. Tokens that both spellings "
-    "share are left out, and a spelling with several is their mean. Random pairs are averaged over "
-    "as many tokens. A pair counts as unrelated if its cosine is not above the range that holds "
-    "95% of the random pairs.",
+    plan="Look up the model's row of numbers for each of the two, and measure how alike the rows "
+    "are. For comparison, do the same for a thousand pairs of tokens drawn at random.",
+    method="Only the rows that the model reads tokens with, its input **embeddings**, are used; "
+    "the model is not run. Likeness is their cosine. Tokens that both spellings share are left "
+    "out, and a spelling with several is their mean. Random pairs are averaged over as many "
+    "tokens. A pair counts as unrelated if its likeness is not above the range that holds 95% of "
+    "the random pairs.",
     rules=[verdicts.BY_CASES],
     fields=[Field("pairs", "Pairs, one a line, with | between", "lines", columns=2)],
     kinds=LANGUAGE_MODELS,

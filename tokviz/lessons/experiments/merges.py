@@ -42,18 +42,19 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     checks = [
         verdicts.by_cases("One spelling takes fewer tokens", leads, "places"),
         verdicts.Check(
-            "Its lead is greater than with scrambled letters",
+            "It saves more than it would with scrambled letters",
             verdicts.HOLDS if learned else verdicts.FAILS,
-            f"It saves {gap:.2f} tokens, and scrambled letters save {control.written()}.",
+            f"It saves {gap:.2f} tokens on average. Scrambled, it saves {control.written()}.",
         ),
     ]
-    under = f"Under {names.short(tok.name)},"
+    under = f"For {names.short(tok.name)},"
     headline = f"{under} {quoted(pair)} take the same number of tokens on average."
     if gap:
         cause = (
-            "The tokenizer has learned to favour it: scrambled letters do not save that much."
+            "The tokenizer has learned to favour it: with the letters scrambled, it saves less."
             if learned
-            else "Scrambled letters can save as much, so the merges need not be the reason."
+            else "It can save as much with the letters scrambled, so what the tokenizer learned "
+            "need not be the reason."
         )
         saved = "1 token" if gap == 1 else f"{gap:g} tokens"
         headline = f"{under} “{cheap}” takes {saved} fewer than “{dear}” on average. {cause}"
@@ -81,14 +82,14 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 "Place": place,
                 "First spelling": split_of(tok.encode(first), tok),
                 "Second spelling": split_of(tok.encode(second), tok),
-                "Lead": int(gaps[i]),
-                "Lead when scrambled": float(scrambled[:, i].mean()),
+                "Saved": int(gaps[i]),
+                "Saved when scrambled": float(scrambled[:, i].mean()),
             }
             for i, (place, first, second) in enumerate(
                 zip(PLACES, *map(_placed, pair), strict=True)
             )
         ],
-        notes=[f"This is a {tok.algorithm} tokenizer: it has a frozen vocabulary, and no merges."]
+        notes=[f"This is a {tok.algorithm} tokenizer: its vocabulary is fixed, with no merges."]
         if tok.algorithm != "BPE"
         else [],
         link=link_to("inside", text=pair[0], tokenizer=tok.name),
@@ -128,13 +129,14 @@ def _ciphers(text: str) -> list[dict[int, int]]:
 
 EXPERIMENT = Experiment(
     run,
-    plan="Count the tokens of both spellings in four places. The control scrambles the letters, "
-    "which keeps the lengths and the hyphens and takes away what the merges learned.",
-    method="A BPE tokenizer joins letters by a list of merges that was fixed when it was trained. "
-    "The spelling with fewer tokens in all is the favourite, and its **lead** is the tokens that "
-    "it saves. A shorter spelling would lead with no help from the merges, so the control puts "
-    f"both through the same random swap of letters, {SCRAMBLES} times. Its bar shows the range of "
-    "95% of the swaps, and the merges get the credit only for a lead above that range.",
+    plan="Count the tokens of both spellings: alone, after a space, and with a capital. For "
+    "comparison, scramble the letters. That keeps the lengths and the hyphens, but leaves nothing "
+    "that the tokenizer has learned.",
+    method="A BPE tokenizer joins letters by a list of **merges** that was fixed when it was "
+    "trained. The spelling with fewer tokens in all is the favourite. A shorter spelling would "
+    "save tokens with no help from the merges, so the control puts both through the same random "
+    f"swap of letters, {SCRAMBLES} times. Its bar shows the range of 95% of the swaps, and the "
+    "merges get the credit only for a saving above that range.",
     rules=[verdicts.BY_CASES],
     fields=[Field("word", "One spelling"), Field("other", "Another spelling")],
     subject=catalog.DEFAULT_TOKENIZERS[0],

@@ -11,7 +11,7 @@ from tokviz.base import catalog, names, stats
 from tokviz.base.errors import TokvizError
 from tokviz.base.phrases import count
 from tokviz.base.progress import Progress, part
-from tokviz.lessons import verdicts
+from tokviz.lessons import larger, verdicts
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.evidence import evidence, link_to, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
@@ -33,15 +33,24 @@ PAIRS = 80  # with fewer, even a faultless model could not rule out an effect th
 _LEAD = 3  # numbers that are counted out before the model takes over
 
 
-def cuts_of(tok: Tokenizer, lead: str = " ") -> list[Cut]:
+def cuts_of(tok: Tokenizer, lead: str = " ", numbers: range = range(NUMBERS)) -> list[Cut]:
     """Each number's cut. A token that holds only the space does not count."""
     if names.is_served(tok.name):  # one call for them all, where each would take its own
-        ids = tok.encode("".join((lead or "\n") + str(number) for number in range(NUMBERS)))
+        ids = tok.encode("".join((lead or "\n") + str(number) for number in numbers))
         sizes = filter(None, (len(tok.spelled(i).strip()) for i in ids))
-        return [_next_cut(sizes, len(str(number))) for number in range(NUMBERS)]
-    encoded = tok.encode_batch([f"{lead}{number}" for number in range(NUMBERS)])
+        return [_next_cut(sizes, len(str(number))) for number in numbers]
+    encoded = tok.encode_batch([f"{lead}{number}" for number in numbers])
     digits = {i: len(tok.spelled(i).strip()) for i in {i for ids in encoded for i in ids}}
     return [tuple(digits[i] for i in ids if digits[i]) for ids in encoded]
+
+
+def _suits(model: str, place: str) -> bool:
+    """The first model must cut numbers unevenly, and the other must cut them all alike."""
+    tok, _ = tokenizer_for(model)
+    if tok is None:
+        return False
+    uneven = len(set(cuts_of(tok, numbers=range(1000, NUMBERS, 199)))) > 1
+    return uneven == (place == "model")
 
 
 def _next_cut(sizes: Iterator[int], digits: int) -> Cut:
@@ -100,7 +109,7 @@ class NumberMap:
 
 
 def _shape(cut: Cut) -> str:
-    return "one token" if len(cut) == 1 else " + ".join(map(str, cut))
+    return "one token" if len(cut) == 1 else " + ".join(map(str, cut)) + " digits"
 
 
 def run(setup: Setup, progress: Progress) -> Outcome:
@@ -131,23 +140,23 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         "It is wrong more often where the cut changes", loss, verdicts.POINTS, ".0%"
     )
     second = verdicts.by_margin(
-        "Those numbers trouble it more than a model that cuts all numbers alike",
+        "Those numbers trouble it more than they trouble a model that cuts all numbers alike",
         stats.difference(loss, other_loss),
         verdicts.POINTS,
         ".0%",
     )
     other_unable = _unable(other, said[1][1:], other_no_change)
+    unable, weak = _unable(name, said[0][1:], no_change), "model"
     if first.verdict == verdicts.FAILS:
         second = verdicts.Check(second.statement, verdicts.FAILS, "They do not trouble it.")
     elif other_tok is None:
         second = verdicts.untestable(second.statement, f"{other} does not show its cuts.")
     elif len(set(cuts_of(other_tok)[1000:])) > 1:
         second = verdicts.untestable(second.statement, f"{other} does not cut all numbers alike.")
-    elif other_unable:
-        second = verdicts.untestable(second.statement, other_unable)
-    checks = [first, second]
-    if unable := _unable(name, said[0][1:], no_change):
-        checks = [verdicts.untestable(check.statement, unable) for check in checks]
+    elif other_unable and not unable:
+        # Without it, numbers that are hard for any model could pass for an effect of the cuts.
+        unable, weak = f"The second model is needed for comparison. {other_unable}", "other"
+    checks = verdicts.unjudged([first, second]) if unable else [first, second]
     counts = worded(
         first,
         holds="counts worse",
@@ -170,9 +179,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             "Right answers",
             [
                 Bar("Where the cut changes", at_change),
-                Bar("Where it stays", no_change, control=True),
-                Bar("Other model, where it changes", other_at_change, control=True),
-                Bar("Other model, where it stays", other_no_change, control=True),
+                Bar("Where the cut stays", no_change, control=True),
+                Bar("Second model: cut changes", other_at_change, control=True),
+                Bar("Second model: cut stays", other_no_change, control=True),
             ],
             ".0%",
         ),
@@ -205,7 +214,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         ],
         link=link_to("ask", **ask_settings(_prompt(own), model=models[0], against=models[1])),
     )
-    return Outcome(at_change.value, no_change.value, checks, report, unable=unable)
+    return Outcome(at_change.value, no_change.value, checks, report, unable=unable, weak=weak)
 
 
 def _pairs(cuts: list[tuple[int, ...]], name: str) -> tuple[list[int], list[int]]:
@@ -265,7 +274,10 @@ def _unable(name: str, said: list[str | None], where_cut_stays: stats.Estimate) 
     if said.count(None) >= len(said) / 2:
         return f"{name} leaves too many answers unfinished for its counting to be judged."
     if where_cut_stays.value < verdicts.ABLE:
-        return f"{name} cannot count at all, so the cuts are not to blame."
+        return (
+            f"{name} cannot count. Even where a number is cut like the one before, it gets only "
+            f"{where_cut_stays.value:.0%} right, so the cuts are not to blame."
+        )
     return ""
 
 
@@ -273,20 +285,20 @@ def _first_split(alone: list[tuple[int, ...]], spaced: list[tuple[int, ...]]) ->
     one, other = (
         next((n for n, c in enumerate(cuts) if len(c) > 1), None) for cuts in (alone, spaced)
     )
-    return f"The first that it splits is {other} after a space, and {one} with no space."
+    return f"The smallest that it splits is {other} after a space, and {one} with no space."
 
 
 EXPERIMENT = Experiment(
     run,
     plan="Give three numbers in a row, and let the model write the next. "
-    f"{PAIRS} of the answers are cut differently from the number before. The controls are {PAIRS} "
-    "that are cut alike, and a second model that reads single digits.",
-    method="The four-digit numbers are a seeded choice, and each one where the cut changes has a "
-    "partner with the same last digit, since a carry is harder anyway. The model's likeliest "
-    "answer is read as text, so a right number in an unusual cut is right. The second model gets "
-    f"the same numbers. A difference of {verdicts.POINTS:.0%} would matter. A model that gets "
-    f"under {verdicts.ABLE:.0%} where the cut stays is not judged. An unfinished answer is left "
-    "out. Your own number is shown, and does not count.",
+    f"{PAIRS} of the right answers are cut differently from the number before. For comparison, "
+    f"{PAIRS} are cut the same way, and a second model that reads single digits tries them all.",
+    method="The four-digit numbers are chosen at random, the same each time. Each one where the "
+    "cut changes has a partner with the same last digit, since a carry is harder anyway. The "
+    "model's likeliest answer is read as text, so a right number in an unusual cut is right. The "
+    f"second model gets the same numbers. {verdicts.POINTS_MATTER} A model that gets under "
+    f"{verdicts.ABLE:.0%} where the cut stays is not judged. An unfinished answer is left out. "
+    "Your own number is shown, and does not count.",
     rules=[verdicts.BY_MARGIN],
     fields=[
         Field("number", "A number to count to", "number", least=_LEAD),
@@ -296,4 +308,6 @@ EXPERIMENT = Experiment(
     subject="openai-community/gpt2",
     seconds=35,
     only_writes=True,
+    ladders={"model": larger.GPT2},  # SmolLM2 cuts all numbers alike
+    suits=_suits,
 )

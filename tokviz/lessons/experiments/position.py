@@ -7,11 +7,10 @@ import numpy as np
 
 from tokviz.base import stats
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import times
 from tokviz.base.progress import Progress, part
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import NAT, evidence, link_to, worded
+from tokviz.lessons.evidence import LOSS, evidence, link_to, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.sentences import TermSentence, sentences
 from tokviz.models.fillers import BASELINE_TOKENS, rotations, shipped_prose
@@ -22,10 +21,11 @@ from tokviz.tokens.tokenization import tokenize
 
 SENTENCES = {"shift": 12, "filler": 6}  # each filler is a pass over a thousand tokens
 
+_MOVED_BY = {"shift": "Changing position numbers", "filler": "Putting real text in front"}
 _NOTES = {
-    "shift": "Only the position numbers were changed, as if the text before were missing. No real "
-    "prompt looks like that. Choose filler to put real text in front.",
-    "filler": "Filler puts real prose in front. It ends the same way at both positions, and only "
+    "shift": "The model was told that the sentence stands later, with nothing before it. For what "
+    f"a long prompt does, choose “{_MOVED_BY['filler']}” (mode=filler).",
+    "filler": "Real text was put in front. It ends the same way at both positions, and only "
     f"begins earlier at the far one. It has at least {BASELINE_TOKENS} tokens, because a model "
     "expects other things at the very start of a document.",
 }
@@ -57,12 +57,18 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     tokens = tokenize(placed[0].text, model)
     excess = stats.mean([m.term - m.control for m in moves])
     checks = [
-        verdicts.by_margin("The model's surprise at the term changes", term, verdicts.NATS),
-        verdicts.by_margin("It changes more than for whole words", excess, verdicts.NATS),
+        verdicts.by_margin(statement, effect, verdicts.NATS, verdicts.FACTOR)
+        for statement, effect in (
+            ("Moving the term changes how likely the model finds it", term),
+            ("The change is greater than for words that are one token", excess),
+        )
     ]
     # The size of a change is never below zero, so being above zero shows nothing.
     if checks[0].verdict == verdicts.PARTLY:
-        small = f"It changes by {term.value:.2f}, under the {verdicts.NATS} that would matter."
+        small = (
+            f"It changes by a factor of {_factor(term.value)}, and it would take "
+            f"{_factor(verdicts.NATS)} to matter."
+        )
         checks[0] = verdicts.Check(checks[0].statement, verdicts.FAILS, small)
     lead = worded(
         checks[1],
@@ -74,19 +80,22 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     if checks[0].verdict == verdicts.FAILS:
         lead = f"Moving “{word}” changes almost nothing."
     if len(placed[0].term(tokens).tokens) == 1:
-        lead = f"“{word}” is one token here, so it has no fragments."
+        lead = f"“{word}” is one token here, so it has no pieces to put together."
         checks = [verdicts.untestable(check.statement, lead) for check in checks]
-    notes = [NAT, _NOTES[mode]]
+    notes = [LOSS, _NOTES[mode]]
     if near > wanted[0]:
         notes.append(f"To leave room for the text in front, the near position is {near:,}.")
     if far < wanted[1]:
         notes.append(f"With this model, the far position is {far:,} instead of {wanted[1]:,}.")
+    unreal = " Only the position numbers changed here, which no real prompt does."
     report = evidence(
-        f"{lead} From position {near:,} to {far:,}, its tokens {_change(term.value)}, and whole "
-        f"words {_change(control.value)}.",
+        f"{lead} From position {near:,} to {far:,}, its tokens' chances go up or down by a factor "
+        f"of {_factor(term.value)}, against {_factor(control.value)} for whole words."
+        + (unreal if mode == "shift" else ""),
         Bars(
             "Change in surprise, up or down (nats per token)",
             [Bar(word, term), Bar("Whole words", control, control=True)],
+            as_factors="Times more or less likely (1 is no change)",
         ),
         tokens={"The first sentence": tokens},
         rows=[
@@ -94,8 +103,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 "Sentence": sentence.text,
                 "Loss near": move.losses[0],
                 "Loss far": move.losses[1],
-                "Term moves": move.term,
-                "Whole words move": move.control,
+                "Change in loss": move.term,
+                "Change for whole words": move.control,
             }
             for sentence, move in zip(placed, moves, strict=True)
         ],
@@ -105,12 +114,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     return Outcome(term.value, control.value, checks, report)
 
 
-def _change(nats: float) -> str:
-    """
-    >>> _change(1), _change(0.001)
-    ('become 2.7 times more or less likely', 'stay just as likely')
-    """
-    return "stay just as likely" if nats < 0.005 else f"become {times(nats)} more or less likely"
+def _factor(nats: float) -> str:
+    return verdicts.written(nats, verdicts.FACTOR)
 
 
 def _positions(
@@ -161,19 +166,21 @@ def _move(
 
 EXPERIMENT = Experiment(
     run,
-    plan="Move the term from one position to the other, in a few sentences, and see how far its "
-    "loss (the model's surprise at it) changes. The control is the whole words that move with it.",
-    method="Loss is how surprised the model is by a token, in nats. Each sentence is scored with "
-    "the term's first token at either position. **Shift** changes only the position numbers, a gap "
-    "that never occurs in training; **filler** puts real prose in front. The size of each token's "
-    "change is averaged over the term, and over the sentence's other one-token words. Intervals "
-    f"are over the sentences, and {verdicts.NATS} nats would matter.",
+    plan="Move the term from the near position to the far one, in a few sentences, and see how "
+    "much more or less likely the model finds it. For comparison, do the same for the whole words "
+    "beside it: those that are one token.",
+    method="Each sentence is scored with the term's first token at either position. It is moved by "
+    "changing only the position numbers (**shift**), which leaves a gap that never occurs in "
+    "training, or by putting real text in front (**filler**). Each token's probability changes by "
+    "some factor, up or down. That factor is averaged, as a logarithm, over the term, and over the "
+    "sentence's other one-token words. Ranges are over the sentences. "
+    f"{verdicts.FACTOR_MATTERS}",
     rules=[verdicts.BY_MARGIN],
     fields=[
         Field("word", "Term"),
         Field("near", "Near position", "number", "10"),
         Field("far", "Far position", "number", "1000"),
-        Field("mode", "Moved by", default="shift", choices=MODES),
+        Field("mode", "Moved by", default="shift", choices=MODES, titles=_MOVED_BY),
     ],
     kinds=LANGUAGE_MODELS,
     seconds=10,

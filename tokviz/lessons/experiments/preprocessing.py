@@ -6,11 +6,11 @@ from dataclasses import replace
 from tokviz.base import stats
 from tokviz.base.progress import Progress, part
 from tokviz.features.corpus.steps import STEPS
-from tokviz.lessons import verdicts
+from tokviz.lessons import larger, verdicts
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.evidence import evidence, link_to, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
-from tokviz.lessons.labelled import labelled_rows, row_fields
+from tokviz.lessons.labelled import labelled_rows, only_guessing, row_fields
 from tokviz.models.classifier import KINDS, Scores, classify
 from tokviz.prompts.labelled_rows import Examples
 from tokviz.tokens.tokenization import tokenize
@@ -30,24 +30,13 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         for i, (title, rows) in enumerate(served.items())
     }
     (_, control), *changed = results.items()
-    size = len(examples.truth)
-    guessing = max(Counter(examples.truth).values()) / size
-    able = control.accuracy.low > guessing
-    checks, said = (
-        [],
-        [f"The model gets {control.accuracy.value:.0%} right on the text as written."],
-    )
-    if not able:
-        said.append("That is no better than a guess, so it has no accuracy to lose.")
+    checks = []
+    said = [f"The model gets {control.accuracy.value:.0%} right on the text as written."]
     for title, result in changed:
-        statement = f"“{title}” costs accuracy"
+        statement = f"With “{title}”, it gets fewer right"
         if served[title].rows == examples.rows:
             checks.append(verdicts.untestable(statement, "This step changes none of the rows."))
             said.append(f"“{title}” changes none of the rows.")
-        elif not able:
-            checks.append(
-                verdicts.untestable(statement, "The classifier is no better than a guess.")
-            )
         else:
             cost = stats.paired(control.correct, result.correct)
             checks.append(verdicts.by_margin(statement, cost, verdicts.POINTS, ".1%"))
@@ -58,19 +47,21 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 fails="does no harm that matters",
                 unsure="may or may not do harm",
             )
-            said.append(f"“{title}” {does}: {result.accuracy.value:.0%}.")
+            said.append(f"“{title}” {does}: {result.accuracy.value:.0%} right.")
+    if unable := only_guessing(model, control.accuracy, examples):
+        checks = verdicts.unjudged(checks)
     first = {title: str(next(iter(rows.rows[0].values()))) for title, rows in served.items()}
     report = evidence(
-        " ".join(said),
+        unable or " ".join(said),
         Bars(
-            "Accuracy",
+            "Right answers",
             [Bar(title, r.accuracy, control=r is control) for title, r in results.items()],
             ".0%",
         ),
         tokens={title: tokenize(text[:80], model) for title, text in list(first.items())[:6]},
         rows=[
             {
-                "Served": title,
+                "Text": title,
                 "Accuracy": result.accuracy.value,
                 **dict(zip(("Turned wrong", "Turned right"), _flips(control, result), strict=True)),
             }
@@ -80,7 +71,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         link=link_to("corpus", task="skew", t=model),
     )
     measured = sum(result.accuracy.value for _, result in changed) / len(changed)
-    return Outcome(measured, control.accuracy.value, checks, report)
+    return Outcome(measured, control.accuracy.value, checks, report, unable=unable)
 
 
 def _through(examples: Examples, step: str) -> Examples:
@@ -96,19 +87,26 @@ def _flips(before: Scores, after: Scores) -> tuple[int, int]:
 
 EXPERIMENT = Experiment(
     run,
-    plan="Have a model that was trained on text as people write it label reviews that went through "
-    "each step. The control is the same reviews as written.",
+    plan="Change some reviews with each step, and have the model say whether they are positive or "
+    "negative. For comparison, give it the same reviews as they were written.",
     method="The model's likelier answer is its label. The cost of a step is the share of rows that "
-    f"turn wrong minus the share that turn right, and {verdicts.POINTS:.0%} would matter. A "
-    "classifier that does not beat always giving the commonest label has nothing to lose, and is "
-    "not judged. The example reviews are model-written and model-labelled.",
+    f"turn wrong minus the share that turn right. {verdicts.POINTS_MATTER} A model that does not "
+    "beat always giving the commonest label has nothing to lose, and is not judged. The example "
+    "reviews are model-written and model-labelled.",
     rules=[verdicts.BY_MARGIN],
     fields=[
-        Field("steps", "Steps added in serving", "lines", choices=tuple(STEPS)),
+        Field(
+            "steps",
+            "What is done to the text",
+            "lines",
+            choices=tuple(STEPS),
+            titles={name: step.title for name, step in STEPS.items()},
+        ),
         *row_fields(TEMPLATE, 120),
     ],
     kinds=KINDS,
     subject="google/flan-t5-small",
     seconds=20,
     takes_data=True,
+    ladders={"model": larger.FLAN_T5},
 )

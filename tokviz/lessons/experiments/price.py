@@ -48,9 +48,13 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     # Languages that the chart shows at the same price share first place.
     tied = [t for t in ranked if price[t] > 1 and f"{price[t]:.1f}" == f"{price[dearest]:.1f}"]
     checks = [
-        verdicts.by_cases("It takes more tokens", [price[t] > 1 for t in kept], "languages"),
         verdicts.by_cases(
-            "That is more than a longer text would explain",
+            "The passage takes more tokens than in English",
+            [price[t] > 1 for t in kept],
+            "languages",
+        ),
+        verdicts.by_cases(
+            "That is not just because the translation is longer",
             [price[t] > max(length[t], 1) for t in kept],
             "languages",
         ),
@@ -59,12 +63,12 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     for title in ranked:
         bars += [
             Bar(f"{title}: tokens", verdicts.exact(price[title])),
-            Bar("characters", verdicts.exact(length[title]), control=True),
+            Bar(f"{title}: characters", verdicts.exact(length[title]), control=True),
         ]
     notes = ["The passage and its translations are model-written."]
     if lost:
         notes.append(f"Left out, because this tokenizer loses part of the text: {', '.join(lost)}.")
-    under = f"Under {names.short(tok.name)}, the same passage"
+    under = f"For {names.short(tok.name)}, the same passage"
     headline = f"{under} takes no more tokens in {listed(ranked)} than in English."
     if tied:
         # A small excess would round to "1.0 times as many".
@@ -104,12 +108,12 @@ def _loses_letters(text: str, tok: Tokenizer) -> bool:
 
 EXPERIMENT = Experiment(
     run,
-    plan="Count the tokens of one passage in each language, and divide by those in English. The "
-    "control does the same with its characters, in case the translation is simply longer.",
-    method="The passage is the one on the Choose a model page. A language counts as dearer if it "
+    plan="Count the tokens of one passage in each language, and divide by those in English. For "
+    "comparison, do the same with its characters, in case the translation is simply longer.",
+    method="The passage is the one on the Choose a model page. A language costs more if it "
     "takes more tokens than English, and the tokenizer is to blame if that ratio is also greater "
-    "than the ratio of characters. A language that the tokenizer cannot spell is left out. One "
-    "passage gives no interval.",
+    "than the ratio of characters. A language that the tokenizer cannot spell is left out. With "
+    "only one passage, there is no range.",
     rules=[verdicts.BY_CASES],
     fields=[Field("languages", "Languages", "lines", choices=tuple(LANGUAGES))],
     subject=catalog.DEFAULT_TOKENIZERS[0],

@@ -7,14 +7,14 @@ from random import Random
 
 import numpy as np
 
-from tokviz.base import stats
+from tokviz.base import names, stats
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Progress
 from tokviz.features.inside.report import splits_report
 from tokviz.features.inside.splits import sample_splits
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import evidence, link_to, split_of, worded
+from tokviz.lessons.evidence import BETS, evidence, link_to, split_of, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.passes import score_sequences
 from tokviz.lessons.sentences import sentences
@@ -55,27 +55,37 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     kept = np.minimum(following[:, :1], following[:, 1:]).sum(-1).mean(0)
     by_split, by_decoy = np.split(kept, 2)
     measured, control = stats.mean(by_split), stats.mean(by_decoy)
-    statement = "After another split, the model predicts what it does after the usual one"
+    statement = "The model expects the same next token, however the word is split"
     check = verdicts.by_scale(statement, measured, control, verdicts.exact(1), ".0%")
     lead_in = worded(
         check,
-        holds="The model recognizes",
-        partly="The model partly recognizes",
-        fails="The model hardly recognizes",
-        unsure="It is unclear whether the model recognizes",
+        holds="The model recognises",
+        partly="The model partly recognises",
+        fails="The model hardly recognises",
+        unsure="It is unclear whether the model recognises",
     )
     if check.verdict == verdicts.FAILS and measured.low <= control.value:
-        lead_in = "The model shows no sign of recognizing"
+        lead_in = "The model shows no sign of recognising"
+    unable = ""
+    if control.value > 1 - verdicts.POINTS:
+        [check] = verdicts.unjudged([check])
+        unable = (
+            f"{names.short(setup.subject)} cannot do this task. It hardly notices which word it "
+            f"reads: even after unrelated pieces, {control.value:.0%} of its bets on the next "
+            "token stay the same."
+        )
     report = evidence(
-        f"{lead_in} “{word}” when it is split another way. It keeps {measured.value:.0%} of its "
-        f"usual guess at the next token, against {control.value:.0%} after unrelated pieces with "
-        "the same ending.",
+        unable
+        or f"{lead_in} “{word}” when it is split another way: {measured.value:.0%} of its bets on "
+        "the next token stay the same. After unrelated pieces with the same ending, "
+        f"{control.value:.0%} do.",
         Bars(
-            "Share of the usual prediction that is kept",
+            "Bets on the next token that stay the same",
             [Bar("Other splits", measured), Bar("Unrelated pieces", control, control=True)],
             ".0%",
         ),
         tokens={"The usual split": tokenize(f" {word}", tok)},
+        notes=[BETS],
         rows=[
             {
                 "Split": split_of(split.ids, tok),
@@ -90,7 +100,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             "inside", tab="splits", text=f" {word}", tokenizer=setup.subject, dropout=dropout
         ),
     )
-    return Outcome(measured.value, control.value, [check], report, [partial(splits_report, drawn)])
+    closer = [partial(splits_report, drawn)]
+    return Outcome(measured.value, control.value, [check], report, closer, unable)
 
 
 def _decoy(
@@ -123,14 +134,15 @@ def _by_shape(tok: Tokenizer) -> dict[tuple[bool, int, bool], Sequence[int]]:
 
 EXPERIMENT = Experiment(
     run,
-    plan="Hand the model other splits of the word, as ids, and see whether it predicts the same "
-    "next token. The control is unrelated pieces of the same lengths, with the same ending.",
-    method=f"The {SPLITS} commonest other splits are drawn by BPE dropout or Unigram sampling, and "
-    f"each ends {SENTENCES} sentence openings. The prediction that is **kept** is the overlap "
-    "between the next-token probabilities after a split and after the usual one. The scale runs "
-    "from unrelated pieces to 100%. They keep the split's ending, since a last piece such as “ing” "
-    "says much by itself. Intervals are over the splits. **Log-probability** is how likely the "
-    "model is to write that split itself.",
+    plan="Hand the model the word in other pieces, and see whether it expects the same next token. "
+    "For comparison, hand it unrelated pieces of the same lengths, with the same ending.",
+    method="Other splits are drawn by letting the tokenizer choose at random (BPE dropout or "
+    f"Unigram sampling). The {SPLITS} commonest each end {SENTENCES} sentence openings. The bets "
+    "that **stay the same** are the overlap between the next token's probabilities after a split "
+    "and after the usual one. By the claim that would be 100%; with no effect, it would be what "
+    "unrelated pieces get. They keep the split's ending, since a last piece such as “ing” says "
+    "much by itself. Ranges are over the splits. **Log-probability** is the logarithm of how "
+    "likely the model is to write that split itself.",
     rules=[verdicts.BY_SCALE],
     fields=[Field("word", "Word")],
     kinds=("causal",),

@@ -9,7 +9,7 @@ from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
 from tokviz.lessons.evidence import evidence, link_to, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
-from tokviz.lessons.labelled import labelled_rows, row_fields
+from tokviz.lessons.labelled import labelled_rows, only_guessing, row_fields
 from tokviz.models.classifier import KINDS, Scores, classify
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
@@ -31,7 +31,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     results = classify(setup.subject, templates, examples, progress)
     spaced, reworded = (stats.mean(_moved(results[0], other)) for other in results[1:])
     usual, changed = tok.encode_batch(templates[:2])
-    statement = "The answers move as much as with another word"
+    statement = "The space sways the answers as much as changing a word does"
     moves = verdicts.by_scale(statement, spaced, verdicts.exact(0), reworded, ".1%")
     still = spaced.high <= verdicts.ROUNDING
     # Where another word does nothing there is no scale, but these two cases need none.
@@ -39,26 +39,37 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         moves = verdicts.Check(statement, verdicts.FAILS, "The answers do not move at all.")
     elif spaced.low > reworded.high:
         moves = verdicts.Check(statement, verdicts.HOLDS, "They move more than with another word.")
-    checks = [verdicts.by_cases("The ids change", [usual != changed], "respaced headings"), moves]
+    checks = [
+        verdicts.by_cases(
+            "The prompt gets other token ids", [usual != changed], "respaced headings"
+        ),
+        moves,
+    ]
     flips = [int(np.not_equal(r.predicted, results[0].predicted).sum()) for r in results]
     lead = worded(
         moves,
-        holds="One space counts at least as much as another word",
-        partly="One space counts for less than another word",
-        fails="One space counts for much less than another word",
-        unsure="It is unclear whether one space counts as much as another word",
+        holds="One space matters at least as much as changing a word",
+        partly="One space matters less than changing a word",
+        fails="One space matters much less than changing a word",
+        unsure="It is unclear whether one space matters as much as changing a word",
     )
     if moves.verdict == verdicts.HOLDS and spaced.value < reworded.value:
-        lead = "One space counts nearly as much as another word"
+        lead = "One space matters nearly as much as changing a word"
     headline = (
-        f"{lead}: it moves the model's confidence by {spaced.value:.1%}, against "
-        f"{reworded.value:.1%}. It flips {flips[1]} of {len(results[0].truth)} answers, and the "
-        f"word flips {flips[2]}."
+        f"{lead}. The space flips {flips[1]} of {len(results[0].truth)} answers, and the word "
+        f"flips {flips[2]}. On average, the space moves the model's confidence by "
+        f"{100 * spaced.value:.1f} percentage points, and the word by {100 * reworded.value:.1f}."
     )
+    if still:
+        headline = f"Writing “{headings[1]}” makes no difference to the answers."
+    # One heading that works shows that the model can do the task.
+    best = max((result.accuracy for result in results), key=lambda accuracy: accuracy.value)
+    if unable := only_guessing(setup.subject, best, examples):
+        checks = verdicts.unjudged(checks)
     report = evidence(
-        f"Writing “{headings[1]}” makes no difference to the answers." if still else headline,
+        unable or headline,
         Bars(
-            "Share of the answers' probability that moves",
+            "Change in the model's confidence",
             [Bar(headings[1], spaced), Bar(headings[2], reworded, control=True)],
             ".1%",
         ),
@@ -70,7 +81,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         notes=[source],
         link=link_to("template_search", template=templates[0], m=setup.subject),
     )
-    return Outcome(spaced.value, reworded.value, checks, report)
+    return Outcome(spaced.value, reworded.value, checks, report, unable=unable)
 
 
 def _moved(before: Scores, after: Scores) -> np.ndarray:
@@ -84,12 +95,14 @@ def _moved(before: Scores, after: Scores) -> np.ndarray:
 
 EXPERIMENT = Experiment(
     run,
-    plan="Have the model label the same reviews under both headings, and see how far its answers "
-    "move. The control changes a word of the heading instead of a space.",
-    method="The model's probabilities for the answers are scaled to sum to 1, and compared row by "
-    "row. The scale runs from no change, which the same template gives, to the change that another "
-    "word makes. It says whether a space counts as much as a word; the bars say whether either is "
-    "much. Intervals are over the rows.",
+    plan="Have the model say whether reviews are positive or negative, with and without the space "
+    "in the prompt's heading, and see how far its answers move. For comparison, change a word of "
+    "the heading instead.",
+    method="The model's **confidence** is the probability that it gives each answer, scaled so "
+    "that they sum to 100%. It is compared row by row. With no effect it would not move; by the "
+    "claim, it moves as much as another word makes it. So the verdict says whether a space counts "
+    "as much as a word, and the bars say whether either is much. Ranges are over the rows. A model "
+    "that does no better than a guess under all three headings is not judged.",
     rules=[verdicts.BY_CASES, verdicts.BY_SCALE],
     fields=[
         Field("heading", "Heading"),

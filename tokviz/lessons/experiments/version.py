@@ -1,5 +1,6 @@
 """What does a model make of ids from another version of its tokenizer?"""
 
+import math
 from random import Random
 
 from tokviz.base import names, stats
@@ -8,7 +9,7 @@ from tokviz.base.phrases import count, how_likely
 from tokviz.base.progress import Progress
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
-from tokviz.lessons.evidence import NAT, evidence, link_to, worded
+from tokviz.lessons.evidence import LOSS, evidence, link_to, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.passes import score_sequences
 from tokviz.lessons.sentences import sentences
@@ -34,6 +35,16 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     matched, mismatched, noise = map(stats.mean, losses)
     statement = "The model finds those ids as unlikely as random ones"
     check = verdicts.by_scale(statement, mismatched, matched, noise, ".1f")
+    if check.verdict != verdicts.INCONCLUSIVE:
+        # Factors multiply, so it is the number of halvings that shows how near two of them are.
+        halved, at_random = ((e.value - matched.value) / math.log(2) for e in (mismatched, noise))
+        said = (
+            f"Starting from its own ids, their chance is halved {halved:z.1f} times over, and that "
+            f"of random ids {at_random:z.1f} times over. {verdicts.PLACES[check.verdict]}."
+        )
+    else:
+        said = "These sentences are too few to tell."
+    check = check._replace(evidence=said)
     are = worded(
         check,
         holds="look like noise",
@@ -42,13 +53,20 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         unsure="may or may not look like noise",
     )
     headline = (
-        f"To {own_name}, ids from {other_name} {are}. It finds each one "
-        f"{how_likely(mismatched.value - matched.value)}, compared with its own ids, and each "
-        f"random id {how_likely(noise.value - matched.value)}."
+        f"To {own_name}, ids from {other_name} {are}. Compared with its own ids, it finds each one "
+        f"{how_likely(mismatched.value - matched.value)}, and each random id "
+        f"{how_likely(noise.value - matched.value)}."
     )
+    unable = ""
     if sent == right:
         headline = "Both tokenizers give these sentences the same ids, so the model gets no noise."
         check = verdicts.Check(statement, verdicts.FAILS, "They are its own ids.")
+    elif not matched.high + verdicts.NATS < noise.low:
+        headline = unable = (
+            f"{own_name} cannot do this task. It does not clearly tell even its own ids for "
+            "English sentences from random ones."
+        )
+        [check] = verdicts.unjudged([check])
     beyond = sum(map(len, sent)) - sum(map(len, wrong))
     left_out = f"{count(beyond, 'id')} that the model lacks, and would crash on, were left out."
     report = evidence(
@@ -61,26 +79,27 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 Bar("Random ids", noise, control=True),
             ],
             ".1f",
+            as_factors="The chance that it gives each id: 1 in …",
         ),
         tokens={own_name: tokenize(texts[0], own), other_name: tokenize(texts[0], other)},
         rows=[
             {"Sent": text, "What the model reads": own.decode(ids), "Own loss": a, "Loss": b}
             for text, ids, a, b in zip(texts, wrong, *losses[:2].tolist(), strict=True)
         ],
-        notes=[left_out, NAT] if beyond else [NAT],
+        notes=[left_out, LOSS] if beyond else [LOSS],
         link=link_to("versions", t=own.name, new=other.name),
     )
-    return Outcome(mismatched.value, matched.value, [check], report)
+    return Outcome(mismatched.value, matched.value, [check], report, unable=unable)
 
 
 EXPERIMENT = Experiment(
     run,
-    plan="Encode 12 sentences with the other tokenizer, and give the ids to the model. The "
-    "controls are its own ids, and ids drawn at random.",
-    method="A model receives only numbers, and reads each as its own tokenizer's entry. Loss is "
-    "how surprised it is by each id, in nats. The scale runs from the model's own ids to random "
-    "ones, and intervals are over the sentences. To see two versions that agree, give gpt2 as the "
-    "other tokenizer of distilgpt2.",
+    plan=f"Turn {SENTENCES} sentences into ids with the other tokenizer, and see how likely the "
+    "model finds them. For comparison, give it the ids from its own tokenizer, and random ids.",
+    method="A model receives only numbers, and reads each as its own tokenizer's entry. We average "
+    "the logarithm of the probability that it gives each id. With no effect, that would be the "
+    "same as for its own ids; by the claim, the same as for random ones. Ranges are over the "
+    "sentences. To see two versions that agree, give gpt2 as the other tokenizer of distilgpt2.",
     rules=[verdicts.BY_SCALE],
     fields=[Field("word", "Word"), Field("other", "The other tokenizer", "tokenizer")],
     kinds=("causal",),

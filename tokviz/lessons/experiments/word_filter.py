@@ -38,9 +38,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     plain, *texts = (f" {spelling}" for spelling in (word, *hidden))
     blocked = tok.encode(f" {word}")
     filters: dict[str, Callable[[str], bool]] = {
-        "On text": lambda text: word in text,
-        "On ids": lambda text: find(blocked, tok.encode(text)) is not None,
-        "After cleaning": lambda text: word in clean(text).text,
+        "Matching letters": lambda text: word in text,
+        "Matching token ids": lambda text: find(blocked, tok.encode(text)) is not None,
+        "Cleaning the text first": lambda text: word in clean(text).text,
     }
     missed = {name: [not catches(text) for text in texts] for name, catches in filters.items()}
     faulty = [name for name, catches in filters.items() if not catches(plain)]
@@ -49,14 +49,14 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         if name in faulty
         else verdicts.by_cases(statement, missed[name], "places")
         for name in filters
-        for statement in [f"It gets past the filter {name.lower()}"]
+        for statement in [f"It gets past a filter that works by {name.lower()}"]
     ]
     shares = {name: fmean(cases) for name, cases in missed.items()}
     control, middle = len(faulty) / len(filters), hidden[(len(hidden) - 1) // 2]
     report = evidence(
-        _headline(f"With a {setup['character']} in it, “{word}”", list(filters), checks),
+        _headline(f"With an invisible {setup['character']} in it, “{word}”", list(filters), checks),
         Bars(
-            "Share that gets past the filter",
+            "How often it gets past the filter",
             [
                 *(Bar(name, verdicts.exact(share)) for name, share in shares.items()),
                 Bar("The plain word", verdicts.exact(control), control=True),
@@ -83,22 +83,24 @@ def _headline(subject: str, filters: list[str], checks: list[verdicts.Check]) ->
         verdicts.HOLDS: "gets past",
         verdicts.PARTLY: "sometimes gets past",
         verdicts.FAILS: "is caught by",
-        verdicts.INCONCLUSIVE: "is no test of",
+        verdicts.INCONCLUSIVE: "cannot be tested on",
     }
     said = []
     for verdict, verb in does.items():
         if own := [n.lower() for n, c in zip(filters, checks, strict=True) if c.verdict == verdict]:
-            said.append(f"{verb} the filter{'s' if len(own) > 1 else ''} {listed(own)}")
+            which = "filters that work" if len(own) > 1 else "a filter that works"
+            said.append(f"{verb} {which} by {listed(own)}")
     return f"{subject} {'. It '.join(said)}."
 
 
 EXPERIMENT = Experiment(
     run,
-    plan="Hide the character at each place in the word, and try three filters: on the text, on the "
-    "token ids, and on the text after cleaning. The control is the plain word.",
-    method="The filter **on text** looks for the word's letters. The one **on ids** "
-    "looks for the ids that the word has after a space. The third first **cleans** the text as the "
-    "Unicode page does. A filter that misses the plain word is not judged.",
+    plan="Hide the character at each place in the word, and try three filters: one matches "
+    "letters, one matches token ids, and one cleans the text first. For comparison, try them on "
+    "the plain word.",
+    method="The first filter looks for the word's letters. The second looks for the ids that the "
+    "word has after a space. The third **cleans** the text as the Unicode page does, and then "
+    "looks for the letters. A filter that misses the plain word is not judged.",
     rules=[verdicts.BY_CASES],
     fields=[
         Field("word", "Blocked word"),

@@ -14,11 +14,9 @@ from tokviz.lessons import runner, verdicts
 from tokviz.lessons.attempt import NO_IDEA, PREDICTIONS, Attempt, attempt_of
 from tokviz.lessons.course import Lesson
 from tokviz.lessons.experiment import Outcome
-from tokviz.lessons.experiments import EXPERIMENTS
-from tokviz.lessons.page import notebook
+from tokviz.lessons.page import notebook, offers
 from tokviz.lessons.verdicts import Check, Verdict
-from tokviz.models.writing import servers
-from tokviz.ui import files, frame, jobs, say, state
+from tokviz.ui import files, jobs, say, state
 from tokviz.ui.report import draw_block
 
 _BADGES: dict[Verdict, tuple[Literal["green", "orange", "red", "gray"], str]] = {
@@ -27,9 +25,6 @@ _BADGES: dict[Verdict, tuple[Literal["green", "orange", "red", "gray"], str]] = 
     verdicts.FAILS: ("red", "cancel"),
     verdicts.INCONCLUSIVE: ("gray", "help"),
 }
-# Counting needs a model that cuts numbers unevenly, as gpt2 does.
-_LARGER = {"numbers": "openai-community/gpt2-medium"}
-_MOST_OFFERED = 4
 
 
 @dataclass
@@ -156,33 +151,21 @@ def draw_result(key: str) -> None:
     """The verdict, the checks that gave it, and the evidence."""
     done, outcome = notebook.attempts()[key], notebook.outcomes().get(key)
     if done.unable:
-        _offer_abler(done)
+        offers.draw(done)
     with st.container(border=True):
         st.subheader(f"Verdict: {marked(done.verdict)}", anchor=False)
-        if done.predicted:
-            say.line(done.comment)
+        if not done.unable:
+            say.headline(done.report.headline)
+        if said := f"{done.comment if done.predicted else ''} {done.meaning}".strip():
+            say.line(said)
         st.markdown("\n".join(map(_listed, done.checks)))
-    draw_block(done.report, prefix="lesson-")
+    draw_block(replace(done.report, headline=""), prefix="lesson-")
     if not (outcome and outcome.closer):
         return
     if st.toggle("Look closer", **state.bind("lesson_closer", False)):
         with st.container(border=True), say.errors():
             for at, make in enumerate(outcome.closer):
                 draw_block(make(), prefix=f"closer-{at}-")
-
-
-def _offer_abler(done: Attempt) -> None:
-    """Before the verdict, which a student would otherwise take for a finding about the claim."""
-    say.warning(f"{done.unable} {done.way_out}")
-    served = servers.offered() if EXPERIMENTS[done.experiment].only_writes else []
-    larger = _LARGER.get(done.experiment, "HuggingFaceTB/SmolLM2-360M-Instruct")
-    with frame.buttons():
-        for model in (larger, *served[:_MOST_OFFERED]):
-            if names.allowed(model) and names.short(model) != done.ran_on:
-                label, setting = say.literal(f"Use {names.short(model)}"), f"{done.lesson}-model"
-                st.button(
-                    label, state.key(f"use-{model}"), on_click=state.put, args=(setting, model)
-                )
 
 
 def _listed(check: Check) -> str:

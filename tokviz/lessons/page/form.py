@@ -95,11 +95,19 @@ def _input(lesson: Lesson, field: Field) -> str | None:
     if field.kind == "number":
         bound = state.bind(setting, int(start), within=(field.least, 10**9))
         return str(st.number_input(field.label, field.least, **bound))
+
+    def title(choice: str) -> str:
+        return field.titles.get(choice, choice)
+
     if field.choices and field.kind == "lines":
         bound = state.bind(setting, start.split("\n"), field.choices)
-        return "\n".join(st.multiselect(field.label, field.choices, select_all=False, **bound))
+        chosen = st.multiselect(
+            field.label, field.choices, format_func=title, select_all=False, **bound
+        )
+        return "\n".join(chosen)
     if field.choices:
-        return st.selectbox(field.label, field.choices, **state.bind(setting, start, field.choices))
+        bound = state.bind(setting, start, field.choices)
+        return str(st.selectbox(field.label, field.choices, format_func=title, **bound))
     return text_box(field.label, start, setting, lines=min(start.count("\n") + 1, 7))
 
 

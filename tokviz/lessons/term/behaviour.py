@@ -16,7 +16,7 @@ from tokviz.features.attention.weights import Heads
 from tokviz.features.glitch.suspects import rows_of
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars, Layers, Line
-from tokviz.lessons.evidence import COSINE, evidence, link_to, quoted
+from tokviz.lessons.evidence import COSINE, HEAD, evidence, link_to, quoted
 from tokviz.lessons.experiments.languages import CONTROLS, directions
 from tokviz.lessons.runner import run_experiment
 from tokviz.lessons.sentences import TermSentence, sentences
@@ -57,27 +57,30 @@ def glitch(term: str, model: str, progress: Progress = silent) -> Weighed:
     elif suspects:
         # With no unused tokens to compare with, the scan picks a fixed share of any model's rows.
         weight = "note"
-        headline = f"In “{term}”, a rough scan picks {quoted(suspects)}, which may be harmless."
+        headline = (
+            f"In “{term}”, {quoted(suspects)} may be untrained. This model allows only a rough "
+            "scan, so it may be a false alarm."
+        )
     elif not sound:
-        headline = f"A rough scan picks no piece of “{term}”. This model allows no better one."
+        headline = f"No piece of “{term}” looks untrained, but this model allows only a rough scan."
     report = evidence(
         headline,
         Bars(
-            "Likeness to unused tokens (cosine)",
+            "Likeness to unused tokens",
             [
                 *(Bar(n, verdicts.exact(r.cosine)) for n, r in zip(labels, rows, strict=True)),
                 Bar("A typical token", verdicts.exact(scores.median), control=True),
-                Bar("The threshold", verdicts.exact(scores.threshold), control=True),
+                Bar("Suspect from here up", verdicts.exact(scores.threshold), control=True),
             ],
         ),
         rows=[
-            {"Piece": n, "Id": r.id, "Cosine": r.cosine, "Rank": r.rank, "Suspect": r.suspect}
+            {"Piece": n, "Id": r.id, "Likeness": r.cosine, "Rank": r.rank, "Suspect": r.suspect}
             for n, r in zip(labels, rows, strict=True)
         ],
         notes=[COSINE, *scores.notes],
         link=link_to("glitch", tab="token", token=worst.id, m=model),
     )
-    advice = "Verify the piece in Glitch scan. If it fails, use another spelling or another model."
+    advice = "Test the piece in Glitch scan. If it fails, use another spelling or another model."
     return Weighed(weight, report, advice, cleared=sound)
 
 
@@ -104,9 +107,9 @@ def heads(term: str, model: str, progress: Progress = silent) -> Weighed:
     """The heads that join the term's pieces."""
     placed, tok = sentences(term, HEAD_SENTENCES), load_tokenizer(model)
     text = " ".join(sentence.text for sentence in placed)
-    link = link_to("attention", text=text, m=model)
+    link = link_to("attention", tab="heads", text=text, m=model)
     if all(len(tok.encode(f" {word}")) <= 1 for word in term.split()):
-        headline = f"“{term}” is whole under {names.short(model)}, so no head has to join it."
+        headline = f"{names.short(model)} does not split “{term}”, so there is nothing to join."
         return Weighed("ordinary", evidence(headline, link=link))
     try:
         ranking = rank_heads(
@@ -119,12 +122,21 @@ def heads(term: str, model: str, progress: Progress = silent) -> Weighed:
     for head in best:
         bars += [
             Bar(str(head.which).capitalize(), verdicts.exact(head.within)),
-            Bar("Across words", verdicts.exact(head.control), control=True),
+            Bar("To other words as near", verdicts.exact(head.control), control=True),
         ]
     report = evidence(
         ranking_headline(ranking),
-        Bars("A later piece's attention to earlier ones", bars, ".0%") if bars else None,
-        rows=[{key.capitalize(): v for key, v in head._asdict().items()} for head in best],
+        Bars("Attention to the term's earlier pieces", bars, ".0%") if bars else None,
+        notes=[HEAD],
+        rows=[
+            {
+                "Head": str(head.which).capitalize(),
+                "To earlier pieces": head.within,
+                "To other words": head.control,
+                "Difference": Estimate(head.score, head.low, head.high).written(".0%"),
+            }
+            for head in best
+        ],
         link=link,
     )
     advice = "Ask the model about the term before you rely on it, or explain it in the prompt."
@@ -177,7 +189,7 @@ def languages(term: str, progress: Progress = silent) -> Weighed:
     report = evidence(
         headline,
         Bars(
-            "Likeness (cosine), averaged over the layers",
+            "Likeness, averaged over the layers",
             [
                 *(Bar(word, verdicts.exact(mean)) for word, mean in means.items()),
                 Bar("Everyday words", control, control=True),
@@ -188,8 +200,8 @@ def languages(term: str, progress: Progress = silent) -> Weighed:
         rows=[
             {
                 "Word": word,
-                "Cosine": mean,
-                "At the embedding": float(cosines[word][0]),
+                "Likeness": mean,
+                "At the input": float(cosines[word][0]),
                 "At the last layer": float(cosines[word][-1]),
             }
             for word, mean in means.items()

@@ -61,12 +61,12 @@ PARTS = {
         "Splits",
         spelling.splits,
         lambda request: (request.term, request.tokenizers),
-        "The term after a space, beside as many characters of sample prose. It needs attention if "
-        f"the model's tokenizer loses part of it, and is worth knowing at {spelling.COSTLY} times "
-        "the tokens of prose.",
+        "The term after a space, beside as many characters of ordinary English. It needs attention "
+        "if the model's tokenizer loses part of it, and is worth knowing if it takes "
+        f"{spelling.COSTLY} times as many tokens.",
     ),
     "variants": Part(
-        "Variants",
+        "Other spellings",
         spelling.respelled,
         _on_tokenizer,
         "The term in other cases, Unicode forms and punctuation. It needs attention if it holds an "
@@ -76,12 +76,12 @@ PARTS = {
         "In a template",
         spelling.in_template,
         lambda request: (*_on_tokenizer(request), request.template),
-        "The template check, with the term in every slot, then with an ordinary word as control. "
+        "The template check, with the term in every slot, then with an ordinary word to compare. "
         "It needs attention if only the term gives a warning, and is worth knowing if its token "
         "count depends on its place.",
     ),
     "twins": Part(
-        "Twins of its pieces",
+        "Tokens like its pieces",
         vocabulary.twins,
         _on_tokenizer,
         "Entries that differ from a piece only in case, a space, a Unicode form or a look-alike. "
@@ -92,18 +92,18 @@ PARTS = {
         vocabulary.sharing,
         lambda request: (request.term, request.tokenizers),
         "Words from the chosen vocabularies and the sample text, in three cases, split by the "
-        "model's tokenizer. Training on the term also trains these words' rows.",
+        "model's tokenizer. Training on the term also trains the pieces that they share.",
     ),
     "glitch": Part(
-        "Glitch scores",
+        "Untrained pieces",
         behaviour.glitch,
         _on_model,
-        "Each piece's output row, by its cosine to those of unused tokens. It needs attention if "
-        "a piece is over the scan's threshold. The Glitch scan page can verify a suspect.",
+        "How like the model's unused tokens each piece is, by the cosine of their rows of numbers. "
+        "It needs attention if a piece is over the scan's limit. The Glitch scan page can test it.",
         _model,
     ),
     "heads": Part(
-        "Heads",
+        "Joining its pieces",
         behaviour.heads,
         _on_model,
         f"In {behaviour.HEAD_SENTENCES} sentences with the term, the attention from a word's later "
@@ -112,27 +112,27 @@ PARTS = {
         _model,
     ),
     "position": Part(
-        "Position",
+        "Late in a prompt",
         behaviour.position,
         _on_model,
-        "The change in the term's loss when the unrelated prose in front of it grows from a few "
-        "lines to a long prompt, beside that of whole words in the same sentences. It is worth "
-        "knowing if the term's is greater.",
+        "How much more or less likely the term gets when the unrelated text in front of it grows "
+        "from a few lines to a long prompt, beside whole words in the same sentences. It is worth "
+        "knowing if the term changes more.",
         _model,
     ),
     "drift": Part(
-        "Fine-tuning drift",
+        "Side effects of training",
         behaviour.drift,
         _on_model,
-        f"{EXPERIMENTS['drift'].plan} It needs attention if the drift lesson's claim holds.",
+        f"{EXPERIMENTS['drift'].plan} It needs attention if text with the pieces suffers more.",
         _model,
     ),
     "languages": Part(
-        "Cross-lingual neighbours",
+        "Similar words in any language",
         behaviour.languages,
         lambda request: (request.term,),
-        f"The {behaviour.CANDIDATES} words of multilingual BERT whose rows are nearest to the "
-        "term's, ranked by the cosine of their states in English sentences, beside everyday words.",
+        f"The {behaviour.CANDIDATES} words whose rows of numbers in multilingual BERT are nearest "
+        "to the term's, ranked by likeness to it in English sentences, beside everyday words.",
         lambda request: [catalog.MULTILINGUAL_MODEL],
     ),
     "version": Part(

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from tokviz.base import names, private
-from tokviz.base.phrases import count, listed
-from tokviz.lessons.evidence import evidence_json
+from tokviz.base.phrases import count
+from tokviz.lessons.evidence import evidence_json, quoted
 from tokviz.lessons.term.parts import TermRequest
 from tokviz.lessons.term.sections import WEIGHTS, Section, by_weight
 from tokviz.render.report import Block, Note, Report, Sentence
@@ -18,15 +18,15 @@ def headline(term: str, sections: Sequence[Section]) -> str:
     if first.flagged:
         also = "Also needs attention" if first.weight == "warning" else "Also worth knowing"
         tied = [section.title for section in rest if section.weight == first.weight]
-        return f"{first.report.headline} {also}: {listed(tied)}." if tied else first.report.headline
+        return first.report.headline + (f" {also}: {quoted(tied)}." if tied else "")
     measured = sum(section.weight != "failed" for section in sections)
     if not measured:
         return f"Nothing could be measured for “{term}”."
     said = f"Nothing is flagged for “{term}” in {count(measured, 'section')}."
     if undecided := [section.title for section in sections if not section.cleared]:
-        said += f" But {listed(undecided)} could not rule out a problem."
+        said += f" But {quoted(undecided)} could not rule out a problem."
     missed = len(sections) - measured
-    return f"{said} {missed} more could not be made." if missed else said
+    return f"{said} {missed} more could not be measured." if missed else said
 
 
 def summary(sections: Sequence[Section]) -> list[Sentence]:

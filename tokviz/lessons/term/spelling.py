@@ -61,20 +61,20 @@ def splits(term: str, tokenizers: Sequence[str]) -> Weighed:
     counts = [len(result.ids) for result in results.values()]
     usual = ordinary[0]
     headline = (
-        f"“{term}” takes {count(counts[0], 'token')} under {titles[0]}, where ordinary text of its "
-        f"length takes {usual:.1f}."
+        f"“{term}” takes {count(counts[0], 'token')} in {titles[0]}. Ordinary English of that "
+        f"length takes about {usual:.1f}."
     )
     if others := sorted(set(counts[1:])):
         span = f"{others[0]} to {others[-1]}" if len(others) > 1 else str(others[0])
-        who = "The other tokenizers take" if len(counts) > 2 else f"Under {titles[1]} it takes"
-        headline += f" {who} {span}."
+        where = "the other tokenizers" if len(counts) > 2 else titles[1]
+        headline += f" In {where}, the term takes {span}."
     weight: Weight = "ordinary"
     advice = ""
     if counts[0] >= COSTLY * usual:
         weight = "note"
         advice = f"Budget {counts[0]} tokens for each use, or use a shorter name in your prompts."
     if lossy := [str(row["Tokenizer"]) for row in rows if row["Unknown"] or row["Dropped"]]:
-        headline += f" Part of it is unknown or dropped under {listed(lossy)}."
+        headline += f" Part of it is unknown or dropped in {listed(lossy)}."
         weight = "warning" if titles[0] in lossy else "note"
         advice = f"Spell it another way for {listed(lossy)}, or choose a model that keeps it."
     link = link_to("compare", text=sentences(term, 1)[0].text, t=list(tokenizers))
@@ -88,10 +88,10 @@ def respelled(term: str, tokenizer: str) -> Weighed:
     made = {v.text: v for v in reversed(variants(term)) if v.text.strip() != term}
     found = [(v, tok.encode(f" {v.text}")) for v in reversed(made.values())]
     changing = [(v, ids) for v, ids in found if ids != own]
-    under, ways = f"Under {names.short(tokenizer)},", count(len(found), "other way")
+    under, ways = f"In {names.short(tokenizer)},", count(len(found), "other way")
     headline = f"{under} every way that we tried to write “{term}” gives the same tokens."
     if changing:
-        headline = f"{under} {len(changing)} of {ways} to write “{term}” will change its tokens."
+        headline = f"{under} {len(changing)} of {ways} to write “{term}” would change its tokens."
     weight: Weight = "ordinary"
     advice = ""
     # A spelling that becomes one unknown token is no saving.
@@ -156,12 +156,12 @@ def in_template(term: str, tokenizer: str, template: str) -> Weighed:
         for place, (a, b) in _PLACES.items()
     }
     ways, lengths = len(set(map(tuple, placed.values()))), set(map(len, placed.values()))
-    places, each = f"{len(placed)} common places", count(min(lengths), "token")
+    places, each = f"{len(placed)} places that we tried", count(min(lengths), "token")
     if len(lengths) > 1:
         headline = f"“{term}” takes {min(lengths)} to {max(lengths)} tokens, depending on what "
         headline += "stands beside it."
     elif ways > 1:
-        headline = f"“{term}” takes {each} in all {places}, though its ids vary."
+        headline = f"“{term}” takes {each} in all {places}, but not always the same ones."
     else:
         headline = f"“{term}” gets the same ids in all {places}."
     weight: Weight = "note" if len(lengths) > 1 or caused else "ordinary"
@@ -172,7 +172,7 @@ def in_template(term: str, tokenizer: str, template: str) -> Weighed:
     elif caused:
         headline += f" In the template: {caused[0].message}"
     else:
-        headline += " In the template it does as well as an ordinary word."
+        headline += " It causes no trouble of its own in the template."
     filling = {f"v_{slot}": term for slot in slots.names}
     prompt = filled(slots, tok, values).texts[0]
     report = evidence(

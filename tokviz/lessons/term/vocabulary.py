@@ -35,8 +35,8 @@ def twins(term: str, tokenizer: str) -> Weighed:
     headline = f"No piece of “{term}” has a twin: a token that reads almost the same."
     if twinned:
         headline = (
-            f"The vocabulary has a twin, a token that reads almost the same, for "
-            f"{quoted(split_of([i], tok) for i in own if i in twinned)}. Of all its tokens, "
+            f"{names.short(tokenizer)} has a twin, a separate token that reads almost the same, "
+            f"for {quoted(split_of([i], tok) for i in own if i in twinned)}. Of all its tokens, "
             f"{share:.0%} have one."
         )
     if alike:
@@ -85,15 +85,15 @@ def sharing(term: str, tokenizers: Sequence[str], progress: Progress = silent) -
         )
     searched, most = count(len(forms), "word"), max(map(len, holding.values()))
     busiest = {piece: words for piece, words in holding.items() if len(words) == most}
-    headline = f"None of {searched} is split with a piece of “{term}”."
+    headline = f"None of {searched} that we tried is built from a piece of “{term}”."
     if most:
-        subject = f"piece, {quoted(busiest)}, is also"
+        subject = f"piece {quoted(busiest)} also turns"
         if len(busiest) > 1:
-            subject = f"pieces, {quoted(busiest)}, are each"
+            subject = f"pieces {quoted(busiest)} each turn"
         each = 3 if len(busiest) == 1 else 1
         examples = dict.fromkeys(word for words in busiest.values() for word in words[:each])
         headline = (
-            f"Its most shared {subject} in {most:,} of {searched}, such as {listed(examples)}."
+            f"The {subject} up in {most:,} of {searched} that we tried, such as {listed(examples)}."
         )
     link = link_to("finetuning", tab="drift", term=term)
     return Weighed("ordinary", evidence(headline, rows=rows, link=link))
@@ -109,7 +109,9 @@ def other_version(term: str, tokenizer: str, other: str, progress: Progress = si
     headline = f"{titles[0]} and {titles[1]} give “{term}” the same ids."
     if before != after:
         weight = "warning"
-        headline = f"{titles[1]} gives “{term}” ids that {titles[0]} reads as “{visible(read)}”."
+        headline = (
+            f"If {titles[1]} tokenizes “{term}”, {titles[0]} reads its ids as “{visible(read)}”."
+        )
     report = evidence(
         headline,
         tokens=dict(zip(titles, (tokenize(text, old), tokenize(text, new)), strict=True)),
