@@ -6,7 +6,16 @@ import streamlit as st
 
 from tokviz.base import limits, settings
 from tokviz.lessons.course import load_course
-from tokviz.lessons.page import attempts, form, notebook, overview, results, student, teacher
+from tokviz.lessons.page import (
+    attempts,
+    ballot,
+    form,
+    notebook,
+    overview,
+    results,
+    student,
+    teacher,
+)
 from tokviz.lessons.page.room import enter
 from tokviz.ui import frame, say
 
@@ -16,7 +25,8 @@ attending = room if room and not room.teaching else None
 
 with st.container():
     if attending:
-        receipt = student.ask_name(attending, course)  # first, as it settles whose work this is
+        ballot.show(attending)
+        receipt = student.ask_name(attending, course)  # it settles whose work this is
     notebook.collect(course.lessons)
     if attending:
         with receipt:  # now, so that a vote does not wait for its experiment

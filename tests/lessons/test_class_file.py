@@ -16,28 +16,31 @@ from tokviz.base.errors import LimitError, TokvizError
 from tokviz.base.formats import CLASS_VERSION
 from tokviz.files import class_file
 from tokviz.files.class_file import Answer, Run, Student
-from tokviz.lessons.classroom import join_link
+from tokviz.lessons.classroom import join_link, questions
 from tokviz.lessons.classroom.answers import tally
 from tokviz.lessons.classroom.report import answer_rows
 from tokviz.render.tables import to_csv
 
 pytestmark = pytest.mark.quick
 
-# A replica: thirty students, who all answer five lessons once the test says "go".
+# A replica: thirty students, who all vote and answer five lessons once the test says "go".
 REPLICA = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tokviz.files.class_file import Answer, LockedError, Student, save, start
+from tokviz.lessons.classroom import questions
 
 def answer(number):
+    key = f"{sys.argv[2]}{number}"
+    send(questions.vote, "question", key, str(number))
     for lesson in "abcde":
-        send(Student(f"{sys.argv[2]}{number}", "Sam", [Answer(lesson, "holds", lesson)], []))
+        send(save, Student(key, "Sam", [Answer(lesson, "holds", lesson)], []))
 
-def send(student):  # as a page does
+def send(write, *what):  # as a page does
     while True:
         try:
-            return save(path, student)
+            return write(path, *what)
         except LockedError:
             pass
 
@@ -75,6 +78,7 @@ def test_two_replicas_share_one_link_and_lose_none_of_sixty_students(tmp_path):
         for name in "xy"
     ]
     assert len({replica.stdout.readline() for replica in replicas}) == 1
+    questions.add(tmp_path / "class.db", questions.Question("question", "Your seat?"), opened=True)
     for replica in replicas:
         print("go", file=replica.stdin, flush=True)
     for replica in replicas:
@@ -82,6 +86,7 @@ def test_two_replicas_share_one_link_and_lose_none_of_sixty_students(tmp_path):
         assert replica.returncode == 0
     everyone = class_file.students(tmp_path / "class.db")
     assert [[a.written for a in one.answers] for one in everyone] == [list("abcde")] * 60
+    assert questions.read(tmp_path / "class.db")[0].voters == 60
 
 
 def test_each_class_has_its_own_secret_in_a_file_that_only_its_owner_reads(path, tmp_path):

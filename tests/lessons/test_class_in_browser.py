@@ -1,6 +1,8 @@
 """A class in Chromium: nobody's work is lost, and the teacher's page says only what is so."""
 
+import csv
 import sqlite3
+from collections import Counter
 from contextlib import ExitStack, closing
 from urllib.parse import urlencode
 
@@ -18,6 +20,11 @@ from tokviz.files.class_file import Answer, Student
 pytestmark = pytest.mark.browser
 
 NAME = "Your name, to join the class"
+# A phone whose timers have gone to sleep never looks whether the vote is still open.
+ASLEEP = """{
+  const every = setInterval;
+  window.setInterval = (act, ms, ...rest) => every(act, ms >= 2000 ? 1e9 : ms, ...rest);
+}"""
 
 
 class Classroom:
@@ -51,6 +58,17 @@ class Classroom:
         page = self.open(lesson="own")
         page.get_by_label(NAME).fill(name)
         shows(page, f"Sent to your teacher as {name}")
+        return page
+
+    def phone(self, script=""):
+        """A browser of its own, on its way to the address in the QR code."""
+        context = self.tabs.enter_context(
+            self.browser.new_context(viewport={"width": 390, "height": 700})
+        )
+        context.add_init_script(script)
+        page = context.new_page()
+        page.set_default_timeout(drive.PATIENCE * 1000)
+        page.goto(f"http://localhost:{self.port}/lessons", wait_until="commit")
         return page
 
     def vote(self, key, name, prediction):
@@ -104,7 +122,7 @@ def test_two_students_share_a_browser_and_one_who_clears_is_counted_once(room):
     shows(page, "You predicted “holds”.")
     click(page, "Clear my results")
     click(page, "Clear them")
-    shows(page, "Nothing is sent until you give a name")
+    shows(page, "You have given no name")
     settle(page).reload()
     settle(page).get_by_label(NAME).fill("ana")
     page.get_by_role("radio", name="does not hold").click()
@@ -136,7 +154,7 @@ def test_the_teacher_joins_and_removes_rows_and_a_late_vote_changes_nothing(room
     shows(page, "The verdict is “does not hold”, and 0 of 1 predicted that.")
 
     change("Remove", "Ben (no. 2)")
-    shows(page, "1 student joined.")
+    shows(page, "1 student joined the class list.")
     shows(ben, "has taken Ben off the class list")
     expect(ben.get_by_text("Sent to your teacher as")).to_have_count(0)
 
@@ -191,3 +209,76 @@ def test_tabs_with_charts_and_tables_all_recover_from_a_restart(room):
     click(ana, "Run the experiment")
     shows(ana, "as Ana: 1 prediction, 1 result")
     assert room.rows() == [("Ana", ["holds"], 1), ("Ben", ["partly"], 0)]
+
+
+def pick(page, option):
+    page.get_by_role("radiogroup").get_by_text(option, exact=True).click()
+    shows(page, f"Your vote: {option}")
+
+
+def saved_answers(page):
+    saved = drive.download(page, "class-answers.csv").read_text("utf-8-sig")
+    rows = list(csv.DictReader(saved.splitlines()))
+    assert not any(row["Student"] or row["No."] or row["Time"] for row in rows)
+    return Counter(row["Answer"] for row in rows)
+
+
+def test_thirty_students_vote_through_a_restart_and_a_late_one_is_refused(room):
+    question, odd = "How many <b>tokens</b> is *this*?", "=<img src=x>"
+
+    def crowd(options):
+        for start in range(0, len(options), 2):
+            for phone, option in [(room.phone(), one) for one in options[start : start + 2]]:
+                pick(phone, option)
+                phone.context.close()
+
+    page, early = room.teacher(), room.phone()
+    early.get_by_role("button", name="Untrained tokens").scroll_into_view_if_needed()
+    page.get_by_label("Your question").fill(question)
+    page.get_by_label("Options, one a line").fill(f"two\nthree\n{odd}")
+    link = f"{room.address}/?v={LINK_VERSION}&text=strawberry&t=builtin:bpe&teacher={room.secret}"
+    page.get_by_label("Link to the answer").fill(link)
+    click(page, "Open the vote")
+    expect(early.get_by_text(question)).to_be_in_viewport()
+    pick(early, "two")
+    crowd(["three"] * 9 + ["two"] * 5)
+    shows(page, "15 votes so far")
+
+    room.server.close()
+    for tab in (early, page):
+        tab.wait_for_selector('[data-testid="stApp"]:not([data-test-connection-state="CONNECTED"])')
+    room.start()
+    crowd(["three"] * 8 + ["two"] * 5 + [odd] * 2)
+    pick(early, "three")
+    late = room.phone(ASLEEP)
+    shows(page, "30 votes so far")
+    assert saved_answers(page) == {"(hidden until the tally is shown)": 30}
+    assert "strawberry" not in early.content() + page.url
+
+    shows(late, question)
+    settle(late)
+    click(page, "Show the tally")
+    said = f"{question} “three” got the most votes: 18 of 30."
+    shows(page, said)
+    late.get_by_role("radiogroup").get_by_text("two", exact=True).click()
+    shows(late, "Too late: the vote had closed, so your answer “two” was not counted.")
+    for tab in (page, early, late):
+        shows(tab, said)
+        expect(tab.locator(".vote td")).to_have_text(["10 votes", "18 votes", "2 votes"])
+        expect(tab.locator(".vote th")).to_have_text(["two", "three", odd])
+    assert saved_answers(page) == {"two": 10, "three": 18, f"'{odd}": 2}
+
+    with early.context.expect_page() as opening:
+        early.get_by_role("link", name="See the answer in Compare").click()
+    expect(opening.value.get_by_label("Text", exact=True)).to_have_value("strawberry")
+    assert opening.value.url.startswith(f"http://localhost:{room.port}/")
+    assert room.secret not in early.content() + opening.value.url
+
+    page.get_by_text("Ask another question").click()
+    page.get_by_label("Your question").fill("How many entries?")
+    page.get_by_text("A number", exact=True).click()
+    click(page, "Open the vote")
+    early.get_by_label("Your number").fill("50,000")
+    click(early, "Vote")
+    shows(early, "Your vote: 50,000")
+    shows(page, "1 vote so far")

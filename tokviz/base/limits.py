@@ -156,6 +156,18 @@ STUDENT_NAME = Limit("A student's name", 80, "characters", "Shorten it.")
 WRITTEN_ANSWER = Limit("A written answer", 2_000, "characters", "Shorten it.")
 CLASS_STUDENTS = Limit("Students in a class", 2_000, "students", "Ask the teacher for a new class.")
 CLASS_RESULTS = Limit("Results that a student sends", 500, "results", "Download yours instead.")
+CLASS_QUESTIONS = Limit(
+    "A teacher's questions in a class", 200, "questions", "Use a new class file."
+)
+QUESTION = Limit("A teacher's question", 300, "characters", "Shorten it.")
+QUESTION_OPTIONS = Limit(
+    "Options of a question", 10, "options", "Remove some, or ask for a number."
+)
+QUESTION_OPTION = Limit("One option", 120, "characters", "Shorten it.")
+VOTED_NUMBER = Limit("A number in a vote", 15, "digits", "Give a shorter one.")
+NAMELESS_VOTES = Limit(
+    "Nameless votes on one question or lesson", 2_000, "votes", "Tell the teacher."
+)
 
 # --- Position and attention
 MODEL_CONFIG = Limit("A model's config or index", 32 * MIB, "bytes", "Check that it is a model.")

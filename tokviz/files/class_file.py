@@ -1,13 +1,16 @@
 """A class's answers, in one SQLite file that several servers can share.
 
 Every call opens the file anew and is one transaction, so threads and replicas need no other lock.
-Nothing is ever deleted: joining and removing rows only mark them, so both can be undone.
+No work is ever deleted: joining and removing rows only mark them, so both can be undone.
+
+A nameless vote has no time and no place in an order. Its `voter` is a mark that the browser makes
+for that one vote, so it leads neither to a student's row nor to their other votes.
 """
 
 import secrets
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,7 +42,19 @@ _UPGRADES = {
         "ALTER TABLE students ADD COLUMN removed INTEGER NOT NULL DEFAULT 0",
         "ALTER TABLE answers ADD COLUMN late TEXT NOT NULL DEFAULT ''",
         "CREATE TABLE closed (lesson TEXT PRIMARY KEY)",
-    )
+    ),
+    3: (
+        """CREATE TABLE questions (
+            id TEXT PRIMARY KEY, text TEXT, options TEXT, link TEXT, stage TEXT, number INTEGER)""",
+        """CREATE TABLE ballots (
+            vote TEXT, voter TEXT, answer TEXT, PRIMARY KEY (vote, voter)) WITHOUT ROWID""",
+        """CREATE TABLE nameless (
+            vote TEXT, voter TEXT, prediction TEXT, late TEXT, ran INTEGER,
+            PRIMARY KEY (vote, voter)) WITHOUT ROWID""",
+        # Its last row is the lesson that was answered last.
+        "CREATE TABLE answered (lesson TEXT PRIMARY KEY)",
+        "INSERT INTO answered SELECT lesson FROM answers GROUP BY lesson ORDER BY max(time)",
+    ),
 }
 
 _started: dict[Path, "Keys"] = {}
@@ -96,12 +111,34 @@ class Student(NamedTuple):
         return (self.id, *self.joined)
 
 
+class Prediction(NamedTuple):
+    """What a browser with no name sends. `ran` is whether it has seen its own result."""
+
+    lesson: str
+    voter: str
+    prediction: str
+    ran: bool
+
+
 class Class(NamedTuple):
-    """All that the file holds. `closed` has the lessons whose verdict the class has been shown."""
+    """All that the file holds of lessons. `closed` has those whose verdict has been shown."""
 
     students: list[Student]
     removed: list[Student]
     closed: frozenset[str]
+    nameless: Sequence[Answer] = ()
+    answered: Sequence[str] = ()  # lessons, the one that was answered last first
+    has_ballots: bool = False  # on any of the teacher's own questions
+
+    @property
+    def attended(self) -> bool:
+        """Whether anybody has given a name or a vote."""
+        return bool(self.students or self.nameless or self.has_ballots)
+
+    @property
+    def answers(self) -> list[Answer]:
+        """All that count, with a name or without."""
+        return [*(answer for one in self.students for answer in one.answers), *self.nameless]
 
 
 class Receipt(NamedTuple):
@@ -109,6 +146,7 @@ class Receipt(NamedTuple):
 
     removed: bool
     late: tuple[str, ...]
+    named: tuple[str, ...] = ()  # where a nameless vote is left out, as the browser has a named one
 
 
 def start(path: Path) -> Keys:
@@ -121,7 +159,7 @@ def start(path: Path) -> Keys:
             f"The class file {path.name} cannot be made ({error.strerror}). "
             "Give a path in a folder that you can write to."
         ) from None
-    with _transaction(path, "IMMEDIATE") as db:
+    with transaction(path, "IMMEDIATE") as db:
         if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
             for table in _TABLES:
                 db.execute(table)
@@ -148,13 +186,18 @@ def keys(path: Path) -> Keys:
     return _started.get(path) or start(path)
 
 
-def save(path: Path, student: Student) -> Receipt:
-    """See that the file holds a student's work now. It is written only if something is missing."""
+def save(path: Path, student: Student, voters: Mapping[str, str] | None = None) -> Receipt:
+    """See that the file holds a student's work now. It is written only if something is missing.
+
+    `voters` has the browser's mark for each lesson, so that it does not also count without a name.
+    """
     student = _storable(student)
-    with _transaction(path, "DEFERRED") as db:
-        if _holds(db, student):
+    with transaction(path, "DEFERRED") as db:
+        if _holds(db, student) and not _replaced(db, student, voters or {}):
             return _receipt(db, student)
-    with _transaction(path, "IMMEDIATE") as db:
+    with transaction(path, "IMMEDIATE") as db:
+        for sent, voter, in_time in _replaced(db, student, voters or {}):
+            _hand_in(db, student.id, sent, voter, in_time)
         db.execute(
             "INSERT INTO students (id, name) VALUES (?, ?) "
             "ON CONFLICT (id) DO UPDATE SET name = excluded.name",
@@ -164,6 +207,7 @@ def save(path: Path, student: Student) -> Receipt:
             db.execute(
                 "INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?)", (student.id, *answer)
             )
+            db.execute("INSERT OR REPLACE INTO answered VALUES (?)", (answer.lesson,))
         for run in student.runs:
             db.execute(
                 "INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -174,6 +218,28 @@ def save(path: Path, student: Student) -> Receipt:
         return _receipt(db, student)
 
 
+def predict(path: Path, browser: str, predictions: Sequence[Prediction]) -> Receipt:
+    """As `save`, for a student with no name. `browser` is only looked up, and is not stored."""
+    with transaction(path, "DEFERRED") as db:
+        rows, receipt = _updated_nameless(db, browser, predictions)
+    if rows:
+        with transaction(path, "IMMEDIATE") as db:
+            rows, receipt = _updated_nameless(db, browser, predictions)
+            for row in rows:
+                put_nameless(db, "nameless", row)
+                db.execute("INSERT OR REPLACE INTO answered VALUES (?)", row[:1])
+    return receipt
+
+
+def put_nameless(db: sqlite3.Connection, table: str, row: tuple[object, ...]) -> None:
+    """Add or change a vote. All are written anew, or their places on disk would give an order."""
+    others = f"SELECT * FROM {table} WHERE vote = ? AND voter != ?"
+    rows = sorted([*db.execute(others, row[:2]), row])
+    limits.NAMELESS_VOTES.check(len(rows))
+    db.execute(f"DELETE FROM {table} WHERE vote = ?", row[:1])
+    db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", rows)
+
+
 def read(path: Path) -> Class:
     """Everyone in the order that they joined, each with their results in the order made.
 
@@ -181,17 +247,24 @@ def read(path: Path) -> Class:
     """
     people: dict[tuple[bool, str], list[Student]] = {}
     firsts: dict[tuple[str, str], str] = {}
-    with _transaction(path, "DEFERRED") as db:
+    with transaction(path, "DEFERRED") as db:
         rows = db.execute("SELECT * FROM students ORDER BY rowid").fetchall()
         for key, name, same_as, removed in rows:
             first = firsts.setdefault((key[:BROWSER], name.casefold()), same_as or key)
             row = Student(key, name, list(_answers(db, key).values()), _runs(db, key))
             people.setdefault((bool(removed), same_as or first), []).append(row)
         closed = _closed(db)
+        nameless = db.execute("SELECT vote, prediction, late FROM nameless ORDER BY 1, 2, 3")
+        answers = [Answer(lesson, vote, late=late) for lesson, vote, late in nameless]
+        latest = [name for [name] in db.execute("SELECT lesson FROM answered ORDER BY rowid DESC")]
+        has_ballots = bool(db.execute("SELECT 1 FROM ballots").fetchone())
     return Class(
         students=[_as_one(rows) for (removed, _), rows in people.items() if not removed],
         removed=[_as_one(rows) for (removed, _), rows in people.items() if removed],
         closed=closed,
+        nameless=answers,
+        answered=latest,
+        has_ballots=has_ballots,
     )
 
 
@@ -222,22 +295,21 @@ def bring_back(path: Path, ids: Sequence[str]) -> None:
 
 def close_vote(path: Path, lesson: str) -> None:
     """Call this before the class sees a verdict. Later predictions are kept, but are not votes."""
-    with _transaction(path, "IMMEDIATE") as db:
+    with transaction(path, "IMMEDIATE") as db:
         db.execute("INSERT OR IGNORE INTO closed VALUES (?)", (lesson,))
 
 
 def reopen_vote(path: Path, lesson: str) -> None:
     """Undo `close_vote`. A student who had no vote gets their late one."""
-    with _transaction(path, "IMMEDIATE") as db:
+    with transaction(path, "IMMEDIATE") as db:
         db.execute("DELETE FROM closed WHERE lesson = ?", (lesson,))
-        db.execute(
-            "UPDATE answers SET prediction = late, late = '' WHERE lesson = ? AND prediction = ''",
-            (lesson,),
-        )
+        for table, column in (("answers", "lesson"), ("nameless", "vote")):
+            change = "SET prediction = late, late = '' WHERE prediction = ''"
+            db.execute(f"UPDATE {table} {change} AND {column} = ?", (lesson,))
 
 
 def _mark(path: Path, change: str, rows: Sequence[tuple[object, str]]) -> None:
-    with _transaction(path, "IMMEDIATE") as db:
+    with transaction(path, "IMMEDIATE") as db:
         db.executemany(f"UPDATE students SET {change} WHERE id = ?", rows)
 
 
@@ -265,15 +337,73 @@ def _updated_answers(db: sqlite3.Connection, student: Student) -> list[Answer]:
         # A tab that is behind sends empty fields, which must not wipe what another tab has sent.
         if sent.written is not None:
             new = new._replace(written=sent.written)
-        if sent.prediction and sent.prediction != (old.late or old.prediction):
-            seen_verdict = sent.lesson in closed or (old.prediction and sent.lesson in already_run)
-            if seen_verdict and sent.prediction != old.prediction:
-                new = new._replace(late=sent.prediction)
-            else:
-                new = new._replace(prediction=sent.prediction, late="")
+        new = _voted(new, sent.prediction, sent.lesson in closed, sent.lesson in already_run)
         if new != old:
             updated.append(new)
     return updated
+
+
+def _voted(old: Answer, prediction: str, closed: bool, ran: bool) -> Answer:
+    """A prediction is the vote, unless its student has seen the class's verdict or their own."""
+    if not prediction or prediction == (old.late or old.prediction):
+        return old
+    if (closed or (old.prediction and ran)) and prediction != old.prediction:
+        return old._replace(late=prediction)
+    return old._replace(prediction=prediction, late="")
+
+
+def _nameless(db: sqlite3.Connection, lesson: str, voter: str) -> tuple[Answer, bool]:
+    """A browser's vote, which may be empty, and whether it has seen its own result."""
+    asked = "SELECT prediction, late, ran FROM nameless WHERE vote = ? AND voter = ?"
+    prediction, late, ran = db.execute(asked, (lesson, voter)).fetchone() or ("", "", False)
+    return Answer(lesson, prediction, late=late), bool(ran)
+
+
+def _updated_nameless(
+    db: sqlite3.Connection, browser: str, predictions: Sequence[Prediction]
+) -> tuple[list[tuple[object, ...]], Receipt]:
+    """The rows that this sending changes, as they are to be stored, and what then holds."""
+    own = "SELECT lesson FROM answers WHERE substr(student, 1, ?) = ? AND prediction != ''"
+    with_name = {lesson for [lesson] in db.execute(own, (BROWSER, browser[:BROWSER]))}
+    rows: list[tuple[object, ...]] = []
+    closed, late = _closed(db), []
+    for sent in (one for one in predictions if one.lesson not in with_name):
+        old, ran = _nameless(db, sent.lesson, sent.voter)
+        new = _voted(old, sent.prediction, sent.lesson in closed, ran)
+        if new != old or (sent.ran and not ran):
+            rows.append((sent.lesson, sent.voter, new.prediction, new.late, ran or sent.ran))
+        if new.late:
+            late.append(sent.lesson)
+    named = tuple(one.lesson for one in predictions if one.lesson in with_name)
+    return rows, Receipt(False, tuple(late), named)
+
+
+def _replaced(
+    db: sqlite3.Connection, student: Student, voters: Mapping[str, str]
+) -> list[tuple[Answer, str, bool]]:
+    """Answers that take the place of a nameless vote, with its voter and whether it was the same.
+
+    A vote that has closed on another prediction stays as it is, and the new one is late.
+    """
+    closed, found = _closed(db), []
+    for sent in (one for one in student.answers if one.prediction and one.lesson in voters):
+        old, _ = _nameless(db, sent.lesson, voters[sent.lesson])
+        same = old.prediction == sent.prediction
+        if same or old.late or (old.prediction and sent.lesson not in closed):
+            found.append((sent, voters[sent.lesson], same))
+    return found
+
+
+def _hand_in(db: sqlite3.Connection, key: str, sent: Answer, voter: str, in_time: bool) -> None:
+    """Take a nameless vote out. The same prediction under a name then counts, even if closed."""
+    row = (sent.lesson, voter)
+    if in_time:
+        counted = (key, *Answer(sent.lesson, sent.prediction, None, time.time()))
+        db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)", counted)
+    if in_time or sent.lesson not in _closed(db) or not _nameless(db, *row)[0].prediction:
+        db.execute("DELETE FROM nameless WHERE vote = ? AND voter = ?", row)
+    else:
+        db.execute("UPDATE nameless SET late = '' WHERE vote = ? AND voter = ?", row)
 
 
 def _holds(db: sqlite3.Connection, student: Student) -> bool:
@@ -310,12 +440,13 @@ def _as_one(rows: Sequence[Student]) -> Student:
 
 
 @contextmanager
-def _transaction(path: Path, kind: str) -> Iterator[sqlite3.Connection]:
+def transaction(path: Path, kind: str) -> Iterator[sqlite3.Connection]:
     """An IMMEDIATE one waits for its turn to write; a DEFERRED one only reads."""
     address = f"{path.absolute().as_uri()}?mode=rw"
     patience = _GLANCE if (path, kind) in _found_locked else _PATIENCE
     try:
         with closing(sqlite3.connect(address, patience, isolation_level=None, uri=True)) as db, db:
+            db.execute("PRAGMA secure_delete = ON")  # no copy of a nameless vote stays behind
             db.execute(f"BEGIN {kind}")
             yield db
         _found_locked.discard((path, kind))

@@ -72,7 +72,7 @@ class Tally:
 
 def tally(lesson: str, held: Class, teachers: Sequence[Run] = ()) -> Tally:
     """Count each student once. `teachers` are the teacher's own results."""
-    answers = [a for student in held.students for a in student.answers if a.lesson == lesson]
+    answers = [answer for answer in held.answers if answer.lesson == lesson]
     counted = Counter(answer.prediction for answer in answers)
     votes = {prediction: counted[prediction] for prediction in PREDICTIONS}
     if lesson not in held.closed:
@@ -93,10 +93,10 @@ def verdicts_of(lesson: str, students: Sequence[Student], teachers: Sequence[Run
     return sorted(multimode(run.verdict for run in deciding))
 
 
-def answered(students: Sequence[Student]) -> list[str]:
+def answered(held: Class) -> list[str]:
     """The lessons that have an answer. The one that was answered last comes first."""
-    answers = sorted((a for s in students for a in s.answers), key=lambda a: -a.time)
-    return list(dict.fromkeys(answer.lesson for answer in answers))
+    counted = {answer.lesson for answer in held.answers}
+    return [lesson for lesson in held.answered if lesson in counted]
 
 
 def _runs(lesson: str, students: Sequence[Student]) -> list[Run]:

@@ -5,8 +5,10 @@ from datetime import datetime
 from functools import partial
 
 from tokviz.base.phrases import count, listed
-from tokviz.files.class_file import Answer, Run, Student
+from tokviz.files.class_file import Answer, Class, Run, Student
 from tokviz.lessons.classroom.answers import Tally
+from tokviz.lessons.classroom.question_report import vote_rows
+from tokviz.lessons.classroom.questions import Question
 from tokviz.render.charts import Figure, figure
 from tokviz.render.colours import CONTROL, series
 from tokviz.render.report import Block, Chart, Note, Report, Table
@@ -51,8 +53,22 @@ def tally_table(tallies: Mapping[str, Tally]) -> Table:
     return Table("votes-by-lesson", rows)
 
 
+def class_rows(held: Class, asked: Sequence[Question], titles: Mapping[str, str]) -> list[Row]:
+    """The teacher's CSV: the students' work, then a row for each vote that has no name."""
+    nobody = {"Student": "", "No.": None, "Lesson": ""}
+    nothing = Answer("", "")
+    empty = nobody | _cells(nothing, _not_run(nothing))
+    empty |= {"Question no.": None, "Question": "", "Answer": ""}
+    predictions = [
+        {"Lesson": titles.get(answer.lesson, answer.lesson)} | _cells(answer, _not_run(answer))
+        for answer in held.nameless
+    ]
+    rows = [*answer_rows(held.students, titles), *predictions, *vote_rows(asked)]
+    return [empty | row for row in rows]
+
+
 def answer_rows(students: Sequence[Student], titles: Mapping[str, str]) -> list[Row]:
-    """The teacher's CSV: a row for each result, or for a vote or a name that has none yet."""
+    """Work with a name: a row for each result, or for a vote or a name that has none yet."""
     rows = []
     for number, student in enumerate(students, 1):
         for answer in student.answers or [Answer("", "")]:

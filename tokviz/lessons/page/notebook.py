@@ -1,6 +1,7 @@
 """A student's name, predictions, results and answers, which their browser keeps.
 
 The keys are `name`, `name:CLASS`, `id`, `prediction:LESSON`, `answer:LESSON` and `attempt:DIGEST`.
+`vote:CLASS:LESSON` is a prediction that was made in that class with no name.
 Under `aside:DIGEST` are all the records of a student who used this browser earlier.
 """
 
@@ -60,6 +61,19 @@ def predictions() -> dict[str, str]:
 def drop_prediction(lesson: str) -> None:
     """Its result has come, and holds it from now on."""
     STORE.remove(f"prediction:{lesson}")
+
+
+def nameless_votes(class_id: str) -> dict[str, str]:
+    """The predictions that were made in this class before their lesson's first result, by lesson.
+
+    Each is noted while it waits for that result, so that those of another day are no votes here.
+    """
+    ran = {attempt.lesson for attempt in attempts().values()}
+    for lesson, prediction in predictions().items():
+        if lesson not in ran:
+            STORE.put(f"vote:{class_id}:{lesson}", prediction)
+    noted = ((*key.partition(":"), vote) for key, vote in _texts("vote").items())
+    return {name: vote for at, _, name, vote in noted if at == class_id and vote in PREDICTIONS}
 
 
 def answers() -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The class that this server keeps, if any, and whether this tab is its teacher's."""
 
+import hashlib
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,10 @@ from tokviz.base import settings
 from tokviz.files import class_file
 from tokviz.ui import say, state
 from tokviz.ui.session import session
+from tokviz.ui.store import Store
+
+# Apart from the notebook, so that clearing that gives no second vote.
+_VOTER = Store("voter")
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,13 @@ class Room:
     def name_key(self) -> str:
         """A name counts for one class only, so that nothing is sent to another unasked."""
         return f"name:{self.id}"
+
+    def voter(self, vote: str) -> str:
+        """This browser's mark in one vote. Its other marks cannot be worked out from it."""
+        if not isinstance(_VOTER.get("secret"), str):
+            _VOTER.put("secret", secrets.token_hex(16))
+        given = ascii((_VOTER.get("secret"), self.id, vote))
+        return hashlib.sha256(given.encode()).hexdigest()[:24]
 
 
 def enter() -> Room | None:

@@ -1,4 +1,4 @@
-"""A student in a class: the name that joins it, and sending their work to the teacher."""
+"""A student in a class: their name, if they give one, and sending their work to the teacher."""
 
 import time
 from typing import Literal, NamedTuple
@@ -41,11 +41,13 @@ def ask_name(room: Room, course: Course) -> DeltaGenerator:
     with st.container(border=True):
         left, right = st.columns([2, 3], vertical_alignment="center")
     with left, say.errors():
-        limits.STUDENT_NAME.check(len(text_box("Your name, to join the class", typed, key, 1)))
+        label, hint = "Your name, to join the class list", "Only for handing in work"
+        limits.STUDENT_NAME.check(len(text_box(label, typed, key, 1, hint)))
     with right.container(gap="xxsmall"):
         say.caption(
-            "Once you give a name, your predictions, results and written answers are sent to your "
-            "teacher. Other students cannot see them."
+            "With no name, your teacher gets only your predictions, and not whose they are. A name "
+            "hands in your predictions, results and written answers, earlier ones too. Other "
+            "students cannot see them."
         )
         receipt = st.empty()
     joined = notebook.name(key)
@@ -77,7 +79,7 @@ def send(room: Room, course: Course) -> Status:
 
 def keep_sending(room: Room, course: Course, drawn: Status) -> None:
     """Try again what could not be sent, and notice when the file has lost what was."""
-    if notebook.name(room.name_key):
+    if notebook.name(room.name_key) or notebook.nameless_votes(room.id):
         _watch(room, course, drawn, time.monotonic())
 
 
@@ -133,19 +135,42 @@ def _ask_who(room: Room, course: Course, owner: str, name: str) -> None:
 
 def _send(room: Room, course: Course) -> Status:
     name = notebook.name(room.name_key)[: limits.STUDENT_NAME.value]
-    if not name:
-        return Status("unsent", "Nothing is sent until you give a name.")
-    attempts = notebook.attempts()
-    answers = answers_of(course, attempts, notebook.predictions(), notebook.answers())
-    student = class_file.Student(notebook.student_id(), name, answers, runs_of(course, attempts))
     try:
-        receipt = class_file.save(room.path, student)
+        return _hand_in(room, course, name) if name else _send_nameless(room, course)
     except TokvizError as error:
         return Status(
             "locked" if isinstance(error, class_file.LockedError) else "failed",
             "Your newest work may not have reached your teacher. This browser keeps it, and tries "
             f"again while this page is open. {error}",
         )
+
+
+def _send_nameless(room: Room, course: Course) -> Status:
+    ran = {attempt.lesson for attempt in notebook.attempts().values()}
+    predictions = [
+        class_file.Prediction(lesson, room.voter(lesson), vote, lesson in ran)
+        for lesson, vote in notebook.nameless_votes(room.id).items()
+        if lesson in course.lessons
+    ]
+    if not predictions:
+        return Status("unsent", "You have given no name, and no new prediction to send.")
+    receipt = class_file.predict(room.path, notebook.student_id(), predictions)
+    sent = len(predictions) - len(receipt.named)
+    said = f"Sent with no name: {count(sent, 'prediction')}." if sent else ""
+    if receipt.named:
+        titles = _titles(course, receipt.named)
+        said += f" Not sent, as this browser has already voted under a name: {titles}."
+    if notebook.answers():
+        said += " To send your written answers, give a name at the top of the page."
+    return Status("sent" if sent else "unsent", said.strip() + _too_late(course, receipt))
+
+
+def _hand_in(room: Room, course: Course, name: str) -> Status:
+    attempts = notebook.attempts()
+    answers = answers_of(course, attempts, notebook.predictions(), notebook.answers())
+    student = class_file.Student(notebook.student_id(), name, answers, runs_of(course, attempts))
+    voters = {answer.lesson: room.voter(answer.lesson) for answer in answers}
+    receipt = class_file.save(room.path, student, voters)
     if receipt.removed:
         return Status(
             "unsent",
@@ -159,6 +184,13 @@ def _send(room: Room, course: Course) -> Status:
     }
     listed = ", ".join(count(number, noun) for noun, number in sent.items() if number)
     said = f"Sent to your teacher as {name}: {listed or 'your name'}."
-    if late := [one.title for one in course.lessons.values() if one.name in receipt.late]:
-        said += f" Too late for the vote, as the verdict was already shown: {', '.join(late)}."
-    return Status("sent", said)
+    return Status("sent", said + _too_late(course, receipt))
+
+
+def _too_late(course: Course, receipt: class_file.Receipt) -> str:
+    late = _titles(course, receipt.late)
+    return f" Too late for the vote, as the verdict was already shown: {late}." if late else ""
+
+
+def _titles(course: Course, lessons: tuple[str, ...]) -> str:
+    return ", ".join(one.title for one in course.lessons.values() if one.name in lessons)

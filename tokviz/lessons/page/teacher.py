@@ -1,7 +1,7 @@
-"""The teacher's view: how to join, the vote as it comes in, and every answer.
+"""The teacher's view: how to join, their own questions, a lesson's vote, and every answer.
 
-It is often on the projector. So once a student has joined, a lesson's verdict is drawn only after
-its vote has been closed in the class file.
+It is often on the projector. So once anybody has joined or voted, a lesson's verdict is drawn only
+after its vote has been closed in the class file.
 """
 
 import time
@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -18,10 +19,11 @@ from tokviz.base.formats import LINK_VERSION
 from tokviz.base.phrases import count
 from tokviz.files import class_file
 from tokviz.files.class_file import Class, Run, Student
-from tokviz.lessons.classroom import join_link, report
+from tokviz.lessons.classroom import join_link, questions, report
 from tokviz.lessons.classroom.answers import answered, runs_of, tally, verdicts_of
+from tokviz.lessons.classroom.questions import Question
 from tokviz.lessons.course import Course, Lesson
-from tokviz.lessons.page import notebook
+from tokviz.lessons.page import notebook, own_questions
 from tokviz.lessons.page.room import Room, leave
 from tokviz.render.report import Table
 from tokviz.render.tables import to_csv
@@ -33,38 +35,45 @@ _LOOK_EVERY = 2  # seconds
 _FAILURE = "tokviz.class-failure"  # of the last change, until it has been shown
 
 
+class _Contents(NamedTuple):
+    """The class file, as it was last read."""
+
+    held: Class
+    asked: list[Question]
+
+
 def hidden_lessons(room: Room, course: Course) -> set[str]:
     """The lessons whose verdict must stay off the screen. In an empty room there are none."""
-    held = _read(room)
-    if isinstance(held, str):
+    found = _read(room)
+    if isinstance(found, str):
         return set(course.lessons)
-    return set(course.lessons) - held.closed if held.students else set()
+    return set(course.lessons) - found.held.closed if found.held.attended else set()
 
 
 def close_vote(room: Room, lesson: Lesson) -> None:
     """The teacher has run a lesson. A rehearsal in an empty room closes nothing."""
-    held = _read(room)
-    if isinstance(held, Class) and held.students:
+    found = _read(room)
+    if isinstance(found, _Contents) and found.held.attended:
         _change(class_file.close_vote, room, lesson.name)
 
 
 def show(room: Room, course: Course, lesson: Lesson | None) -> None:
-    """The vote on the open lesson, or else on the one that was answered last."""
-    held = _read(room)
+    """The teacher's own questions, and the vote on the open lesson or the last one answered."""
+    found = _read(room)
     if failure := st.session_state.pop(_FAILURE, ""):
         say.error(f"That did not work, so try it again. {failure}")
-    if isinstance(held, str):
-        say.error(f"{held} The class comes back here as soon as the file can be read.")
+    if isinstance(found, str):
+        say.error(f"{found} The class comes back here as soon as the file can be read.")
         _offer_leave()
     else:
-        _show_class(room, held, course, lesson)
-    _watch(room, held, time.monotonic())
+        _show_class(room, found, course, lesson)
+    _watch(room, found, time.monotonic())
 
 
-def _read(room: Room) -> Class | str:
+def _read(room: Room) -> _Contents | str:
     """The class, or why it cannot be read."""
     try:
-        return class_file.read(room.path)
+        return _Contents(class_file.read(room.path), questions.read(room.path))
     except TokvizError as error:
         return str(error)
 
@@ -77,15 +86,21 @@ def _change(change: Callable[..., None], room: Room, what: object) -> None:
         st.session_state[_FAILURE] = str(error)
 
 
-def _show_class(room: Room, held: Class, course: Course, lesson: Lesson | None) -> None:
+def _show_class(room: Room, found: _Contents, course: Course, lesson: Lesson | None) -> None:
+    held, asked = found
     titles = {name: one.title for name, one in course.lessons.items()}
-    own, voted = runs_of(course, notebook.attempts()), answered(held.students)
+    own, voted = runs_of(course, notebook.attempts()), answered(held)
     shown = lesson or next((course.lessons[name] for name in voted if name in titles), None)
     vote, join = st.columns([3, 2], gap="large")
-    with vote:
-        if shown is None:
-            say.headline("Open a lesson below, and ask the class to vote.")
-        else:
+    put, upper, lower = questions.put_to_class(asked), vote.container(), vote.container()
+    lesson_first = lesson or (shown and not put)
+    with lower if lesson_first else upper:
+        with st.container():
+            if not shown and not put:
+                say.headline("Ask the class a question of your own, or open a lesson below.")
+        own_questions.show(room, asked, _join_address(), folded=bool(shown))
+    with upper if lesson_first else lower:
+        if shown:
             votes = report.vote_report(tally(shown.name, held, own))
             draw(replace(votes, title="" if lesson else shown.claim))
             _offer_verdict(room, held, shown.name, own)
@@ -93,7 +108,7 @@ def _show_class(room: Room, held: Class, course: Course, lesson: Lesson | None) 
         _join(lesson, len(held.students))
     if voted and not lesson:
         draw_block(report.tally_table({titles.get(n, n): tally(n, held, own) for n in voted}))
-    _answers(room, held, titles, lesson)
+    _answers(room, found, titles, lesson)
 
 
 def _offer_verdict(room: Room, held: Class, lesson: str, own: Sequence[Run]) -> None:
@@ -107,7 +122,7 @@ def _offer_verdict(room: Room, held: Class, lesson: str, own: Sequence[Run]) -> 
             on_click=_change,
             args=(class_file.reopen_vote, room, lesson),
         )
-    elif held.students:
+    elif held.attended:
         ran = any(run.lesson == lesson for run in own)
         if ran or verdicts_of(lesson, held.students, own):
             st.button(
@@ -120,19 +135,27 @@ def _offer_verdict(room: Room, held: Class, lesson: str, own: Sequence[Run]) -> 
         say.caption("The vote closes when you run the experiment or show its verdict.")
 
 
+def _guessed_address() -> str:
+    return join_link.join_address(st.context.url or "", st.get_option("server.address") or "")
+
+
+def _join_address() -> str:
+    return join_link.without_query(state.get("join", "")).strip() or _guessed_address()
+
+
 def _join(lesson: Lesson | None, joined: int) -> None:
-    code = st.container(gap="xsmall")
-    guess = join_link.join_address(st.context.url or "", st.get_option("server.address") or "")
+    code, guess = st.container(gap="xsmall"), _guessed_address()
     if (typed := state.get("join", guess)) != join_link.without_query(typed):
         state.put("join", join_link.without_query(typed))
     with st.expander("Wrong address?"):
-        address = text_box("The Lessons page, as students reach it", guess, "join", lines=1)
-    address = address.strip() or guess
+        text_box("The Lessons page, as students reach it", guess, "join", lines=1)
+    address = _join_address()
     query = f"?{urlencode({'lesson': lesson.name, 'v': LINK_VERSION})}" if lesson else ""
     with code:
         draw_block(join_link.qr_code(address + query))
         st.markdown(f"Join at **{say.literal(address)}**")
-        say.caption(f"{count(joined, 'student')} joined.")
+        named = f" {count(joined, 'student')} joined the class list." if joined else ""
+        say.caption(f"Voting needs no name.{named}")
         if join_link.is_local(address):
             say.warning(
                 "This address works only on this computer. For a room, start tokviz with "
@@ -140,14 +163,15 @@ def _join(lesson: Lesson | None, joined: int) -> None:
             )
 
 
-def _answers(room: Room, held: Class, titles: dict[str, str], lesson: Lesson | None) -> None:
+def _answers(room: Room, found: _Contents, titles: dict[str, str], lesson: Lesson | None) -> None:
     """Names and students' own results are folded away."""
+    held = found.held
     rows = report.answer_rows(held.students, titles)
     if lesson:
         rows.sort(key=lambda row: row["Lesson"] != lesson.title)
     with st.expander("Names and answers", icon=":material/group:"):
         draw_block(Table("class-answers", rows))
-        say.caption("Download, at the top of the page, has the whole class in one CSV file.")
+        say.caption("Download, at the top of the page, has these and all votes in one CSV file.")
         if held.students or held.removed:
             _edit_rows(room, held)
         _offer_leave()
@@ -155,8 +179,8 @@ def _answers(room: Room, held: Class, titles: dict[str, str], lesson: Lesson | N
     def newest() -> str:
         """Read at the click. The mark in front tells Excel that the names are in UTF-8."""
         latest = _read(room)
-        students = (latest if isinstance(latest, Class) else held).students
-        return "\ufeff" + to_csv(report.answer_rows(students, titles))
+        contents = latest if isinstance(latest, _Contents) else found
+        return "\ufeff" + to_csv(report.class_rows(contents.held, contents.asked, titles))
 
     downloads.offer("Class answers", "class-answers.csv", newest)
 
@@ -204,7 +228,7 @@ def _offer_leave() -> None:
 
 
 @st.fragment(run_every=_LOOK_EVERY)
-def _watch(room: Room, drawn: Class | str, drawn_at: float) -> None:
+def _watch(room: Room, drawn: _Contents | str, drawn_at: float) -> None:
     """Draw the whole page again when an answer arrives, so that its downloads keep up too."""
     if time.monotonic() - drawn_at > _LOOK_EVERY / 2 and _read(room) != drawn:
         st.rerun()
