@@ -48,6 +48,14 @@ def test_the_verdict_is_that_of_the_lesson_as_it_was_set():
     assert closed(*everyone, teachers=[run("holds")]).verdicts == ["holds"]
 
 
+def test_a_model_that_cannot_do_the_task_makes_nobody_right():
+    small, larger = run("inconclusive", key="small"), run("holds", changed=True, key="larger")
+    held = Class([student("a", "inconclusive", small)], [], frozenset({"filter"}))
+    votes = tally("filter", held, [small], {"small"})
+    assert "cannot do the task" in headline(votes) and not marked(votes)
+    assert tally("filter", held, [small, larger], {"small"}).verdicts == ["holds"]
+
+
 def test_tied_verdicts_are_all_named_whoever_came_first():
     one, other = student("a", "holds", run("partly")), student("b", "holds", run("holds"))
     for votes in (closed(one, other), closed(other, one)):

@@ -1,7 +1,7 @@
 """What a student's notebook sends to the teacher, and the class's votes beside the verdict."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import multimode
 
@@ -63,6 +63,7 @@ class Tally:
     verdicts: Sequence[str] = ()  # none until someone has run the lesson; several if they tie
     others: Mapping[str, int] = field(default_factory=dict)  # verdicts with changed inputs
     late: int = 0  # students who predicted, or changed their mind, after the verdict
+    unable: bool = False  # there is no verdict, as the model could not do the task
 
     @property
     def voters(self) -> int:
@@ -70,26 +71,36 @@ class Tally:
         return sum(self.votes.values())
 
 
-def tally(lesson: str, held: Class, teachers: Sequence[Run] = ()) -> Tally:
-    """Count each student once. `teachers` are the teacher's own results."""
+def tally(
+    lesson: str, held: Class, teachers: Sequence[Run] = (), unable: Collection[str] = ()
+) -> Tally:
+    """Count each student once. `teachers` are the teacher's own results.
+
+    `unable` names the runs whose model could not do the task. Those make nobody right or wrong.
+    """
     answers = [answer for answer in held.answers if answer.lesson == lesson]
     counted = Counter(answer.prediction for answer in answers)
     votes = {prediction: counted[prediction] for prediction in PREDICTIONS}
     if lesson not in held.closed:
         return Tally(votes)
+    verdicts = verdicts_of(lesson, held.students, teachers, unable)
     return Tally(
         votes,
         closed=True,
-        verdicts=verdicts_of(lesson, held.students, teachers),
+        verdicts=verdicts,
+        unable=not verdicts and any(run.lesson == lesson for run in teachers),
         others=Counter(run.verdict for run in _runs(lesson, held.students) if run.changed),
         late=sum(bool(answer.late) for answer in answers),
     )
 
 
-def verdicts_of(lesson: str, students: Sequence[Student], teachers: Sequence[Run]) -> list[str]:
+def verdicts_of(
+    lesson: str, students: Sequence[Student], teachers: Sequence[Run], unable: Collection[str] = ()
+) -> list[str]:
     """The commonest verdict, or all that tie. The teacher's outranks those that browsers report."""
-    own = [run for run in teachers if run.lesson == lesson]
-    deciding = _as_set(own) or _as_set(_runs(lesson, students)) or own[:1]
+    own = [run for run in teachers if run.lesson == lesson and run.run not in unable]
+    theirs = [run for run in _runs(lesson, students) if run.run not in unable]
+    deciding = _as_set(own) or _as_set(theirs) or own[:1]
     return sorted(multimode(run.verdict for run in deciding))
 
 

@@ -33,6 +33,8 @@ def headline(votes: Tally) -> str:
     voted = f"{count(votes.voters, 'student')} voted" if votes.voters else "Nobody voted"
     if not votes.closed:
         return f"{voted} so far." if votes.voters else "Nobody has voted yet."
+    if votes.unable:
+        return f"{voted}. This model cannot do the task, so try a larger one for a verdict."
     if not votes.verdicts:
         return f"{voted}. Run the experiment to get the verdict."
     named = listed(f"“{verdict}”" for verdict in votes.verdicts)

@@ -90,6 +90,7 @@ def _show_class(room: Room, found: _Contents, course: Course, lesson: Lesson | N
     held, asked = found
     titles = {name: one.title for name, one in course.lessons.items()}
     own, voted = runs_of(course, notebook.attempts()), answered(held)
+    unable = {key for key, attempt in notebook.attempts().items() if attempt.unable}
     shown = lesson or next((course.lessons[name] for name in voted if name in titles), None)
     vote, join = st.columns([3, 2], gap="large")
     put, upper, lower = questions.put_to_class(asked), vote.container(), vote.container()
@@ -101,13 +102,14 @@ def _show_class(room: Room, found: _Contents, course: Course, lesson: Lesson | N
         own_questions.show(room, asked, _join_address(), folded=bool(shown))
     with upper if lesson_first else lower:
         if shown:
-            votes = report.vote_report(tally(shown.name, held, own))
+            votes = report.vote_report(tally(shown.name, held, own, unable))
             draw(replace(votes, title="" if lesson else shown.claim))
             _offer_verdict(room, held, shown.name, own)
     with join, say.errors():
         _join(lesson, len(held.students))
     if voted and not lesson:
-        draw_block(report.tally_table({titles.get(n, n): tally(n, held, own) for n in voted}))
+        tallies = {titles.get(name, name): tally(name, held, own, unable) for name in voted}
+        draw_block(report.tally_table(tallies))
     _answers(room, found, titles, lesson)
 
 
