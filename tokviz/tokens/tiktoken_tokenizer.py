@@ -17,7 +17,7 @@ _THREADED_FROM = 100_000  # characters; below this, starting threads costs more 
 
 
 class TiktokenTokenizer(Tokenizer):
-    """Pieces are written in the byte alphabet, and a typed special token is a special token."""
+    """Pieces are written in the byte alphabet, and text that spells a special token becomes it."""
 
     algorithm = "BPE"
     spelling = Spelling(byte_level=True)

@@ -54,7 +54,7 @@ class Tokenizer(ABC):
     algorithm: str  # "BPE", "WordPiece", "Unigram" or "WordLevel"
     spelling: Spelling
     unknown_id: int | None = None
-    special_ids: frozenset[int] = frozenset()  # special tokens; the unknown token is not one
+    special_ids: frozenset[int] = frozenset()  # the unknown token is not one
     added: Mapping[int, str] = {}  # entries matched as whole text, before the algorithm runs
     start_ids: tuple[int, ...] = ()  # what `special=True` puts before and after a text
     end_ids: tuple[int, ...] = ()

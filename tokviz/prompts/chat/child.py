@@ -25,7 +25,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 _CUT = "TOKVIZ_PROMPT_ENDS_HERE "
 _REASONING = ("reasoning_content", "thinking", "reasoning")
-PLAIN_START, PLAIN_END = "\U000f0000", "\U000f0001"  # around a special token that is to stay text
+PLAIN_START, PLAIN_END = "\U000f0000", "\U000f0001"  # around a control token that is to stay text
 
 undefined: set[str] = set()
 generated: list[str] = []
@@ -164,7 +164,7 @@ def names_in(environment: Sandbox, source: str) -> list[str]:
 
 @lru_cache(maxsize=16)
 def control_pattern(source: str, always: tuple[str, ...], if_written: tuple[str, ...]) -> Any:
-    """The special tokens: some always are, and others only if the template writes them."""
+    """The control tokens: some always are, and others only if the template writes them."""
     tree = FOR_CHAT.parse(source)
     written = [node.data for node in tree.find_all(nodes.TemplateData)]
     written += [node.value for node in tree.find_all(nodes.Const) if isinstance(node.value, str)]
@@ -174,7 +174,7 @@ def control_pattern(source: str, always: tuple[str, ...], if_written: tuple[str,
 
 
 def defused(value: Any, control: re.Pattern[str]) -> Any:
-    """A value with every special token in its strings marked as plain text."""
+    """A value with every control token in its strings marked as plain text."""
     if isinstance(value, str):
         text = value.replace(PLAIN_START, "").replace(PLAIN_END, "")
         return control.sub(rf"{PLAIN_START}\g<0>{PLAIN_END}", text)

@@ -25,7 +25,7 @@ class Rendering(NamedTuple):
     error: str | None = None
     undefined: Sequence[str] = ()  # names that the template printed, and nobody set
     generated: Sequence[Span] = ()  # what `{% generation %}` marks as the assistant's
-    pieces: Sequence[str] = ()  # see `sanitizing.cut`; empty where no special token was defused
+    pieces: Sequence[str] = ()  # see `sanitizing.cut`; empty where no control token was defused
 
     def required(self) -> "Rendering":
         """Itself, unless it failed."""

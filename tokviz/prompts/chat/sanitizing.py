@@ -1,4 +1,4 @@
-"""`sanitize_control_tokens`: a special token that a message spells is encoded as ordinary text."""
+"""`sanitize_control_tokens`: a control token that a message spells is encoded as ordinary text."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ _DEFUSED = re.compile("\U000f0000([^\U000f0000\U000f0001]*)\U000f0001|[\U000f000
 
 
 def control_tokens(tok: Tokenizer) -> tuple[list[str], list[str]]:
-    """The added tokens that are special tokens, and those that are if the template writes them."""
+    """The added tokens that are control tokens, and those that are if the template writes them."""
     stated = tok.config.get("chat_control_tokens")
     special = {*tok.special_ids, tok.unknown_id}
     always = [text for i, text in tok.added.items() if i in special or text in (stated or ())]
@@ -23,7 +23,7 @@ def control_tokens(tok: Tokenizer) -> tuple[list[str], list[str]]:
 
 
 def cut(marked: str) -> list[str]:
-    """A prompt in pieces. Every second one is a special token that is to stay text."""
+    """A prompt in pieces. Every second one is a control token that is to stay text."""
     return [piece or "" for piece in _DEFUSED.split(marked)]
 
 
