@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
 from tokviz.base.progress import Cancelled, Progress, heavy, silent
+from tokviz.models.writing import reasoning
 from tokviz.models.writing.generation import TOP, UNSTEERED, Generation, Steering
 from tokviz.prompts.chat.rendering import chat_ids, own_chat_template
 from tokviz.prompts.request import Request
@@ -21,6 +22,8 @@ from tokviz.tokens.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from tokviz.models.writing.llama_cpp import LlamaCpp
     from tokviz.models.writing.served import Prompt, ServedModel
+
+_PROMPT_END = 12  # tokens, enough to hold a tag that opens the model's thinking
 
 
 def asking(text: str) -> Request:
@@ -40,14 +43,26 @@ def write(
 ) -> Generation:
     """Answer ids, continue a text, or reply to a chat. Progress carries the answer so far.
 
+    In a chat, what the model thinks aloud is its `reasoning`, and no part of its `text`.
+
     `top` is how many of the likeliest tokens are wanted at each place. With 0 a server is faster,
     and gives no probabilities.
     """
+    in_chat = steering.framed or isinstance(prompt, Request)
+
+    def tidied(written: Generation) -> Generation:
+        if not in_chat:
+            return written
+        ids = written.prompt_ids[-_PROMPT_END:]
+        return reasoning.apart(written, tokenizer_of(model).decode(ids) if ids else None)
+
+    def report(done: float, message: str, partial: Any = None) -> None:
+        progress(done, message, partial and tidied(partial))
+
+    asked = (prompt, max_new_tokens, temperature, seed)
     if names.is_served(model):
-        served = _served(model)
-        return served.write(prompt, max_new_tokens, temperature, seed, progress, steering, top)
-    asked = (model, prompt, max_new_tokens, temperature, seed, steering)
-    return heavy(_write_here, *asked, progress=progress)
+        return tidied(_served(model).write(*asked, report, steering, top))
+    return tidied(heavy(_write_here, model, *asked, steering, progress=report))
 
 
 def continue_all(
@@ -73,7 +88,7 @@ def has_chat_template(model: str) -> bool:
 
 def tokenizer_of(model: str) -> Tokenizer:
     """The tokenizer of a model that takes ids."""
-    return _with_ids(model).tokenizer if names.is_served(model) else load_tokenizer(model)
+    return with_ids(model).tokenizer if names.is_served(model) else load_tokenizer(model)
 
 
 def _write_here(
@@ -120,7 +135,8 @@ def _served(model: str) -> "ServedModel":
     return servers.find(model)
 
 
-def _with_ids(model: str) -> "LlamaCpp":
+def with_ids(model: str) -> "LlamaCpp":
+    """A served model, if it can be given token ids."""
     from tokviz.models.writing.llama_cpp import LlamaCpp
 
     served = _served(model)
@@ -140,7 +156,7 @@ def _in_threads(
             raise Cancelled
 
     with ThreadPoolExecutor(model.slots) as pool:
-        calls = [pool.submit(model.write, one, most, progress=heed, top=0) for one in prompts]
+        calls = [pool.submit(write, model.name, one, most, progress=heed, top=0) for one in prompts]
         try:
             pending = set(calls)
             while pending:

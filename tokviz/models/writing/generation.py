@@ -81,7 +81,8 @@ class Generation:
     none. `reused` counts the steps that came from an earlier answer.
 
     A served model has no `expected`, and no `prompt_ids` unless it takes ids. `prompt_tokens` is
-    the server's own count, and `reasoning` what it split off from the answer.
+    the server's own count. `reasoning` is what the model thought aloud in a chat: its steps add
+    nothing to the `text`.
     """
 
     model: ModelFacts

@@ -1,7 +1,7 @@
 """A model behind an API like OpenAI's: vLLM, LM Studio, a reseller, or OpenAI itself."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from itertools import zip_longest
 from typing import TypeVar
@@ -133,6 +133,9 @@ class OpenAILike(ServedModel):
                     delta = choice.get("delta") or choice.get("message") or {}
                     text = delta.get("content") or delta.get("refusal") or choice.get("text") or ""
                     thought = delta.get("reasoning") or delta.get("reasoning_content") or ""
+                    if isinstance(text, list):  # Mistral's parts, of text and of thinking
+                        thought = "".join(_joined(part.get("thinking") or ()) for part in text)
+                        text = _joined(text)
                     draft.add_text(text, thought, _entries(choice.get("logprobs") or {}))
                     reason = choice.get("finish_reason") or reason
         if reason in (None, "abort", "error"):
@@ -140,6 +143,10 @@ class OpenAILike(ServedModel):
         if reason == "content_filter":
             draft.notes.append("The server's content filter ended this answer.")
         return "length" if reason == "length" else "finished"
+
+
+def _joined(parts: Sequence[Json]) -> str:
+    return "".join(part.get("text") or "" for part in parts)
 
 
 def _entries(logprobs: Json) -> list[Json]:

@@ -22,6 +22,7 @@ from tokviz.tokens.vocabulary import unfinished_end
 from tokviz.tokens.words import words
 
 _BLANK = re.compile(r"_{3,}|\[MASK\]|<mask>")
+_AS_TYPED = "The last token was left as you typed it"
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ def _as_text(side: Side, chat: bool, heal: bool) -> Prompt:
         )
     unknown = Tokenization(side.text, side.model, (), (), [])
     sent = any_model.asking(side.text) if chat else side.text
-    notes = (f"Nothing was healed: {why}. Healing needs llama.cpp.",) if heal else ()
+    notes = (f"{_AS_TYPED}: {why}. Finishing it needs llama.cpp.",) if heal else ()
     return Prompt(side, "causal", unknown, range(0), Steering(), notes, sent)
 
 
@@ -172,6 +173,9 @@ def _in_chat(prompt: Prompt, tokenizer: Tokenizer) -> Prompt:
         raise TokvizError("The chat template trims the prompt to nothing. Type a few words.")
     # What closes the user's turn closes the model's too, whether or not its config says so.
     closers = [token.id for token in whole.tokens[inside[-1] + 1 :] if token.special]
+    if closing.startswith("<|end|><|start|>assistant"):
+        # Not so in gpt-oss, where that token also ends the thinking that comes before the reply.
+        closers = [i for i, piece in tokenizer.added.items() if piece == "<|return|>"]
     steering = Steering(framed=True, stop_ids=tuple(closers[:1]))
     return replace(
         prompt, tokenization=whole, own=range(inside[0], inside[-1] + 1), steering=steering
@@ -232,17 +236,17 @@ def _healed(prompt: Prompt, tokenizer: Tokenizer) -> Prompt:
     if prompt.kind != "causal":
         return _noted(
             prompt,
-            "Nothing was healed: this kind of model does not continue the prompt's text. Choose "
+            f"{_AS_TYPED}: this kind of model does not continue the prompt's text. Choose "
             f"one that does, such as {names.short(catalog.DEFAULT_MODEL)}.",
         )
     if prompt.steering.framed:
         return _noted(
             prompt,
-            "Nothing was healed: in a chat the answer is a new message, and does not continue "
-            "your last word. Turn chat off to heal the prompt.",
+            f"{_AS_TYPED}: in a chat the answer is a new message, and does not continue "
+            "your last word. Turn chat off to let the model finish it.",
         )
     if not (end := unfinished_end(tokenizer, prompt.tokenization.ids)):
-        return _noted(prompt, "Nothing was healed: no longer token begins as the prompt ends.")
+        return _noted(prompt, f"{_AS_TYPED}: no longer token begins as the prompt ends.")
     return replace(prompt, steering=prompt.steering._replace(taken_back=end))
 
 

@@ -260,4 +260,4 @@ def _call(call: Fields, as_text: bool) -> Fields:
 
 def _label(data: bytes) -> str:
     # Servers give no text for a control token, such as the one that ends an answer.
-    return spelling.label(data) or "⟨control token⟩"
+    return spelling.label(data) or "⟨special token⟩"

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from tokviz.base import names
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import listed
+from tokviz.base.phrases import some
 from tokviz.models.writing.connection import Connection, Json
 from tokviz.models.writing.generation import ServerError
 from tokviz.models.writing.llama_cpp import LlamaCpp
@@ -247,6 +247,4 @@ def _free_name(served_as: str, taken: set[str]) -> str:
 
 
 def _some(models: Iterable[ServedModel]) -> str:
-    own = [excerpt(model.served_as, 100) for model in models]
-    more = [f"{len(own) - _MOST_NAMED:,} more"] if own[_MOST_NAMED:] else []
-    return listed([*own[:_MOST_NAMED], *more])
+    return some([excerpt(model.served_as, 100) for model in models], _MOST_NAMED)
