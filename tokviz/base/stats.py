@@ -40,7 +40,7 @@ class Estimate:
         return f"{value} ({low} to {high})" if self.has_interval and low != high else value
 
 
-def proportion(hits: int, trials: int) -> Estimate:
+def proportion(hits: float, trials: int) -> Estimate:
     """A share, with Wilson's interval, which stays sound at 0 and at 1.
 
     >>> round(proportion(0, 100).high, 3)
@@ -118,15 +118,49 @@ def paired_counts(only_first: int, only_second: int, pairs: int) -> Estimate:
     >>> paired_counts(3, 0, 3).low, paired_counts(6, 0, 6).low > 0
     (0.0, True)
     """
-    # No question can be in both counts, so when one is high by chance, the other is low.
-    rest = (pairs - only_first) * (pairs - only_second)
-    correlation = -math.sqrt(only_first * only_second / rest) if rest else 0.0
-    found = difference(proportion(only_first, pairs), proportion(only_second, pairs), correlation)
-    if not found.has_interval:
-        return found
+    first, second = proportion(only_first, pairs), proportion(only_second, pairs)
+    found = difference(first, second, _opposed(only_first, only_second, pairs) or 0.0)
+    return _held_by_sign_test(found, only_first, only_second) if found.has_interval else found
+
+
+def cautious_paired(only_first: int, only_second: int, pairs: int) -> Estimate:
+    """`paired_counts` for samples that may be tiny: its interval holds 95% there too.
+
+    With a dozen questions, the plain interval misses the truth up to one time in seven. The cause
+    is that counts move in whole steps, so each is given half a question of room either way.
+
+    >>> cautious_paired(5, 0, 5).low > 0, cautious_paired(6, 0, 6).low > 0
+    (False, True)
+    """
+    if pairs < 3:
+        return Estimate((only_first - only_second) / max(pairs, 1), -1.0, 1.0)
+
+    def share(hits: int) -> Estimate:
+        low = proportion(hits - 0.5, pairs).low if hits else 0.0
+        high = proportion(hits + 0.5, pairs).high if hits < pairs else 1.0
+        return Estimate(hits / pairs, low, high)
+
+    # If every question flips one way, each that did not might have flipped the other way.
+    correlation = _opposed(only_first, only_second, pairs)
+    found = difference(
+        share(only_first), share(only_second), -1.0 if correlation is None else correlation
+    )
+    return _held_by_sign_test(found, only_first, only_second)
+
+
+def _opposed(one: int, other: int, pairs: int) -> float | None:
+    """The correlation of two counts of flips, or None if one of them has every question.
+
+    No question can be in both counts, so when one is high by chance, the other is low.
+    """
+    rest = (pairs - one) * (pairs - other)
+    return -math.sqrt(one * other / rest) if rest else None
+
+
+def _held_by_sign_test(found: Estimate, one: int, other: int) -> Estimate:
+    """With a handful of flips an interval is too bold, so the exact test has the last word."""
     low, high = max(found.low, -1.0), min(found.high, 1.0)
-    # With a handful of flips that interval is too bold, so the exact test has the last word.
-    if sign_test(only_first, only_second) > CHANCE:
+    if sign_test(one, other) > CHANCE:
         low, high = min(low, 0.0), max(high, 0.0)
     return Estimate(found.value, low, high)
 

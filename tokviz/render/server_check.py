@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tokviz.base import names
-from tokviz.base.phrases import count, listed
+from tokviz.base.phrases import count, listed, some
 from tokviz.models.writing.server_check import Cause, Difference, Lost, ServerCheck, Truncation
 from tokviz.prompts.answers import Spelled
-from tokviz.prompts.request import Request
+from tokviz.prompts.request import Request, left_out, unread_payload
 from tokviz.render import chips
 from tokviz.render.report import Block, Code, Details, Note, Picture, Report, Sentence, Table
 from tokviz.text.visible import excerpt
@@ -77,23 +77,50 @@ def faults(check: ServerCheck) -> list[Fault]:
 
 
 def sentences(check: ServerCheck) -> list[str]:
-    """The headline, a sentence at a time. An all-clear says how far it goes."""
+    """The headline, a sentence at a time. An all-clear first says how far it goes."""
     if found := faults(check):
         return [fault.summary for fault in found]
     server, ours = _server(check), count(len(check.sending.ids), "token")
     if check.level == "nothing":
-        return [f"{server} took the request, but will not say what it gave the model."]
-    if check.is_rough:
-        said = f"{server} read {check.received.tokens:,} tokens, close to our estimate of {ours}."
-    elif check.level == "length":
-        said = f"{server} read {ours}, just as many as we expect. It does not say which."
-    elif check.level == "text":
-        said = f"{server} gave the model exactly the text that we expect."
+        said = [f"Nothing could be compared: {_inside(server)} will not say what the model got."]
     else:
-        said = f"{server} gave the model exactly the {ours} that we expect."
-    if not (lost := check.lost_anyway):
-        return [said]
-    return [said, f"But the chat template itself leaves out {_named(lost)}."]
+        if check.is_rough:
+            did = f"read {check.received.tokens:,} tokens, close to our estimate of {ours}"
+        elif check.level == "length":
+            did = f"read {ours}, just as many as we expect"
+        elif check.level == "text":
+            did = "gave the model exactly the text that we expect"
+        else:
+            did = f"gave the model exactly the {ours} that we expect"
+        said = [f"{server} {did}."]
+        if gaps := not_sent(check):
+            said = [
+                f"This check is partial: it leaves out {listed(gaps)}.",
+                f"For what was sent, {_inside(server)} {did}.",
+            ]
+        if check.level == "length":
+            said.append("It does not say which, so the text itself was not compared.")
+    if lost := check.lost_anyway:
+        said.append(f"But the chat template itself leaves out {_named(lost)}.")
+    return said
+
+
+def is_partial(check: ServerCheck) -> bool:
+    """Whether finding nothing is no all-clear: something was not sent, or no text compared."""
+    return check.level in ("length", "nothing") or bool(not_sent(check))
+
+
+def not_sent(check: ServerCheck, most: int = 3) -> list[str]:
+    """What the user's own calls would hold, and this one did not."""
+    sending = check.sending
+    gaps = [left_out(sending.unsent, most)] if sending.unsent else []
+    if sending.rows > 1:
+        gaps.append(
+            f"all but the longest of the {sending.rows:,} prompts (row {sending.row + 1:,})"
+        )
+    if sending.prompts.stood_in:
+        gaps.append("real values for the slots")
+    return gaps
 
 
 def server_report(check: ServerCheck, with_advice: bool = True) -> Report:
@@ -140,6 +167,8 @@ def server_payload(check: ServerCheck) -> dict[str, Any]:
         "expected_tokens": len(check.sending.ids),
         "row": check.sending.row + 1,
         "compared": check.level,
+        "partial": is_partial(check),
+        "unsent": unread_payload(check.sending.unsent),
         "refused": received.refusal is not None,
         "causes": difference.causes if difference else (),
         "differs_at": difference and difference.at,
@@ -227,11 +256,7 @@ def _account(check: ServerCheck) -> Iterator[Note]:
     }.get(check.level, [])
     if check.is_rough:
         left.append("small differences, as our own number is an estimate")
-    if sending.rows > 1:
-        others = count(sending.rows - 1, "other prompt")
-        left.append(f"the {others}, as only the longest (row {sending.row + 1:,}) was sent")
-    if sending.unsent or sending.prompts.unread:
-        left.append("images and all else that is not counted, as none of it was sent")
+    left += not_sent(check, _MOST_LOST)
     if not received.window:
         left.append("the window, which this server does not state")
     left.append("settings that send no text, such as the temperature")
@@ -250,13 +275,16 @@ def _server(check: ServerCheck) -> str:
     return "The server" if check.model.kind == "openai" else check.model.server_title
 
 
+def _inside(server: str) -> str:
+    return server.replace("The ", "the ")
+
+
 def _tokenizer(check: ServerCheck) -> str:
     return names.short(check.sending.prompts.loaded.name)
 
 
 def _named(lost: Sequence[Lost]) -> str:
-    some = [excerpt(one.where, 60) for one in lost[:3]]
-    return listed([*some, f"{len(lost) - 3:,} more"] if lost[3:] else some) if lost else ""
+    return some([excerpt(one.where, 60) for one in lost], 3)
 
 
 def _from(spelled: Spelled, start: int, most: int | None = None) -> Spelled:

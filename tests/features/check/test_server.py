@@ -31,6 +31,7 @@ TURNS = (
     "<|im_start|>assistant\n\n"
 )
 WITH_TOOLS = "{% for t in tools or [] %}{{ t | tojson }}{% endfor %}" + TURNS
+WITH_PARTS = TURNS.replace("m.content", "m.content if m.content is string else m.content[0].text")
 
 
 @pytest.fixture(autouse=True)
@@ -152,7 +153,8 @@ def by_length(check):
 def test_a_length_alone_is_compared_and_said_to_be_no_more(by_length):
     same = by_length(TOOLS, TOOLS)
     assert (found(same), same.json["server"]["prompt"]) == ({}, None)
-    assert "It does not say which" in same.json["headline"]
+    assert "the text itself was not compared" in same.json["headline"]
+    assert same.json["server"]["partial"]
     assert "probably leaves out the tool" in found(by_length(TOOLS, CHAT))["server_differs"]
     assert by_length(CHAT, {"messages": [QUESTION]}).json["server"]["causes"] == ["lost_system"]
     assert by_length(CHAT, CHAT, 7).json["server"]["causes"] == ["template"]
@@ -190,7 +192,35 @@ def test_only_the_longest_prompt_is_sent_and_only_its_text(check, tmp_path):
         )
     [sent] = posts(server)
     assert sent["messages"][0]["content"] == "Tides in Llanfairpwllgwyngyll by the sea?"
-    assert "only the longest (row 2)" in " ".join(outcome.out.split())
+    assert "all but the longest of the 3 prompts (row 2)" in " ".join(outcome.out.split())
+
+
+def test_what_was_not_sent_or_not_compared_comes_before_an_all_clear(check, llama_cpp, tmp_path):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    pictured = {"role": "user", "content": [{"type": "text", "text": "Tides?"}, image]}
+    schema = {"type": "json_schema", "json_schema": {"name": "a", "schema": {"type": "object"}}}
+    (tmp_path / "values.csv").write_text("place\nOslo\nRome by the sea\n")
+    for request, more, named in [
+        ({"messages": [SYSTEM, pictured]}, (), "messages[1].content[1]"),
+        (CHAT | {"briefing": "The ferry leaves at nine each day."}, (), "briefing"),
+        (CHAT | {"response_format": schema}, (), "response_format"),
+        ("Tides in {place}?", ("--values", tmp_path / "values.csv"), "the 2 prompts (row 2)"),
+        ("Tides in {place}?", (), "real values"),
+    ]:
+        chat = None if isinstance(request, str) else WITH_PARTS
+        result = check(request, llama_cpp.address, *more, template=chat).json
+        first, second, *_ = result["headline"].split(". ")
+        assert first.startswith("This check is partial") and named in first
+        assert second.startswith("For what was sent") and result["server"]["partial"]
+    assert not check(CHAT, llama_cpp.address).json["server"]["partial"]
+
+
+def test_the_page_says_so_too(llama_cpp):
+    servers.connect(llama_cpp.address)
+    request = json.dumps(CHAT | {"briefing": "The ferry leaves at nine each day."})
+    app = open_page("template_check", tab="server", template=request, t=MODEL)
+    said = headlines(press(app, "Send it to the server"))[-1]
+    assert said.startswith("This check is partial") and "briefing" in said
 
 
 def test_the_page_sends_only_at_a_click_and_never_to_an_address_in_a_link():

@@ -2,6 +2,7 @@
 
 from math import comb
 
+import numpy as np
 import pytest
 
 import tokviz
@@ -47,8 +48,8 @@ def test_a_planted_weakness_is_found(knower, change, doing):
 def test_a_change_that_the_model_ignores_makes_no_difference_once_there_are_enough(knower):
     few = tokviz.quiz(rows(8), knower, "no_accents")
     assert few.report().headline.startswith("Too few questions to tell whether dropping accents")
-    assert few.report().headline.endswith("About 80 would do.")
-    enough = tokviz.quiz(rows(80), knower, "no_accents")
+    assert few.report().headline.endswith("About 100 would do.")
+    enough = tokviz.quiz(rows(100), knower, "no_accents")
     assert "makes no difference that matters" in enough.report().headline
 
 
@@ -131,6 +132,27 @@ def test_the_number_that_would_do_does(counts):
     assert staged(**{k: n * times for k, n in counts.items()}).scores[1].verdict != "too_few"
 
 
+@pytest.mark.parametrize(
+    ("models", "so_far"),
+    [(("m",), "m has answered 8 of 20 questions"), (("m", "n"), "questions and n has answered 0")],
+)
+def test_a_stopped_quiz_says_so_first(models, so_far):
+    plan = Plan(from_rows([(f"q{n}", "yes") for n in range(20)]), models, ("capitals",))
+    calls = list(plan.missing({}))[:17]
+    replies = {call: Reply(*SAID["rw"[call.text.isupper()]], True) for call in calls}
+    quiz = Quiz(plan, scores_of(plan, replies))
+    first, result = quiz.report().headline.split(". ")
+    assert first.startswith("The quiz is not finished") and first.endswith(so_far)
+    assert "hurts m: 0 of 8" in result and not quiz.to_dict()["finished"]
+    assert quiz.csv().count("not asked") == 2 * (20 * len(models) - 8)
+
+
+def test_questions_that_a_model_cannot_answer_are_said_to_be_too_hard():
+    assert staged(ww=18, wr=2).report().headline.startswith("These questions are too hard for m")
+    assert "gets none of the 20 altered questions right" in staged(ww=20).report().headline
+    assert "too hard" not in staged(ww=18, wr=1, rr=1).report().headline
+
+
 def test_an_answer_that_stands_in_its_question_is_pointed_out():
     assert "first in question 2" in to_text(staged([("yes or no?", "yes")], rr=1).report())
 
@@ -141,8 +163,25 @@ def test_flips_that_go_either_way_look_real_at_most_one_time_in_twenty(pairs, fl
     fooled = 0.0
     for lost in range(pairs + 1):
         for gained in range(pairs + 1 - lost):
-            found = stats.paired_counts(gained, lost, pairs)
+            found = stats.cautious_paired(gained, lost, pairs)
             ways = comb(pairs, lost) * comb(pairs - lost, gained)
             if not found.low <= 0 <= found.high:
                 fooled += ways * flip ** (lost + gained) * (1 - 2 * flip) ** (pairs - lost - gained)
     assert fooled <= 0.05
+
+
+@pytest.mark.parametrize("pairs", [1, 2, 3, 4, 5, 6, 8, 10, 12, 24])
+def test_the_interval_holds_the_truth_about_95_times_in_100_and_agrees_with_the_verdict(pairs):
+    """Exactly, for every pair of chances to gain and to lose a question, in steps of 1%."""
+    up, down = np.array([(a, b) for a in range(101) for b in range(101 - a)]).T / 100
+    truth, covered = up - down, 0
+    for lost in range(pairs + 1):
+        for gained in range(pairs + 1 - lost):
+            same = pairs - lost - gained
+            [_, score] = staged(rw=lost, wr=gained, rr=same).scores
+            low, high = score.difference.low, score.difference.high
+            assert (score.verdict == "hurts", score.verdict == "helps") == (high < 0, low > 0)
+            ways = comb(pairs, lost) * comb(pairs - lost, gained)
+            chance = ways * up**gained * down**lost * np.maximum(1 - up - down, 0) ** same
+            covered += chance * ((low - 1e-9 <= truth) & (truth <= high + 1e-9))
+    assert covered.min() >= 0.94

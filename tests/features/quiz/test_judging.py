@@ -7,6 +7,7 @@ from tokviz import TokvizError
 from tokviz.features.quiz import questions
 from tokviz.features.quiz.judging import holds, judge
 from tokviz.features.quiz.questions import Item
+from tokviz.features.quiz.replies import Reply
 from tokviz.files.tables import read_table
 
 
@@ -44,11 +45,12 @@ def test_an_answer_is_whole_words_in_any_case_and_a_number_in_any_spelling(answe
         ("It is 25. We add", False, "right"),
         ("12 + 13 is", False, "unfinished"),
         ("<think>25? No.</think>26", True, "wrong"),
+        ("<think>26? No.</think>25", True, "right"),
         ("<think>25? Let me", False, "unfinished"),
     ],
 )
 def test_a_reply_that_ran_out_is_never_wrong(reply, ended, mark):
-    assert judge(reply, ended, ["25"]) == mark
+    assert judge(Reply(reply, ended, True).said, ended, ["25"]) == mark
 
 
 ITEMS = (Item("2 + 5, please?", ("7", "seven")), Item("Nothing?", ("0",)))
@@ -77,6 +79,7 @@ def test_typed_pasted_and_python_rows_give_them_too():
     ]
     for read in (
         questions.from_typed("2 + 5, please? | 7 | seven\r\n\r\nNothing?|0"),
+        questions.from_typed("Question | Answer\n2 + 5, please? | 7 | seven\nNothing?|0"),
         questions.from_typed("2 + 5, please?\t7\tseven\nNothing?\t0\n"),
         questions.from_typed(questions.as_csv(questions.Questions(ITEMS))),
         questions.from_rows(rows),

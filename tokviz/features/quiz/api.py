@@ -10,9 +10,10 @@ from tokviz.base import catalog, names
 from tokviz.features.quiz import questions
 from tokviz.features.quiz.changes import NONE
 from tokviz.features.quiz.replies import Plan, take
-from tokviz.features.quiz.report import answer_rows, quiz_report
+from tokviz.features.quiz.report import answer_rows, quiz_report, summary
 from tokviz.features.quiz.results import Marked, Score, scores_of
 from tokviz.files.tables import read_table
+from tokviz.prompts.request import unread_payload
 from tokviz.render.report import Report, Result
 from tokviz.render.tables import to_csv
 
@@ -28,8 +29,8 @@ class Quiz(Result):
         return quiz_report(self.plan, self.scores)
 
     def csv(self) -> str:
-        """Every reply, with its mark."""
-        return to_csv(answer_rows(self.scores))
+        """Every reply with its mark, and every question that has none yet."""
+        return to_csv(answer_rows(self.plan, self.scores))
 
     def payload(self) -> dict[str, Any]:
         plan = self.plan
@@ -38,6 +39,8 @@ class Quiz(Result):
             "finished": asked == len(plan.models) * len(plan.questions.items),
             "max_new_tokens": plan.max_new_tokens,
             "seed": plan.seed,
+            "headline": summary(plan, self.scores).headline,
+            "unread": unread_payload(plan.questions.unread),
             "results": [_score_json(score) for score in self.scores],
         }
 
@@ -115,6 +118,7 @@ def _side_json(side: Marked) -> dict[str, Any]:
         "ids": side.reply.ids,
         "tokens": side.reply.labels,
         "split": side.reply.split,
-        "reply": side.reply.text,
+        "reply": side.reply.said,
+        "reasoning": side.reply.thought,
         "mark": side.mark,
     }

@@ -19,6 +19,7 @@ from tokviz.features.quiz.api import Quiz, wanted
 from tokviz.features.quiz.changes import CHANGES, NONE
 from tokviz.features.quiz.journal import Journal
 from tokviz.features.quiz.replies import Plan, Replies, cost_warnings, take
+from tokviz.features.quiz.report import unread_warning
 from tokviz.features.quiz.results import scores_of
 from tokviz.files.tables import read_table
 from tokviz.text.visible import visible
@@ -66,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     models = tuple(args.models or [catalog.CHAT_MODEL])
     plan = Plan(asked, models, wanted(args.change), args.max_new_tokens, args.chat, args.seed)
     replies = journal.replies if journal else {}
-    for warning in cost_warnings(plan, replies):
+    for warning in filter(None, [unread_warning(asked), *cost_warnings(plan, replies)]):
         _tell(warning)
     line = progress_line()
 

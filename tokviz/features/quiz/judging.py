@@ -81,10 +81,8 @@ def judge(reply: str, ended: bool, answers: Sequence[str]) -> Mark:
     >>> [judge(reply, False, ["25"]) for reply in ("It is 25, since", "It is 25", "It is 26, as")]
     ['right', 'unfinished', 'unfinished']
     """
-    # A model that thinks aloud tries several answers. Only what it says after that counts.
-    said = reply.rpartition("</think>")[2].partition("<think>")[0]
     if ended:
-        return "right" if holds(said, answers) else "wrong"
+        return "right" if holds(reply, answers) else "wrong"
     # The last word may have been cut off: "25" might have become "250", and "25." "25.5".
-    settled = _LAST_WORD.sub("", said)
-    return "right" if holds(settled, answers) and holds(said, answers) else "unfinished"
+    settled = _LAST_WORD.sub("", reply)
+    return "right" if holds(settled, answers) and holds(reply, answers) else "unfinished"

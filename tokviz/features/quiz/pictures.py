@@ -95,7 +95,7 @@ def flip_picture(name: str, heading: str, change: str, pair: Pair, printed: bool
         asked = "|".join(map(spelling.shown, side.reply.labels[:_MOST_TOKENS])) or side.text
         lines += [
             f"  {title}: {asked}",
-            f"    {side.mark}: {excerpt(side.reply.text.strip(), 200)}",
+            f"    {side.mark}: {excerpt(_said(side), 200)}",
         ]
     return Picture(name, html, _css(), lines=lines if printed else ())
 
@@ -105,12 +105,17 @@ def _side(title: str, side: Marked) -> str:
     asked = "".join(f"<code>{escape(spelling.shown(one))}</code>" for one in labels[:_MOST_TOKENS])
     asked += " …" if len(labels) > _MOST_TOKENS else ""
     size = f", {count(len(labels), 'token')}" if labels else ""
-    reply = "\n".join(map(text, side.reply.text.strip().split("\n"))) or "(It wrote nothing.)"
+    reply = "\n".join(map(text, _said(side).split("\n")))
     return (
         f'<section><small>{title}{size}</small><p dir="auto">{asked or text(side.text)}</p>'
         f'<p class="reply"><b class="is-{side.mark}">{_SIGNS[side.mark]}</b> '
         f'<span dir="auto">{reply}</span></p></section>'
     )
+
+
+def _said(side: Marked) -> str:
+    nothing = "(It only thought aloud.)" if side.reply.thought else "(It wrote nothing.)"
+    return side.reply.said.strip() or nothing
 
 
 @cache

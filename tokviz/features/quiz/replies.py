@@ -38,7 +38,10 @@ class Call(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """What a model wrote, and the question's own tokens, unless its server does not tell them."""
+    """What a model wrote, and the question's own tokens, unless its server does not tell them.
+
+    However the model marked its thinking, in `text` it stands first, between <think> tags.
+    """
 
     text: str
     ended: bool  # and did not run out of tokens
@@ -46,6 +49,23 @@ class Reply(NamedTuple):
     ids: tuple[int, ...] = ()
     labels: tuple[str, ...] = ()
     split: str | None = None  # the cuts, as Ask takes them
+
+    @property
+    def said(self) -> str:
+        """The reply itself, which is what is marked."""
+        return self._parts[1]
+
+    @property
+    def thought(self) -> str:
+        """What it thought aloud before that, where it may try several answers."""
+        return self._parts[0]
+
+    @property
+    def _parts(self) -> tuple[str, str]:
+        if not self.text.lstrip().startswith("<think>"):
+            return "", self.text
+        thought, _, said = self.text.partition("<think>")[2].partition("</think>")
+        return thought, said
 
 
 Replies = dict[Call, Reply]
@@ -188,8 +208,6 @@ def _reply(call: Call, usual: Reply | None, watch: _Watch) -> Reply:
     if ids and usual and usual.ids == ids:  # the model would not see the change
         return usual
     text, ended = _written(call, prompt.sent, prompt.steering, chat, watch)
-    if chat and prompt.tokenization.text.rstrip().endswith("<think>"):
-        text = f"<think>{text}"  # the template began the model's thinking for it
     return Reply(text, ended, chat, ids, labels, prompt.side.split)
 
 
@@ -202,7 +220,9 @@ def _written(
         written = write(
             call.model, prompt, call.max_new_tokens, progress=watch, steering=steering, top=0
         )
-        text, ended = written.text, written.ending == "finished"
+        thought = written.reasoning.replace("</think>", "")
+        text = f"<think>{thought}</think>{written.text}" if thought else written.text
+        ended = written.ending == "finished"
     except _LineEnded as enough:
         text, ended = enough.args[0], True
     line = None if chat else _FIRST_LINE.match(text)

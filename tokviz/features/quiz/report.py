@@ -4,33 +4,39 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tokviz.base import stats
-from tokviz.base.phrases import count, listed
+from tokviz.base.phrases import count, listed, some
 from tokviz.features.quiz import pictures
 from tokviz.features.quiz.changes import CHANGES, NONE
 from tokviz.features.quiz.judging import RULE, holds
+from tokviz.features.quiz.questions import Questions
 from tokviz.features.quiz.replies import Plan
 from tokviz.features.quiz.results import MATTERS, VERDICTS, Pair, Score
 from tokviz.models.writing.question import ask_settings
+from tokviz.prompts.request import written_path
 from tokviz.render.report import Block, Details, Link, Note, Report, Sentence, Table
+from tokviz.text.visible import excerpt
 
 Scores = Sequence[Score]
 
 _PRINTED_FLIPS = 5
 _SAVED_FLIPS = 500
+_MOST_UNREAD = 40
+_TOO_HARD = 6  # wrong answers, with none right
 
 METHOD = f"""\
-Each question is asked as written, which is the control, and again with each change. The model
-always takes its likeliest token. A question that a change does not alter is not asked again. The
-cuts alter only the question, never the chat template around it.
+Each question is asked as written, and again with each change, so that only the change differs. The
+model always takes its likeliest token. A question that a change does not alter is not asked again.
+The cuts alter only the question, never the chat template around it.
 
 **Marking.** {RULE} So 1250 matches 1,250, and neither 250 nor 1250.5 does. Accents count. What a
-model thinks aloud between `<think>` tags does not. Outside a chat, the reply is the first line that
+model thinks aloud before its reply does not. Outside a chat, the reply is the first line that
 the model writes.
 
 **The difference** is the share right with the change minus the share right as written, on the
 questions where both replies could be marked. Only questions that flip tell the two apart. The 95%
-interval is built from Wilson's intervals for the flips each way. It holds zero unless an exact
-sign test finds them too one-sided for chance, which takes six flips or more.
+interval is built from Wilson's intervals for the flips each way, each widened by half a question
+so that it holds for a small quiz too. It holds zero unless an exact sign test finds the flips too
+one-sided for chance, which takes six or more.
 
 A change **hurts** or **helps** if its interval leaves out zero, and its flips outnumber those that
 may have gone the other way, had a reply been finished. It makes **no difference** if the interval
@@ -66,11 +72,28 @@ def summary(plan: Plan, scores: Scores) -> Report:
         usual, *others = (score for score in scores if score.model == model)
         others.sort(key=_rank)
         said = [_sentence(score, titles[model], tried) for score in others]
+        # With nothing right to begin with, no change can be seen to hurt.
+        hopeless = usual.count("wrong") >= _TOO_HARD and not usual.count("right")
+        if hopeless and others and others[0].verdict == "too_few":
+            hard = f"These questions are too hard for {titles[model]}"
+            said.insert(0, f"{hard}: as written, it gets none right. Try a larger model.")
         leads.append(said[0] if said else _as_written(usual, titles[model]))
         rest += said[1:]
     blocks: list[Block] = [pictures.scores_picture(scores, titles)]
     blocks += map(Sentence, dict.fromkeys([*rest, *_two_models(scores, titles)]))
-    return Report(" ".join(dict.fromkeys(leads)), [*blocks, *_notes(plan, scores), Note(RULE)])
+    headline = [*_limits(plan, scores), *dict.fromkeys(leads)]
+    return Report(" ".join(headline), [*blocks, *_notes(plan, scores), Note(RULE)])
+
+
+def unread_warning(asked: Questions) -> str:
+    """What of the user's file the model is not given, and what to do. Empty if there is none."""
+    if not asked.unread:
+        return ""
+    return (
+        f"The model is given only the question, and not {_unread(asked, _MOST_UNREAD)}. If it "
+        "needs a passage, choices or an instruction, put them in the question's own cell. If not, "
+        "delete the column."
+    )
 
 
 def closing(plan: Plan, scores: Scores) -> Report:
@@ -92,29 +115,40 @@ def closing(plan: Plan, scores: Scores) -> Report:
         }
         for score in scores
     ]
-    every = Details("Every answer", [Table("answers", answer_rows(scores))])
+    every = Details("Every answer", [Table("answers", answer_rows(plan, scores))])
     return Report(blocks=[Table("quiz", rows), every], method=METHOD)
 
 
-def answer_rows(scores: Scores) -> list[dict[str, Any]]:
-    """A row for each model, change and question."""
+def answer_rows(plan: Plan, scores: Scores) -> list[dict[str, Any]]:
+    """A row for each model, change and question, also for those that are not asked yet."""
+    pairs = {(one.model, one.change, pair.number): pair for one in scores for pair in one.pairs}
+    unread = ", ".join(written_path(one.path) for one in plan.questions.unread)
     return [
         {
-            "model": score.model,
-            "change": score.change,
-            "number": pair.number,
-            "question": pair.item.question,
-            "answer": " | ".join(pair.item.answers),
-            "asked": pair.after.text,
-            "altered": pair.altered,
-            "reply": pair.after.reply.text,
-            "mark": pair.after.mark,
-            "flipped": pair.finished and pair.before.mark != pair.after.mark,
-            "tokens": "|".join(pair.after.reply.labels),
+            "model": model,
+            "change": change,
+            "number": number,
+            "question": item.question,
+            "answer": " | ".join(item.answers),
+            **_reply_cells(pairs.get((model, change, number))),
+            "unread": unread,
         }
-        for score in scores
-        for pair in score.pairs
+        for model in plan.models
+        for change in (NONE, *plan.changes)
+        for number, item in enumerate(plan.questions.items, 1)
     ]
+
+
+def _reply_cells(pair: Pair | None) -> dict[str, Any]:
+    return {
+        "asked": pair and pair.after.text,
+        "altered": pair and pair.altered,
+        "reply": pair and pair.after.reply.said,
+        "mark": pair.after.mark if pair else "not asked",
+        "flipped": pair and pair.finished and pair.before.mark != pair.after.mark,
+        "tokens": pair and "|".join(pair.after.reply.labels),
+        "reasoning": pair and pair.after.reply.thought,
+    }
 
 
 def flipped(scores: Scores) -> list[tuple[Score, Pair]]:
@@ -158,6 +192,29 @@ def _rank(score: Score) -> tuple[int, float]:
     return VERDICTS.index(score.verdict), score.chance
 
 
+def _limits(plan: Plan, scores: Scores) -> Iterator[str]:
+    """What the figures do not stand for. It comes before them, so that nobody misses it."""
+    answered, total = _answered(plan, scores), len(plan.questions.items)
+    if plan.questions.unread:
+        yield f"The questions were asked without {_unread(plan.questions, 5)}."
+    if min(answered.values()) < total:
+        first, *others = (
+            f"{plan.titles[model]} has answered {n:,}" for model, n in answered.items()
+        )
+        so_far = listed([f"{first} of {count(total, 'question')}", *others])
+        yield f"The quiz is not finished, so this may change: {so_far}."
+
+
+def _answered(plan: Plan, scores: Scores) -> dict[str, int]:
+    """For each model, the questions that have all their replies."""
+    return dict.fromkeys(plan.models, 0) | {score.model: len(score.pairs) for score in scores}
+
+
+def _unread(asked: Questions, most: int) -> str:
+    names = [f"“{excerpt(written_path(one.path), 80)}”" for one in asked.unread]
+    return f"the column{'s' if names[1:] else ''} {some(names, most)}"
+
+
 def _as_written(score: Score, model: str) -> str:
     said = f"{model} gets {score.count('right'):,} of {count(len(score.pairs), 'question')} right"
     unfinished = score.count("unfinished")
@@ -187,7 +244,11 @@ def _sentence(score: Score, model: str, tried: int) -> str:
         case "no_difference":
             return f"{change} makes no difference that matters to {model}: {figures}."
         case "unable":
-            return f"The quiz cannot tell {whether}: it gets no altered question right, either way."
+            return (
+                f"The quiz cannot tell {whether}: with the change and without, it gets none of "
+                f"the {count(len(score.altered), 'altered question')} right. Try easier questions, "
+                "or a larger model."
+            )
         case "unfinished":
             waiting = sum(not pair.finished for pair in score.altered)
             was, now = (
@@ -212,7 +273,8 @@ def _two_models(scores: Scores, titles: dict[str, str]) -> Iterator[str]:
     both = sorted(first.keys() & second.keys())
     if len(both) < 2:
         return
-    found = stats.paired([first[n] for n in both], [second[n] for n in both])
+    marks = [(first[n], second[n]) for n in both]
+    found = stats.cautious_paired(marks.count((True, False)), marks.count((False, True)), len(both))
     one, other = (titles[score.model] for score in usual)
     said = "That could be chance." if found.low <= 0 <= found.high else "That is more than chance."
     yield (
@@ -225,16 +287,20 @@ def _two_models(scores: Scores, titles: dict[str, str]) -> Iterator[str]:
 def _notes(plan: Plan, scores: Scores) -> Iterator[Note]:
     items, titles = plan.questions.items, plan.titles
     usual = {score.model: score for score in scores if score.change == NONE}
-    answered = {model: len(usual[model].pairs) if model in usual else 0 for model in plan.models}
-    if min(answered.values()) < len(items):
-        so_far = listed(f"{titles[model]} has answered {n:,}" for model, n in answered.items())
+    if warning := unread_warning(plan.questions):
+        yield Note(warning, "warning")
+    cut_off = [pair.after for score in scores for pair in score.pairs if not pair.finished]
+    room = count(plan.max_new_tokens, "token")
+    if any(one.reply.thought and one.mark == "unfinished" for one in cut_off):
         yield Note(
-            f"The quiz is not finished. Of {count(len(items), 'question')}, {so_far}.", "warning"
+            f"The model thinks aloud before it replies, and its {room} ran out. Thinking is not "
+            "marked, and often takes hundreds of tokens, so allow longer answers.",
+            "info",
         )
-    if any(score.count("unfinished") for score in scores):
+    elif cut_off:
         yield Note(
-            f"Some answers ran out of their {count(plan.max_new_tokens, 'token')}. Allow longer "
-            "answers, or ask in each question for the answer alone.",
+            f"Some answers ran out of their {room}. Allow longer answers, or ask in each question "
+            "for the answer alone.",
             "info",
         )
     if given_away := [n for n, item in enumerate(items, 1) if holds(item.question, item.answers)]:

@@ -20,7 +20,7 @@ from tokviz.prompts.answers import Spelled, spelled
 from tokviz.prompts.chat import delivery, rendering
 from tokviz.prompts.filled import Prompts, fill
 from tokviz.prompts.named_model import is_estimate
-from tokviz.prompts.request import Fields, Request, function_of, text_of
+from tokviz.prompts.request import REPLY_SCHEMA, Fields, Request, Unread, function_of, text_of
 from tokviz.tokens import spelling
 from tokviz.tokens.tokenizer import Tokenizer
 
@@ -60,7 +60,7 @@ class Sending:
     prompts: Prompts  # that one alone
     row: int
     rows: int
-    unsent: int = 0  # parts that are not text
+    unsent: tuple[Unread, ...] = ()  # what the request holds beside its counted text
 
 
 class Lost(NamedTuple):
@@ -116,7 +116,8 @@ def sending_of(prompts: Prompts) -> Sending:
     one = (
         prompts.only(0) if row == 0 else fill(prompts.template, prompts.loaded, [prompts.rows[row]])
     )
-    whole = Sending(one.texts[0], one.texts[0], one.received(0), one, row, len(lengths))
+    text, unsent = one.texts[0], list(prompts.unread)
+    whole = Sending(text, text, one.received(0), one, row, len(lengths), tuple(unsent))
     if one.chat is None:
         return whole
     request = one.chat.request
@@ -127,8 +128,12 @@ def sending_of(prompts: Prompts) -> Sending:
     # Only text is sent, so our own prompt must be made from the same.
     [rendered] = one.chat.render([sent])
     [ids] = rendering.encode_each([rendered.required()], one.loaded, one.chat.source)
-    unsent = sum(a != b for a, b in zip(messages, request.messages, strict=True))
-    return replace(whole, sent=sent, text=rendered.text, ids=ids, unsent=unsent)
+    # An estimate counts the reply's schema, so it is not unread. It is not sent, all the same.
+    unsent += [one for one in request.unread if one.reason == REPLY_SCHEMA and one not in unsent]
+    if not unsent:
+        changed = [n for n, message in enumerate(request.messages) if message != messages[n]]
+        unsent = [Unread(("messages", n), "a part that is not text") for n in changed]
+    return replace(whole, sent=sent, text=rendered.text, ids=ids, unsent=tuple(unsent))
 
 
 def send(

@@ -27,8 +27,8 @@ _LARGER = "HuggingFaceTB/SmolLM2-360M-Instruct"
 # Each shipped set with its title, and the changes that suit it. The page opens on the first.
 _EXAMPLES = {
     "letters": ("Letters: the first letter of a word", ["spelled"]),
-    "facts": ("Facts, with typos and without accents", ["typos", "no_accents"]),
-    "sums": ("Sums of long numbers, for a larger model", ["digit_groups"]),
+    "facts": ("Facts, in capitals", ["capitals"]),
+    "sums": ("Sums of long numbers: for a larger model than ours", ["digit_groups"]),
 }
 _OPENING = "letters"
 _FLIPS_A_PAGE = 5
@@ -146,9 +146,11 @@ def _questions() -> tuple[questions.Questions, list[str]]:
         typed = text_box(label, opening, "questions", lines=6, hint="What is 2 + 5? | 7 | seven")
     asked = questions.from_typed(typed)
     for name in questions.SETS:
-        if (example := questions.shipped(name)).items == asked.items:
+        if (example := questions.shipped(name)).items == asked.items and not asked.unread:
             return example, [questions.EXAMPLE + name]
-    downloads.offer("Your questions", "questions.csv", lambda: questions.as_csv(asked))
+    # A pasted table is saved whole, so that the command names the same columns as unread.
+    saved = typed if asked.unread else questions.as_csv(asked)
+    downloads.offer("Your questions", "questions.csv", lambda: saved)
     return asked, [f"{downloads.PREFIX}questions.csv"]
 
 
@@ -181,7 +183,8 @@ def _offer(plan: Plan, sitting: _Sitting) -> None:
     if not any(map(names.is_served, plan.models)):  # a server's speed shows after a few answers
         each = {model: jobs.seconds_for(model, _TOKENS_AN_ANSWER) for model in plan.models}
         size += f", about {duration(sum(each[call.model] for call in missing))}"
-    for warning in cost_warnings(plan, sitting.replies):
+    unread = "" if scores_of(plan, sitting.replies) else report.unread_warning(plan.questions)
+    for warning in filter(None, [unread, *cost_warnings(plan, sitting.replies)]):
         say.warning(warning)
     st.button(f"{label} ({size})", state.key("start"), on_click=sitting.start, type="primary")
 
