@@ -23,7 +23,7 @@ from tokviz.ui.component import mount, source
 from tokviz.ui.session import session
 from tokviz.ui.visit import slot
 
-_LOOK_EVERY = 2  # seconds
+_LOOK_EVERY = 3  # seconds
 _SETTING = "ballot:"
 _REFUSAL, _SEEN_OPEN = "tokviz.refused-vote", "tokviz.seen-open"
 
