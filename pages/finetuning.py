@@ -6,7 +6,7 @@ from tokviz.ui.model_picker import pick_model
 
 TABS = {
     "gradient": "Is a split word learned more slowly?",
-    "drift": "Does it harm other words?",
+    "drift": "Does training harm other words?",
     "adding": "Should I add tokens?",
 }
 FORMS = {"gradient": forms.gradient, "drift": forms.drift, "adding": forms.adding}

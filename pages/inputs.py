@@ -6,13 +6,13 @@ from tokviz.ui import frame
 from tokviz.ui.tokenizer_picker import pick_tokenizer
 
 SECTIONS = {
-    "tensors": ("Tensors", tensors.tensors_section),
-    "masking": ("Masking", tensors.masking_section),
-    "spans": ("Span labels", labels.spans_section),
-    "conll": ("CoNLL labels", labels.conll_section),
+    "tensors": ("What the model gets", tensors.tensors_section),
+    "masking": ("Hide tokens to guess", tensors.masking_section),
+    "spans": ("Label a sentence", labels.spans_section),
+    "conll": ("Label a file", labels.conll_section),
 }
 
-chosen = frame.tabs({key: label for key, (label, _) in SECTIONS.items()} | {"ner": "Entities"})
+chosen = frame.tabs({key: label for key, (label, _) in SECTIONS.items()} | {"ner": "Find names"})
 if chosen == "ner":
     labels.entities_section()
 else:

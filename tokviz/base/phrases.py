@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 SLIGHT = 0.005  # nats: a factor that would be written as 1
 NAT = "A nat measures surprise: 0.7 more means half as likely, and 2.3 more a tenth as likely."
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -14,6 +15,15 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     ('1 token', '1,200 tokens', '2 entries')
     """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def nth(number: int, noun: str) -> str:
+    """One of a row, counting from 1.
+
+    >>> nth(3, "word"), nth(12, "word")
+    ('the third word', 'word 12')
+    """
+    return f"the {_ORDINALS[number - 1]} {noun}" if number <= len(_ORDINALS) else f"{noun} {number}"
 
 
 def size(number: float) -> str:

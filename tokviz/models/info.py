@@ -17,6 +17,12 @@ from tokviz.tokens.loading import tokenizer_folder
 Kind = Literal["causal", "masked", "encoder-decoder", "token-classification"]
 
 LANGUAGE_MODELS: tuple[Kind, ...] = ("causal", "masked", "encoder-decoder")
+_DOES: dict[Kind, str] = {
+    "causal": "Continues a text",
+    "masked": "Fills in blanks",
+    "encoder-decoder": "Reads a text, then writes another",
+    "token-classification": "Labels each token",
+}
 LIBRARIES = 450 * limits.MIB  # what torch and transformers take before any model is loaded
 GENERATION_CONFIG = "generation_config.json"  # names the tokens at which a model stops
 
@@ -66,7 +72,7 @@ class ModelInfo:
         about = "about " if self.to_download else ""
         download = f", {phrases.size(self.to_download)} to download" if self.to_download else ""
         return (
-            f"{self.kind.capitalize()} model, {about}{count} parameters, "
+            f"{_DOES[self.kind]}: {about}{count} parameters, "
             f"{phrases.size(self.memory)} in memory{download}."
         )
 

@@ -3,7 +3,15 @@
 from tokviz.base import phrases
 from tokviz.models.two_models import TwoModels
 from tokviz.render.charts import Figure, chart_text
-from tokviz.render.curves import add_curve, bars, by_offset, point_rows, sweep_headline, sweep_json
+from tokviz.render.curves import (
+    OFFSET_IN_WORDS,
+    add_curve,
+    bars,
+    by_offset,
+    point_rows,
+    sweep_headline,
+    sweep_json,
+)
 from tokviz.render.report import Block, Chart, Details, Note, Report, Sentence, Table, Tokens
 from tokviz.render.tables import Row
 from tokviz.render.tokenview import view_of
@@ -23,12 +31,15 @@ def two_models_report(pair: TwoModels) -> Report:
     """Each word's surprise under both models, and their position curves."""
     blocks: list[Block] = [Note(caution, "warning") for caution in pair.cautions]
     blocks.append(Chart("surprise", lambda: _words_chart(pair), "Bits for each word, by model"))
+    blocks.append(Note("A taller bar is a bigger surprise: each bit halves the word's chance."))
     if len(pair.words) > _MOST_WORDS:
         blocks.append(Note("Only the start of the text is drawn; the table has every word."))
     rows = [sweep.passage.tokenization for sweep in pair.sweeps]
     later: list[Block] = [Chart("curves", lambda: _curves(pair), "Bits per byte at later places")]
     for number, sweep in enumerate(pair.sweeps, 1):
-        later += [Sentence(sweep_headline(sweep)), Table(f"model-{number}", point_rows(sweep))]
+        meanings = {"offset": f"{OFFSET_IN_WORDS[sweep.mode]} (offset)"}
+        table = Table(f"model-{number}", point_rows(sweep), meanings=meanings)
+        later += [Sentence(sweep_headline(sweep)), table]
     blocks += [
         Tokens("two-models", view_of(rows, headings=pair.names)),
         Table("words", _word_rows(pair)),

@@ -26,9 +26,9 @@ one with more, and easier, tokens. The tables give its natural logarithm. A toke
 can only lower it, so there the next token says more. How much the guess at the next token
 **changes** is the share of probability that goes to other tokens (total variation distance).
 
-The **control** leaves the spelling alone. It puts the text after a paragraph of unrelated prose,
-once after the last 16 tokens and once after the last 32, for each of four paragraphs. It shows how
-far the same figures move for a change that means nothing.
+The **control** shows how far the same figures move for a change that means nothing. It leaves the
+spelling alone, and puts the text after a paragraph of unrelated prose: once after the last 16
+tokens and once after the last 32, for each of four paragraphs.
 """
 _ROUNDING = 1e-4  # of probability: what float32 moves between two passes over one input
 
@@ -61,12 +61,12 @@ def variant_headline(effect: VariantEffect) -> str:
     """The result in one line."""
     original, variant = (passage.ids for passage in effect.passages)
     if original == variant:
-        return f"Both spellings give the same tokens: {effect.model.short} sees no difference."
-    tokens = f"goes from {len(original):,} to {count(len(variant), 'token')}"
+        return f"Both versions give the same tokens: {effect.model.short} sees no difference."
+    tokens = f"takes {count(len(variant), 'token')} instead of {len(original):,}"
     if len(original) == len(variant):
         tokens = f"also takes {count(len(variant), 'token')}"
     return (
-        f"The second spelling {tokens}, and {effect.model.short} finds it "
+        f"The second version {tokens}, and {effect.model.short} finds it "
         f"{how_likely(-effect.change.log_probability)}."
     )
 
@@ -121,7 +121,7 @@ def _total_rows(effect: VariantEffect, headings: tuple[str, str]) -> list[Row]:
         (headings[1], after, totals[1], effect.change),
     ]
     for number, control in enumerate(effect.controls, 1):
-        changes.append((f"Control {number}: more prose in front", before, None, control))
+        changes.append((f"More unrelated prose in front ({number})", before, None, control))
     return [
         {
             "text": name,

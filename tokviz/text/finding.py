@@ -9,11 +9,11 @@ Severity = Literal["warning", "note"]
 
 KINDS = {
     "invisible": "Invisible",
-    "bidi": "Direction control",
+    "bidi": "Writing direction",
     "odd_space": "Odd space",
     "confusable": "Look-alike",
-    "compatibility": "Compatibility form",
-    "not_nfc": "Not NFC",
+    "compatibility": "Has a plainer form",
+    "not_nfc": "Unusually stored",
     "mojibake": "Garbled",
 }
 

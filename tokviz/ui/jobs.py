@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from tokviz.base.phrases import count
+from tokviz.base.phrases import count, duration
 from tokviz.models.info import describe
 from tokviz.models.passage import Passage
 from tokviz.ui import say
@@ -159,5 +159,4 @@ def scoring_tokens(model: str, passage: Passage, lead: int = 0) -> int:
 
 def run_timed(work: Work[T], verb: str, seconds: float, at_once: float = _AT_ONCE) -> T | None:
     """The result, or None until the button is pressed. Work within `at_once` seconds has none."""
-    about = f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:.0f} min"
-    return run_when_asked(work, f"{verb} (about {about})", ask=seconds > at_once)
+    return run_when_asked(work, f"{verb} (about {duration(seconds)})", ask=seconds > at_once)

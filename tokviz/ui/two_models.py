@@ -17,7 +17,7 @@ from tokviz.ui.sweep_settings import pick_sweep
 
 _TEXT = "Doctors say COVID-19 and TurboIN are unrelated to $AAPL."
 _SECOND_MODEL = "EleutherAI/pythia-70m"
-_MOVES = {"shift": "Shift it", "filler": "Put a preamble in front"}
+_MOVES = {"shift": "Change only its position", "filler": "Put other text in front"}
 
 
 def section() -> None:

@@ -37,17 +37,25 @@ def written(little):
         (" is| hot", " is", "the same, as far as they go: “is”", [None, None]),
         (" is| hot", "", "too short to compare", [None, None]),
         (" is| hot", " was", "differ from the start: one goes “is hot” and the other", [0, 0]),
-        (" a|,| b| -| c", " a|,| b| -| d", "agree for 2 words, then differ: one goes “c”", [4, 4]),
+        (" a|,| b| -| c", " a|,| b| -| d", "differ from the third word: one goes “c”", [4, 4]),
         (" is| hot", " is| hotter| yet", "the same, as far as they go", [None, None]),
-        (" is| hot|.", " is| hotter", "1 word, then differ: one goes “hot.” and", [2, 1]),
+        (" is| hot|.", " is| hotter", "the second word: one goes “hot.” and", [2, 1]),
         (" is|\n|hot", " is| hot", "one goes “↵hot” and the other “·hot”", [1, 1]),
-        ("雨|天|好", "雨|天|冷", "agree for 2 words, then differ: one goes “好”", [2, 2]),
+        ("雨|天|好", "雨|天|冷", "differ from the third word: one goes “好”", [2, 2]),
     ],
 )
 def test_two_answers_differ_where_their_texts_do(written, one, other, said, places):
     answers = written(one, other)
     assert said in headline(answers)
     assert list(answers.partings) == places
+
+
+@pytest.mark.quick
+def test_only_a_change_of_cuts_is_called_the_same_text(written):
+    answers = written(" is", " was")
+    assert headline(answers).startswith("The answers differ")
+    cut = replace(answers, question=replace(answers.question, versus=None, split="a|b"))
+    assert headline(cut).startswith("With the same text cut another way, the answers differ")
 
 
 @pytest.mark.quick
@@ -115,10 +123,10 @@ def test_a_pick_is_not_put_down_to_the_cut():
 def test_a_pick_does_not_hide_what_a_cut_changed():
     question = Question("My understanding is", GPT2, 3, split="under|standing")
     said = headline(ask_question(replace(question, picks=(Pick(0, 0, 11),))).answers)
-    assert said.startswith("Without your pick, the answers agree for 1 word, then differ")
+    assert said.startswith("Without your pick, the answers differ from the second word")
 
 
 @pytest.mark.quick
 def test_healing_in_a_chat_says_what_to_do(little):
     [note] = tokviz.ask("tea", little, 1, chat=True, heal=True).to_dict()["notes"]
-    assert note.endswith("Turn chat off to heal the prompt.")
+    assert note.endswith("Turn chat off to let the model finish it.")

@@ -86,7 +86,7 @@ def test_an_answer_streams_and_can_be_stopped(visit):
 @pytest.mark.browser
 def test_a_variant_follows_the_prompt_and_healing_says_what_it_did(visit, little):
     page = visit("ask", text="tea", versus="TEA", m=little, chat=True, heal=True, length=2, v=2)
-    expect(page.get_by_text("Turn chat off to heal the prompt.")).to_be_visible()
+    expect(page.get_by_text("Turn chat off to let the model finish it.")).to_be_visible()
     prompt = page.get_by_role("textbox", name="Prompt", exact=True)
     variant = page.get_by_role("textbox", name="Variant")
     prompt.fill("hot milk")

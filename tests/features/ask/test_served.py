@@ -98,7 +98,7 @@ def test_llama_cpp_takes_cuts_healing_and_picks(llama_cpp, cli):
 def test_ollama_stands_beside_llama_cpp_and_says_what_it_cannot_do(llama_cpp, ollama, cli):
     address = f"{ollama.address}#smollm2"
     asked = tokviz.ask("Once upon a", llama_cpp.address, 3, against=address, heal=True).to_dict()
-    assert any("Healing needs llama.cpp" in note for note in asked["notes"])
+    assert any("Finishing it needs llama.cpp" in note for note in asked["notes"])
     assert any("may use no start token" in note for note in asked["notes"])
     first = asked["answers"][1]["tokens"][0]
     assert first["id"] is None and first["label"] == first["top"][0]["label"] == " time"

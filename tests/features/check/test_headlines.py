@@ -86,7 +86,7 @@ def test_a_model_that_ignores_its_prompt_has_no_better_format_and_ties_are_named
         lambda *told: partials.extend(told[2:]),
     )
     assert verdict(found).startswith("No format beat your template")
-    assert "not clearly above always saying" in verdict(found)
+    assert "not clearly better than always saying" in verdict(found)
     assert "too few different results" in overlap_verdict(found)
     for trial in found.trials:
         assert f"“{trial.format.name}”" in verdict(partials[0])

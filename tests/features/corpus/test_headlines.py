@@ -59,8 +59,10 @@ def test_skew_is_found_where_it_was_put_and_a_few_rows_give_no_all_clear():
         return skew_report.headline(check_skew(lines(train), lines(serve), GPT2))
 
     train, serve = PROSE[::2], PROSE[1::2]
-    assert skew(train, serve) == "No skew found: the two texts use much the same tokens."
-    assert skew(train, map(str.upper, serve)).startswith("Skew found. The serving text")
+    assert skew(train, serve) == "The two texts use much the same tokens."
+    assert skew(train, map(str.upper, serve)).startswith(
+        "The two texts do not match. The serving text"
+    )
     assert skew(train, serve[:3]).endswith("3 documents on one side is too few to tell.")
 
 

@@ -102,7 +102,7 @@ def test_settings_come_from_the_link_and_bad_ones_are_ignored():
     [
         ("spaces", "rare", "plain spaces"),
         ("lowercase", "top", "in lower case"),
-        ("none", "steps", "No skew found"),
+        ("none", "steps", "much the same tokens"),
     ],
 )
 def test_the_skew_examples(example, said, part):

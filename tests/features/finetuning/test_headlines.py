@@ -42,8 +42,8 @@ def test_each_share_of_the_gradient_gets_its_own_verdict(
     assert [check.verdict for check in outcome.checks] == verdicts
     page = outcome.closer[0]()
     assert page.headline == outcome.report.headline
-    assert f"4 pieces average {reading:.0%} of" in page.headline
-    assert f"predicting it too, they average {both:.0%} (" in page.headline
+    assert f"from reading, it is {reading:.0%}." in page.headline
+    assert f"average piece of “COVID-19” {both:.0%} as hard" in page.headline
     charts = [block.build().data for block in walk(page) if isinstance(block, Chart)]
     drawn = [pieces.y[0] / added.y[0] for pieces, added, _ in charts]
     assert drawn == pytest.approx([reading, both], abs=0.01)
@@ -52,6 +52,17 @@ def test_each_share_of_the_gradient_gets_its_own_verdict(
 def test_a_term_of_one_token_gets_all_that_its_own_copy_gets(tiny):
     said = of_gradients(gradient.compare_gradients("bread", tiny, UNTRAINED)).headline
     assert "nothing is shared" in said and said.count("100%") == 2
+
+
+def test_an_average_that_hides_uneven_pieces_gets_their_range(little, monkeypatch):
+    def planted(model, example, ids):
+        reading = [2, *[20] * (len(ids) - 1)] if len(ids) > 1 else [20]
+        return torch.tensor([[100, one, 90] for one in reading], dtype=torch.float32)
+
+    monkeypatch.setattr(gradient, "row_gradients", planted)
+    said = report.gradient_headline(gradient.compare_gradients("COVID-19", little, UNTRAINED))
+    assert "100% as hard as it would push one whole token. " in said
+    assert "(the pieces range from 10% to 100%). Shared evenly" in said
 
 
 def test_a_term_that_is_never_read_gets_a_message(little):
@@ -102,6 +113,6 @@ def test_new_rows_disturb_text_and_are_flagged_only_where_that_was_planted(littl
     [run] = result.runs
     worse = replace(result.untouched, value=run.unrelated.before - 2)
     assert "7.4 times less likely" in report.starts_headline(replace(result, untouched=worse))
-    for suspect, verdict in ((False, "passes it"), (True, "flags it")):
+    for suspect, verdict in ((False, "does not flag it"), (True, "flags it")):
         rows = (*run.rows[:-1], replace(run.rows[-1], suspect=suspect))
         assert verdict in report.glitch_headline(replace(result, runs=(replace(run, rows=rows),)))

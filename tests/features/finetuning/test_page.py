@@ -18,10 +18,10 @@ def test_it_opens_on_the_terms_pieces_and_states_the_time():
     [
         (
             {"tab": "gradient", "steps": 2},
-            ["From reading “COVID-19”, its 4 pieces", "After 2 steps, the model"],
+            ["After 2 training steps, the model", "Training pushes the average piece"],
         ),
         ({"tab": "gradient", "steps": 0, "term": "bread"}, ["“bread” is one token already"]),
-        ({"tab": "drift", "steps": 2, "term": "<b>$x$"}, ["After 2 steps on “<b>$x$”"]),
+        ({"tab": "drift", "steps": 2, "term": "<b>$x$"}, ["After 2 training steps on “<b>$x$”"]),
         (
             {"tab": "adding", "steps": 2, "starts": ["random", "mean", "pieces"]},
             ["With 3 added tokens, this text takes 75", "Before any", "Training saw “TurboIN”"],
@@ -60,7 +60,7 @@ def test_bad_input_gets_a_message_and_no_button(query, message):
 def test_the_gradient_is_shown_from_reading_and_with_predicting(visit, little):
     page = visit("finetuning", m=little, steps=0)
     page.get_by_role("button", name="Train a private copy").click()
-    expect(page.locator(".tokviz-headline")).to_contain_text("With predicting it too")
+    expect(page.locator(".tokviz-headline")).to_contain_text("only the push from reading")
     titles = ["Push from reading", "Push from reading and predicting"]
     expect(page.locator(".js-plotly-plot .ytitle")).to_have_text(titles)
 
@@ -73,7 +73,7 @@ def test_the_first_click_trains_on_the_term_and_the_steps_just_typed(hurry, tiny
     page.get_by_role("textbox", name="Term", exact=True).fill("#TurboIN")
     page.get_by_role("button", name="Train a private copy").click()
     expect(page.locator(".tokviz-headline")).to_contain_text(
-        "3 steps on “#TurboIN”", timeout=180_000
+        "3 training steps on “#TurboIN”", timeout=180_000
     )
     expect(page.get_by_text("·# | Tur | bo | IN")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(2)

@@ -87,7 +87,7 @@ def test_two_models_share_only_what_was_planted_in_both(scanned, clean, glitchy)
         in report.comparison_report(compare(clean, glitchy)).headline
     )
     assert report.comparison_report(compare(glitchy, scanned("twin", PLANTED, 1))).headline == (
-        "glitchy and twin share 4 suspects, where chance would give 0.01. "
+        "glitchy and twin share 4 suspects, where luck alone would give 0.01. "
         "Neither has one of its own."
     )
 
@@ -123,4 +123,4 @@ def test_the_toys_unused_rows_point_one_way_only_once_they_do():
     cosines = np.random.default_rng(0).normal(0, 0.18, IDS)
     assert "do not stand apart yet" in said(cosines)
     cosines[RARE.start :] = 0.9
-    assert "all point one way. Their likeness to one direction is 0.90" in said(cosines)
+    assert "all point one way. Their untrained score is 0.90" in said(cosines)

@@ -82,7 +82,7 @@ def test_a_model_that_cannot_be_run_is_still_scanned(tmp_path):
 
 def test_with_no_sound_reference_the_page_says_so(tmp_path):
     app = open_page("glitch", m=write(tmp_path, {INPUT: matrix(rows=ENTRIES)}))
-    assert "no sound reference" in plain(app.warning[0].value)
+    assert "no never-used tokens" in plain(app.warning[0].value)
 
 
 def test_missing_weights_get_one_message(tmp_path):
@@ -137,7 +137,7 @@ def test_two_models():
 
 def test_the_toy_trains_when_asked():
     app = press(open_page("glitch", tab="toy", rare=1), "Train it")
-    used, rare, unused = table(app)["Mean cosine"]
+    used, rare, unused = table(app)["Untrained score"]
     assert used < rare < unused and "After 800 batches" in headlines(app)[0]
     assert any("After 7, it expects 8" in plain(line.value) for line in app.markdown)
 

@@ -138,7 +138,9 @@ def test_what_was_cut_is_named(side, lost):
     grid = build_grid(TokenizerCall(DISTILBERT, ("why",), (LETTERS,), **settings))
     [cut] = grid.cuts
     assert (cut.sequence, LETTERS[cut.start : cut.end], cut.tokens) == (1, lost, 7)
-    assert grid_headline(grid).endswith("4 for your text, 3 for special tokens. 7 tokens are cut.")
+    assert grid_headline(grid).endswith(
+        "4 for your text and 3 for special tokens. 7 tokens are cut."
+    )
 
 
 def test_windows_overlap_by_the_stride_and_cut_nothing():

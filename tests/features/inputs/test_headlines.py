@@ -30,8 +30,8 @@ def test_padding_and_cuts_are_named_only_where_they_happen():
     def said(*texts, **options):
         return grid_headline(build_grid(TokenizerCall(GPT2, texts, **options)))
 
-    assert said("a b", "c d") == "The model gets 2 rows of 2 positions: 4 for your text."
-    assert said("a b c", "d").endswith("4 for your text, 2 for padding.")
+    assert said("a b", "c d") == "The model gets 2 rows of 2 positions, 4 in all: 4 for your text."
+    assert said("a b c", "d").endswith("4 for your text and 2 for padding.")
     assert said("a b c", truncation="longest_first", max_length=2).endswith("1 token is cut.")
 
 

@@ -21,7 +21,7 @@ def line(app, heading):
 
 def test_it_opens_on_a_padded_batch():
     app = open_page("inputs")
-    assert headlines(app)[0].endswith("10 for your text, 4 for special tokens, 4 for padding.")
+    assert headlines(app)[0].endswith("10 for your text, 4 for special tokens and 4 for padding.")
     assert line(app, "token_type_ids (not read)") == ["0"] * 9
     assert any("padding='longest'" in code.value for code in app.code)
 

@@ -51,7 +51,7 @@ def test_stages_and_splits_are_added_on_request(cli):
 
 def test_people_get_findings_and_tables(cli):
     out = cli("trace", "ecommerce 🤖\x1b", "-t", GPT2, "--stages", "--dropout", 0.5).out
-    assert "gpt2 makes “ecommerce” into ec | om | merce, by 6 merges." in out
+    assert "gpt2 turns “ecommerce” into ec | om | merce, by joining 6 pairs" in out
     assert "·⟨F0 9F⟩" in out
     assert re.search(r"… and \d+ more", out)
     assert "\x1b" not in out

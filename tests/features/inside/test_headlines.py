@@ -27,10 +27,10 @@ UNIGRAM = made(models.Unigram([("<unk>", 0), ("a", -2), ("b", -2), ("aa", -3), (
 @pytest.mark.parametrize(
     ("tok", "word", "ending"),
     [
-        (BPE, "ba", "into b | a, by 0 merges."),
-        (BPE, "abab", "into ab | ab, by 2 merges."),
-        (WORDPIECE, "a", "into 1 token, after 0 failed tries."),
-        (WORDPIECE, "abb", "after 3 failed tries."),
+        (BPE, "ba", "into b | a, with nothing to join."),
+        (BPE, "abab", "into ab | ab, by joining 2 pairs of neighbours."),
+        (WORDPIECE, "a", "into 1 token, by always taking the longest piece that it knows."),
+        (WORDPIECE, "abb", "into a | ##b | ##b, by always taking the longest piece that it knows."),
         (WORDPIECE, "a" * 101, "all of it is one unknown token."),
         (UNIGRAM, "ba", "into b | a, the only way to spell it."),
         (UNIGRAM, "aa", "into 1 token, the likeliest of 2 ways to spell it."),

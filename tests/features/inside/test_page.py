@@ -14,20 +14,22 @@ from tokviz.features.inside.study import sample_text
 
 def test_it_opens_on_the_merges_of_ecommerce():
     app = open_page("inside")
-    assert headlines(app)[0] == "gpt2 makes “ecommerce” into ec | om | merce, by 6 merges."
+    assert headlines(app)[0] == (
+        "gpt2 turns “ecommerce” into ec | om | merce, by joining 6 pairs of neighbours."
+    )
     stepper = pictures(app)[0]["data"]
     assert stepper["steps"][1] == "Merge 1 of 6, rank 7: Join “e” and “r” into “er”."
 
 
 def test_one_click_changes_the_algorithm():
     app = press(open_page("inside"), "WordPiece")
-    assert headlines(app)[0].endswith("after 8 failed tries.")
+    assert headlines(app)[0].endswith("the longest piece that it knows.")
     assert "ways to spell it" in headlines(press(app, "Unigram"))[0]
 
 
 def test_the_stages_say_whether_the_text_survives():
     finding, _ = headlines(open_page("inside", tab="stages", t=[DISTILBERT], text="Café"))
-    assert finding.endswith("gives the model 3 tokens, and decoding gives back a different text.")
+    assert finding.endswith("gives the model 3 tokens, and they turn back into a different text.")
 
 
 @pytest.mark.parametrize("draws", [500, 6000])  # the second goes through the queue
@@ -73,7 +75,7 @@ def test_trying_wordpiece_keeps_the_buttons_in_place_and_compares_tokenizers(vis
     word = "pneumonoultramicroscopic"
     page = visit("inside", t=["builtin:bpe", "builtin:unigram"], text=word)
     page.get_by_role("button", name="WordPiece").click()
-    expect(page.locator(".tokviz-headline").first).to_contain_text("failed tries")
+    expect(page.locator(".tokviz-headline").first).to_contain_text("longest piece")
     settle(page).get_by_role("button", name="First step").click()
     onward, picture = page.get_by_role("button", name="Next"), page.locator(".stepper .picture")
     place = onward.bounding_box()

@@ -54,7 +54,7 @@ def test_a_low_count_that_is_owed_to_unknown_tokens_does_not_win():
     bpe, wordpiece, _ = (trained.points[-1] for trained in result.trained)
     assert wordpiece.held_out < bpe.held_out
     assert study_report(result).headline.startswith("BPE")
-    assert study_report(result).headline.endswith("for unknown tokens: WordPiece and Unigram.")
+    assert study_report(result).headline.endswith("lose text: WordPiece and Unigram.")
 
 
 def test_wordpiece_is_trained_by_frequency_as_its_description_says():

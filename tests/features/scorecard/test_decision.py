@@ -54,7 +54,7 @@ def test_equal_models_at_equal_prices_tie_in_any_order():
     for toks, who in (([A, B], "a and b"), ([B, A], "b and a")):
         made = decided(toks, a=1, b=1)
         assert made["headline"] == (
-            f"{who} tie as the cheapest models that keep your text and fit: $4.00 a month each."
+            f"{who} tie as the cheapest models that can read all of your text: $4.00 a month each."
         )
         assert sorted(made["cheapest"]) == ["a", "b"] and made["would_change"] == []
 
@@ -65,7 +65,7 @@ def test_a_gap_of_under_one_percent_is_called_almost_none():
 
 def test_a_planted_saving_is_found_with_the_rise_in_price_that_would_undo_it():
     assert decided([A, B], a=1.5, b=1)["headline"] == (
-        "b is the cheapest model that keeps your text and fits: $4.00 a month, $2.00 (33%) less "
+        "b is the cheapest model that can read all of your text: $4.00 a month, $2.00 (33%) less "
         "than a. a would win if the prices of b rose by over 50%."
     )
     assert "stays the same with each kind of messy" in to_text(scores([A, B], a=2, b=1).report())
@@ -81,7 +81,7 @@ def test_fewer_tokens_at_a_higher_price_is_no_win():
 
 def test_the_lowest_bill_does_not_win_by_losing_text_or_by_not_fitting():
     assert decided([LOSSY, A], lossy=1, a=1)["headline"] == (
-        "a is the only model here that keeps your text and fits: $4.00 a month. "
+        "a is the only model here that can read all of your text: $4.00 a month. "
         "lossy would cost only $1.00, but it loses text in the document."
     )
     made = decided([A, B], ["owl", "owls"], {"a": 3, "b": 4}, a=1, b=2)
@@ -92,7 +92,7 @@ def test_the_lowest_bill_does_not_win_by_losing_text_or_by_not_fitting():
 def test_with_none_that_fits_and_keeps_the_text_none_is_named():
     made = decided([A, LOSSY], window=3, a=1, lossy=1)
     assert made["cheapest"] == [] and made["headline"] == (
-        "No model here keeps your text and fits: a has too small a window for the document; lossy "
+        "No model here can read all of your text: a has too small a window for the document; lossy "
         "loses text in the document. Try another model, or split the long documents."
     )
 
@@ -101,7 +101,7 @@ def test_a_model_with_no_price_neither_wins_nor_is_passed_over_in_silence():
     made = decided([OWL, A], a=1)
     assert [one["per_month"] for one in made["decision"]] == [None, pytest.approx(4)]
     assert made["headline"] == (
-        "a is the only model with a price that keeps your text and fits: $4.00 a month. owl has "
+        "a is the only model with a price that can read all of your text: $4.00 a month. owl has "
         "no price: it would be cheaper below about $4.00 for a million tokens, in and out."
     )
     made = decided([A, OWL])
@@ -112,7 +112,7 @@ def test_a_model_with_no_price_neither_wins_nor_is_passed_over_in_silence():
 @pytest.mark.usefixtures("tiktoken_files")
 def test_a_single_model_is_not_called_cheapest_and_an_unknown_window_is_no_fit():
     assert decided([A], a=1)["headline"] == (
-        "a keeps your text and fits, for $4.00 a month. Add a model to compare it with."
+        "a can read all of your text, for $4.00 a month. Add a model to compare it with."
     )
     made = tokviz.scorecard(GPT2, data=["Hello world"], prices={"gpt2": (1, 0)}).to_dict()
     assert made["decision"][0]["window"] == 1024
@@ -174,7 +174,7 @@ def test_a_conversation_does_not_get_cheap_by_going_without_its_template_or_its_
     rows = [{"messages": turns, "tools": [tool]}]
     made = tokviz.scorecard(models, data=rows, prices=prices).to_dict()
     assert made["cheapest"] == ["gpt-4o"] and made["decision"][1]["keeps"] == 0
-    assert "the only model with a chat template that keeps" in made["headline"]
+    assert "the only model with a chat template that can read" in made["headline"]
     alone = tokviz.scorecard(GPT2, data=rows, prices=prices).to_dict()
     assert "for at least $" in alone["headline"]
 

@@ -17,8 +17,8 @@ def upload(app, content):
 
 def test_it_opens_on_real_prices_where_fewer_tokens_is_no_win(tiktoken_files):
     app = open_page("scorecard")
-    assert headlines(app)[0].startswith("gpt-4o-mini is the cheapest model that keeps your text")
-    assert any("no win: gpt-4o needs" in plain(line.value) for line in app.markdown)
+    assert headlines(app)[0].startswith("gpt-4o-mini is the cheapest model that can read all")
+    assert any("cost less: gpt-4o needs" in plain(line.value) for line in app.markdown)
     assert "does not fit" in pictures(app)[1]["html"] and app.query_params["tab"] in (
         "cost",
         ["cost"],

@@ -37,8 +37,8 @@ def test_the_cost_measured_in_a_passage_is_the_cost_in_the_whole_text(tokenizer)
 
 def test_the_headline_sets_the_text_beside_its_cleaned_form():
     assert of_audit(measure_audit("Hel\u200blo…", [GPT2])).headline == (
-        "1 warning (1 invisible) and 1 note. Under gpt2 the text takes 4 tokens; "
-        "cleaned, it takes 2."
+        "1 warning and 1 note: this text has something invisible. gpt2 needs 4 tokens for your "
+        "text, and 2 once it is cleaned."
     )
 
 

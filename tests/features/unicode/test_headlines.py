@@ -25,8 +25,9 @@ def test_plain_text_gets_the_all_clear_and_no_changes():
 
 def test_planted_faults_are_counted_with_what_they_cost():
     audit = measure_audit("Enter \u0430 wo\u200brd", [LETTERS])
-    cost = "Under letters the text takes 13 tokens; cleaned, it takes 12."
-    assert of_audit(audit).headline == f"2 warnings (1 look-alike, 1 invisible). {cost}"
+    cost = "letters needs 13 tokens for your text, and 12 once it is cleaned."
+    found = "this text has a look-alike letter and something invisible"
+    assert of_audit(audit).headline == f"2 warnings: {found}. {cost}"
     assert of_cleaning(audit).headline == f"2 changes made. {cost}"
 
 
@@ -44,17 +45,15 @@ def test_an_effect_is_claimed_only_where_the_ids_change():
 
 def test_no_variant_gets_other_tokens_from_a_tokenizer_that_sees_no_difference():
     [result] = measure_variants("a cat", [BLIND], own=["a cat"])
-    assert variants_headline(result).startswith(
-        "Under blind, none of 6 other ways to write this looks"
-    )
+    assert variants_headline(result).startswith("Of 6 other ways to write this, none looks")
     assert result.own[0].verdict == "same text"
 
 
 def test_variants_that_only_look_the_same_are_found():
     [result] = measure_variants("a cat", [LETTERS])
     assert variants_headline(result) == (
-        "Under letters, 2 of 6 other ways to write this look the same but get other tokens, "
-        "and none looks different but gets the same tokens."
+        "Of 6 other ways to write this, 2 look the same but get different tokens from letters. "
+        "None looks different but gets the same tokens."
     )
 
 

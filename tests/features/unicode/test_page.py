@@ -39,7 +39,8 @@ def words(html):
 def test_it_opens_on_an_example_with_each_tokenizers_effect():
     app = open_page("unicode")
     assert headlines(app)[0].startswith(
-        "4 warnings (1 look-alike, 1 not NFC, 1 invisible, 1 garbled)"
+        "4 warnings and 1 note: this text has a look-alike letter, a letter stored in parts, "
+        "something invisible and a garbled passage."
     )
     for expected in ("U+200B ZERO WIDTH SPACE", "kept: 2 more", "dropped", "xlm-roberta-base"):
         assert expected in words(picture(app))
@@ -57,7 +58,9 @@ def test_the_examples_show_what_their_names_say():
 
 def test_an_ignored_kind_is_neither_listed_nor_cleaned():
     text = "P\u0430y\u200b"
-    assert headlines(page(text, ignore=["invisible"]))[0].startswith("1 warning (1 look-alike)")
+    assert headlines(page(text, ignore=["invisible"]))[0].startswith(
+        "1 warning: this text has a look-alike letter."
+    )
     app = page(text, ignore=["invisible"], tab="clean")
     assert json.loads(pictures(app)[0]["data"]) == "Pay\u200b"
 
@@ -72,7 +75,7 @@ def test_cleaning_lists_its_changes_and_rewrites_notes_on_request():
 
 def test_variants_say_where_looks_and_ids_part_ways():
     app = page("The café", t=[GPT2, DISTILBERT], tab="variants", under=1, variant="The cafe")
-    assert headlines(app)[0].startswith("Under distilbert-base-uncased, 1 of 10 other ways")
+    assert headlines(app)[0].startswith("Of 10 other ways to write this, 1 looks the same")
     said = [plain(block.value) for block in app.markdown]
     assert "Look the same, but get other tokens: Look-alike letters" in said
     assert any(
@@ -134,7 +137,7 @@ def test_refused_text_is_kept(text, reason):
 def test_a_long_text_is_drawn_in_part_with_its_last_finding_in_sight():
     text = "Quoi\xa0? Des mots, encore des mots. " * 3_000 + "p\u0430y"
     app = page(text)
-    assert "1 warning (1 look-alike) and 3,000 notes" in headlines(app)[0]
+    assert "1 warning and 3,000 notes: this text has a look-alike letter." in headlines(app)[0]
     assert "CYRILLIC SMALL LETTER A" in picture(app)
     assert picture(app).count("<mark") == 200
     varied = page(text, tab="variants")
@@ -181,6 +184,6 @@ def test_from_typing_to_a_cleaned_copy(visit):
 def test_a_lone_cyrillic_letter_is_a_warning_whatever_the_words_around_it(visit):
     page = visit("unicode", text="Enter \u0430 word here.", t="builtin:bpe")
     headline = page.locator(".tokviz-headline").first
-    assert headline.inner_text().startswith("1 warning (1 look-alike).")
+    assert headline.inner_text().startswith("1 warning: this text has a look-alike letter.")
     page.get_by_text("Clean it up").click()
     assert download(settle(page), "cleaned.txt").read_text("utf-8") == "Enter a word here."

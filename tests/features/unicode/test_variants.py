@@ -85,7 +85,7 @@ def test_looks_and_ids_part_ways_in_both_directions():
     assert named(bert.same_look_other_ids) == ["lookalike"]
     assert named(bert.other_look_same_ids) == ["lower", "upper", "title", "leading_space", "own"]
     assert (
-        "1 of 10 other ways to write this looks the same but gets other tokens, and 5"
+        "Of 10 other ways to write this, 1 looks the same but gets different tokens from"
         in variants_headline(bert)
     )
     for outcome in gpt2.outcomes:

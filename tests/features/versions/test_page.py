@@ -9,7 +9,7 @@ from tests.support import DISTILGPT2, GPT2
 
 def test_it_opens_on_two_tokenizers_whose_ids_moved():
     app = open_page("versions")
-    assert "8 added, 0 removed, 50,255 moved" in headlines(app)[0]
+    assert "adds 8 tokens and gives 50,255 tokens a different id" in headlines(app)[0]
     assert 'data-ids="15496"' in components(app, "token_view")[0]["html"]
     next(box for box in app.text_input if box.label == "Find a piece").set_value("madeup").run()
     assert list(app.dataframe[0].value["new id"]) == [50261, 50262, 50263]

@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from tokviz.base import limits, names
+from tokviz.base import limits
 from tokviz.base.errors import TokvizError
-from tokviz.base.progress import Progress, heavy, part, silent
+from tokviz.base.progress import Progress, part, silent
 from tokviz.models.variant import VariantEffect, effect_of
 from tokviz.models.writing.any_model import write
-from tokviz.models.writing.generation import Generation, Steering
+from tokviz.models.writing.generation import Generation
 from tokviz.models.writing.prompt import Prompt, build_prompt
 from tokviz.models.writing.question import Question
-from tokviz.prompts.request import Request
 
 _HEALING_TOKENS = 12  # enough to write again all that was taken back, and to catch up
 
@@ -149,26 +148,10 @@ def _write(question: Question, progress: Progress) -> Answers:
         picks = tuple((pick.place, pick.id) for pick in question.picks if pick.side == number)
         steering = prompt.steering._replace(picks=picks)
         asked = (prompt.side.model, prompt.sent, question.max_new_tokens)
-        order = (*asked, question.temperature, question.seed, steering)
-        if names.is_served(prompt.side.model):
-            written = _write_side(*order, progress=report)
-        else:
-            written = heavy(_write_side, *order, progress=report)
+        written = write(*asked, question.temperature, question.seed, report, steering)
         report(1, "Writing", written)  # it stays on the screen if the other side's server fails
         sides.append(Answer(prompt, written))
     return Answers(question, tuple(sides))
-
-
-def _write_side(
-    model: str,
-    prompt: list[int] | str | Request,
-    most: int,
-    temperature: float,
-    seed: int,
-    steering: Steering,
-    progress: Progress,
-) -> Generation:
-    return write(model, prompt, most, temperature, seed, progress, steering)
 
 
 def has_effect(question: Question) -> bool:

@@ -25,7 +25,7 @@ EXAMPLES = {
     "A web address that ends inside a token": _brief(
         "Our shop is online at https:", versus="Our shop is online at https"
     ),
-    "The same address, healed": _brief("Our shop is online at https:", heal=True),
+    "The same, and the model finishes the token": _brief("Our shop is online at https:", heal=True),
     "A space at the end": _brief("Salt and", versus="Salt and "),
     "A glitch token, whole and cut in two": _brief(
         'Copy: "ing" = "ing"\nCopy: "table" = "table"\nCopy: "quickShip" = "',

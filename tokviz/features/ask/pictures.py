@@ -19,7 +19,7 @@ _ENDINGS = {
     "writing": "…",
     "finished": "",
     "length": "stopped at the length limit",
-    "window": "stopped: the model's context is full",
+    "window": "stopped: the model has no room for more",
 }
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tokviz.base.phrases import count
+from tokviz.base.phrases import nth
 from tokviz.features.ask.answering import Answer, Answers, Effect, one_model_twice
 from tokviz.features.ask.pictures import answers_picture, chance
 from tokviz.models.writing.generation import NO_ID
@@ -26,9 +26,9 @@ same words in other tokens count as the same. If one prompt already holds what t
 first, such as a space, the whole texts are compared. An answer with a token that you picked is
 **steered**, and two sides are compared without your picks.
 
-**Healing** takes back the end of the prompt, if a longer token begins with it. The model must then
-write either that end as it was, or a token that begins with it; there the probabilities are among
-those tokens alone.
+**Let it finish the last token**, known as token healing, takes back the end of the prompt, if a
+longer token begins with it. The model must then write either that end as it was, or a token that
+begins with it; there the probabilities are among those tokens alone.
 
 A **served** model runs on a server, which draws its own tokens above temperature 0, and does not
 say how surprising the prompt was.
@@ -62,7 +62,7 @@ def effect_report(question: Question, effect: Effect) -> Report:
     section = variant.variant_report(effect.measured, (first.title, second.title))
     blocks = list(section.blocks)
     if effect.healed:
-        blocks.insert(0, Note("These are the healed prompts, with the ends that the model wrote."))
+        blocks.insert(0, Note("Each prompt is measured with the end that the model gave it."))
     return replace(section, title="How much changed?", blocks=blocks, method="")
 
 
@@ -77,15 +77,17 @@ def headline(answers: Answers) -> str:
         if first.written.reasoning and not first.written.text:
             said = f"{first.written.model.short} has only thought so far. Allow more tokens."
         return f"Steered by {picks}, {said}" if steered else said
+    only_cut = answers.question.versus is None and answers.question.against is None
     if not steered:
         said = _comparison(answers)
+        if only_cut and answers.parted:
+            return f"With the same text cut another way, {said}"
         return said[0].upper() + said[1:]
     which = f"The answer under {steered[0]} is" if len(steered) == 1 else "Both answers are"
     if answers.unsteered is None:  # it was stopped
         return f"{which} steered by {picks}, so the two cannot be compared."
     said = f"Without {picks}, {_comparison(answers.unsteered)} {which} steered."
-    question = answers.question
-    if question.versus is None and question.against is None and _agree(answers.unsteered):
+    if only_cut and _agree(answers.unsteered):
         return f"The cut changed nothing. {said}"
     return said
 
@@ -112,13 +114,13 @@ def _comparison(answers: Answers) -> str:
     spans = [span for span in {*word_spans(one)} & {*word_spans(other)} if span[1] <= shared]
     words = sum(is_word(one[start:end]) for start, end in spans)
     opening = max((end for _, end in spans), default=0)
-    when = f"agree for {count(words, 'word')}, then differ" if words else "differ from the start"
+    when = nth(words + 1, "word") if words else "the start"
     rests = [text[opening if words else 0 :] for text in (one, other)]
     quotes = [_quoted(rest, _QUOTED // 2) for rest in rests]
     if quotes[0] == quotes[1]:  # the difference is in the spaces, or far into a long word
         start = max(shared - _QUOTED // 4, opening)
         quotes = [f"“{visible(t[start:][: _QUOTED // 2], spaces=True)}”" for t in (one, other)]
-    return f"the answers {when}: one goes {quotes[0]} and the other {quotes[1]}."
+    return f"the answers differ from {when}: one goes {quotes[0]} and the other {quotes[1]}."
 
 
 def token_tables(answers: Answers) -> Details:
@@ -180,7 +182,7 @@ def notes_on(answers: Answers) -> list[str]:
         if taken := prompt.steering.taken_back:
             end = "".join(t.label for t in prompt.tokenization.tokens[-len(taken) :])
             notes.append(
-                f"Healed: “{spelling.shown(end)}” was taken off the prompt, and the model wrote "
+                f"“{spelling.shown(end)}” was taken off the end of the prompt. The model wrote "
                 "it again, free to make it the start of a longer token."
             )
         if not written.model.stops_known and written.ending == "length":

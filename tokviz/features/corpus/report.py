@@ -15,12 +15,16 @@ from tokviz.render.tables import Row
 from tokviz.text.visible import excerpt
 
 _SHARES = ("Unknown", "Dropped", "Cut", "Tokens lost", "Fixed", "Dynamic", "Sorted", "Share used")
-_FORMATS = {**dict.fromkeys(_SHARES, "percent"), "Tokens": "localized", "Relative": "%.2f"}
+_FORMATS = {
+    **dict.fromkeys(_SHARES, "percent"),
+    **dict.fromkeys(("Tokens", "Cut at"), "localized"),
+    "Relative": "%.2f",
+}
 _PRINTED = 30  # rows of a long table, in a terminal
 _METHOD = """
 Every document is encoded in full, so counts and lengths are exact. The
 **unknown** rate is a share of the tokens, and the **dropped** rate a share of the characters. A
-tokenizer **loses text** when either passes 1% in the corpus or in any group. The **suggested
+tokenizer **loses text** when either is over 1% in the corpus or in any group. The **suggested
 maximum** is the least multiple of 8 that leaves 99% of the documents whole, with the model's start
 and end tokens, and never more than the model takes.
 
@@ -60,7 +64,8 @@ def corpus_report(
         Chart("tokens", lambda: charts.tokens_chart(counts), "Tokens in the corpus, by tokenizer"),
         Table("summary", _summary_rows(counts, maximum), _FORMATS),
         Note(
-            f"{_on_the_cut(counts, maximum)} "
+            "“Unknown” is the share of tokens that stand for text the tokenizer cannot spell, and "
+            f"“Dropped” the share of characters that it deletes. {_on_the_cut(counts, maximum)} "
             "“90% fit in” is the length, in tokens, that nine documents in ten do not exceed."
         ),
         *_on_suggestions(counts),
@@ -95,7 +100,7 @@ def _account(counts: CorpusCounts) -> Iterator[Block]:
 
 def _on_the_cut(counts: CorpusCounts, maximum: int | None) -> str:
     where = f"{maximum:,} tokens" if maximum else "the model's own limit"
-    said = f"“Cut” is the share of documents that pass {where}, start and end tokens included."
+    said = f"“Cut” is the share of documents longer than {where}, start and end tokens included."
     silent = [name for name, result in counts.titled if not (maximum or result.limit)]
     if not silent:
         return said
@@ -228,7 +233,8 @@ def _fewest(counts: CorpusCounts) -> str:
     among = "" if ranked[0] in sound else " of those that keep the text"
     return (
         f"{listed(winners)} {'tie for' if winners[1:] else 'needs'} the fewest tokens{among}: "
-        f"{least}{lengths.tokens:,}, {percent(1 - lengths.tokens / most)} fewer than {rivals}."
+        f"{least}{lengths.tokens:,}, which is {percent(1 - lengths.tokens / most)} fewer than "
+        f"{rivals}."
     )
 
 

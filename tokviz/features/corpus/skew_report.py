@@ -73,15 +73,15 @@ def skew_report(skew: Skew, first: str = "", command: Sequence[str] = ()) -> Rep
 def headline(skew: Skew) -> str:
     """Whether there is skew, and its likeliest cause."""
     if skew.causes:
-        return f"Skew found. {_cause(skew.causes[0])}"
+        return f"The two texts do not match. {_cause(skew.causes[0])}"
     if skew.alarm:
         return (
-            "Skew found: the two texts use different tokens. No clean-up step explains it, so "
-            "they may be about different things."
+            "The two texts do not match: they use different tokens. No clean-up step explains it, "
+            "so they may be about different things."
         )
     if (fewest := min(skew.train.sampled, skew.serve.sampled)) < FEW:
-        return f"No skew found, but {count(fewest, 'document')} on one side is too few to tell."
-    return "No skew found: the two texts use much the same tokens."
+        return f"No mismatch shows, but {count(fewest, 'document')} on one side is too few to tell."
+    return "The two texts use much the same tokens."
 
 
 def _cause(trial: Trial) -> str:
@@ -114,7 +114,7 @@ def evidence(skew: Skew) -> list[str]:
             )
         elif side.sampled < FEW:
             documents = count(side.sampled, "document")
-            lines.append(f"{side.file.name} has only {documents}, so skew could easily be missed.")
+            lines.append(f"{side.file.name} has only {documents}, so a mismatch is easy to miss.")
     return lines
 
 
@@ -222,7 +222,7 @@ def pipeline_report(compared: PipelineComparison, command: Sequence[str] = ()) -
     if compared.differing > len(compared.rows):
         blocks.append(Note(f"The first {len(compared.rows)} are listed."))
     if hidden:
-        line += f" In {count(hidden, 'row')}, the texts differ and the tokenizer hides it."
+        line += f" In {count(hidden, 'row')}, the texts differ but get the same ids."
     return Report(line, blocks, method=_PIPELINE_METHOD, command=command)
 
 

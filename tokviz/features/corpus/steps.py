@@ -46,9 +46,19 @@ STEPS = {
     "whitespace": Step(
         "Collapse white space", "has only single, plain spaces", lambda text: " ".join(text.split())
     ),
-    "nfc": Step("NFC", "is in NFC", partial(normalize, "NFC")),
-    "nfd": Step("NFD", "is in NFD", partial(normalize, "NFD")),
-    "nfkc": Step("NFKC", "is in NFKC", partial(normalize, "NFKC")),
+    "nfc": Step(
+        "Join accents (NFC)", "stores each accented letter whole (NFC)", partial(normalize, "NFC")
+    ),
+    "nfd": Step(
+        "Separate accents (NFD)",
+        "stores accents apart from their letters (NFD)",
+        partial(normalize, "NFD"),
+    ),
+    "nfkc": Step(
+        "Plain forms (NFKC)",
+        "has only plain forms of characters (NFKC)",
+        partial(normalize, "NFKC"),
+    ),
     "lowercase": Step("Lower case", "is in lower case", str.lower),
     "uppercase": Step("Upper case", "is in upper case", str.upper),
     "accents": Step("Strip accents", "has no accents", strip_accents),
@@ -65,7 +75,7 @@ STEPS = {
         "has its HTML entities decoded",
         partial(_ENTITY.sub, lambda entity: html.unescape(entity[0])),
     ),
-    "mojibake": Step("Repair mojibake", "is free of mojibake", _repair_mojibake),
+    "mojibake": Step("Repair garbled text", "has no garbled characters", _repair_mojibake),
 }
 
 

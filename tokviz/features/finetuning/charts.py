@@ -9,6 +9,8 @@ from tokviz.render.charts import DASHES, PATTERNS, SYMBOLS, Figure, chart_text, 
 from tokviz.render.colours import ALERT, CONTROL, series
 from tokviz.tokens.spelling import shown
 
+STARTS_AS = {"random": "random numbers", "mean": "the average token", "pieces": "their own pieces"}
+
 
 def gradient_chart(result: Gradients, reading: bool) -> Figure:
     """Each row's gradient, from reading alone or in all, with the line of an even share."""
@@ -51,7 +53,7 @@ def drift_chart(result: Drift) -> Figure:
 
 def unrelated_chart(result: Adding) -> Figure:
     """The loss on unrelated text in each run, beside the model with nothing added."""
-    curves = {f"{run.start.capitalize()} rows": run.unrelated for run in result.runs}
+    curves = {f"Start as {STARTS_AS[run.start]}": run.unrelated for run in result.runs}
     made = curves_chart(curves, "Surprise at unrelated text (loss)")
     ends = (0, max(result.schedule.steps, 1))
     _level(made, "Nothing added", ends, result.untouched.value, CONTROL, "dot")
@@ -60,17 +62,17 @@ def unrelated_chart(result: Adding) -> Figure:
 
 def terms_chart(result: Adding) -> Figure:
     """The loss of the new tokens themselves in each run."""
-    curves = {f"{run.start.capitalize()} rows": run.terms for run in result.runs}
+    curves = {f"Start as {STARTS_AS[run.start]}": run.terms for run in result.runs}
     return curves_chart(curves, "Surprise at the new tokens (loss)")
 
 
 def glitch_chart(result: Adding) -> Figure:
     """Each new token's score after training, between a typical row and the scan's threshold."""
     rows = result.runs[0].rows
-    made = figure(y_title="Likeness to untrained tokens")
+    made = figure(y_title="Untrained score")
     for index, run in enumerate(result.runs):
         made.add_bar(
-            name=f"{run.start.capitalize()} rows",
+            name=f"Start as {STARTS_AS[run.start]}",
             x=list(range(len(rows))),
             y=[row.cosine for row in run.rows],
             marker=_paint(series(index), PATTERNS[index]),
@@ -81,7 +83,7 @@ def glitch_chart(result: Adding) -> Figure:
         )
     ends = (-0.5, len(rows) - 0.5)
     _level(made, "Suspect above", ends, result.threshold, ALERT, "dash")
-    _level(made, "Typical row", ends, result.typical, CONTROL, "dot")
+    _level(made, "A typical token", ends, result.typical, CONTROL, "dot")
     notes = [f"<br>seen {row.seen}×" for row in rows]
     return _name_ticks(made, [row.label for row in rows], notes)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from tokviz.base.phrases import count, how_likely, listed
+from tokviz.base.phrases import NAT, count, how_likely, listed
 from tokviz.features.finetuning import charts
 from tokviz.features.finetuning.record import Adding, Curve, Drift, Gradients, PieceDrift
 from tokviz.features.finetuning.savings import Savings
@@ -15,10 +15,10 @@ _GRADIENT = """
 Each token has a **row** of numbers in the model. Its **gradient** is the push that one sentence
 gives that row, measured before training on up to six sentences. The push comes from **reading** the
 token and from **predicting** it. The two can tell different stories, so both shares are given. The
-loss is summed over the sentence, so that the longer form is not divided by more tokens. The control
-is the same term as one added token; how its row starts changes its gradient. A piece that the model
-already expects gets little from predicting, so try a model that has met the term, and one that has
-not.
+loss is summed over the sentence, so that the longer form is not divided by more tokens. The pieces
+are compared with the same term as one added token; how its row starts changes its gradient. A piece
+that the model already expects gets little from predicting, so try a model that has met the term,
+and one that has not.
 
 Both forms are then trained alike. The curves show the loss of the whole term, all its pieces
 together, in held-out sentences. AdamW scales each step by the recent gradients, so a larger
@@ -29,37 +29,38 @@ For each piece of the term, tokviz finds other uses, and measures the loss of th
 next: the digits after `$`, say. Uses come from your sentences, else from a model-written sample
 text. For a piece that neither holds, the untouched model writes what follows it.
 
-Each use has a control of the same origin: a sentence with none of the pieces, or a token that the
-model wrote after an unrelated one. Any training makes a model a little worse at its own former
-words, so that second kind of control rises too.
+Each use is compared with **unrelated text** of the same origin: a sentence with none of the pieces,
+or a token that the model wrote after an unrelated one. Any training makes a model a little worse at
+its own former words, so the loss of that second kind rises too.
 """
 _ADDING = """
 Each term is added with its leading space, and the embeddings are resized. **Random** rows are small
 random numbers; **mean** rows are the mean of all rows (Hewitt, 2021); **pieces** rows are the mean
-of the term's own pieces. The control is the same unrelated text, with nothing added.
+of the term's own pieces. Each is compared with the same unrelated text, with nothing added.
 
-The last term is put in one training sentence; the others share the rest. The glitch score is the
-cosine of a token's output row to the direction of unused tokens, as the Glitch scan finds it in the
-published model. A row can be untrained and still score low, if it never lay in that direction.
+The last term is put in one training sentence; the others share the rest. The **untrained score** is
+the cosine of a token's output row to the direction of unused tokens, as the Glitch scan finds it in
+the published model. A row can be untrained and still score low, if it never lay in that direction.
 """
-_TRAINING = """
+_TRAINING = f"""
 Training changes every weight of a private copy, which is then thrown away: AdamW, four sentences a
 step, dropout off. Every fourth sentence is held out. **Loss** is minus the log-probability, in
-nats; lower is better. Intervals are 95%, over sentences, for one seed. A few steps on one term show
-what can happen, and are harsher than training on varied text.
+nats; lower is better. {NAT}
+
+Intervals are 95%, over sentences, for one seed. A few steps on one term show what can happen, and
+are harsher than training on varied text.
 """
 
-
+_LOSS = "Loss measures surprise: 0.7 more means half as likely."
 _SHARES = dict.fromkeys(
     ("its chance before", "its chance after", "chance taken before", "chance taken after"),
     "percent",
 )
-_STARTS = {"random": "random numbers", "mean": "the average token", "pieces": "their own pieces"}
 _SOURCES = {"yours": "your sentences", "sample": "sample text", "model": "written by the model"}
 
 
 def of_gradients(result: Gradients) -> Report:
-    """The gradient of each row, and the two learning curves if there was any training."""
+    """The two learning curves if there was any training, then the gradient of each row."""
     read, both = (partial(charts.gradient_chart, result, reading) for reading in (True, False))
     sides = [
         Chart("gradients-reading", read, "The gradient of each row from reading its token"),
@@ -70,15 +71,23 @@ def of_gradients(result: Gradients) -> Report:
         Note(pushes_note(result)),
         Table("gradients", _gradient_rows(result), {"row moved": "%.4f"}),
     ]
-    if result.schedule.steps:
-        curves = {"As pieces": result.pieces.curve, "As one added token": result.added.curve}
-        build = partial(
-            charts.curves_chart, curves, "Surprise at the term (loss)", "As one added token"
-        )
-        chart = Chart("learning", build, "The term's loss in held-out sentences during training")
-        table = Details("The curves as a table", [Table("learning", _curve_rows(curves))])
-        blocks.append(Report(learning_headline(result), [chart, table]))
-    return Report(gradient_headline(result), blocks, method=_GRADIENT + _TRAINING)
+    method = _GRADIENT + _TRAINING
+    if not result.schedule.steps:
+        return Report(gradient_headline(result), blocks, method=method)
+    curves = {"As pieces": result.pieces.curve, "As one added token": result.added.curve}
+    build = partial(
+        charts.curves_chart, curves, "Surprise at the term (loss)", "As one added token"
+    )
+    learning: list[Block] = [
+        Chart("learning", build, "The term's loss in held-out sentences during training"),
+        Note(
+            f"{_LOSS} The two forms need not start level, so compare where the lines end as well "
+            "as how far they fall."
+        ),
+        Details("The curves as a table", [Table("learning", _curve_rows(curves))]),
+        Report(gradient_headline(result), blocks, "How hard does training push each piece?"),
+    ]
+    return Report(learning_headline(result), learning, method=method)
 
 
 def of_drift(result: Drift) -> Report:
@@ -109,12 +118,12 @@ def of_adding(result: Adding) -> Report:
     others = Chart("unrelated", partial(charts.unrelated_chart, result), "Loss on unrelated text")
     terms = Chart("new-tokens", partial(charts.terms_chart, result), "Loss of the new tokens")
     scores: list[Block] = [
-        Chart("new-rows", partial(charts.glitch_chart, result), "Each new token's glitch score"),
+        Chart("new-rows", partial(charts.glitch_chart, result), "Each new token's untrained score"),
         Note(f"{_glitch_control_note(result)} {_rows_moved_note(result)}"),
         Table(
             "new-rows",
             _glitch_rows(result),
-            {"cosine before": "%.4f", "cosine after": "%.4f"},
+            {"score before": "%.4f", "score after": "%.4f"},
         ),
         Link("See the model's own suspects", "glitch", {"m": result.model}),
     ]
@@ -135,24 +144,25 @@ def of_adding(result: Adding) -> Report:
 
 
 def gradient_headline(result: Gradients) -> str:
-    """Both shares of the added token's gradient, each with its range, as a mean can hide a lot."""
-    read, both = result.reading_ratio.value, result.ratio.value
-    whole = "of the training push that one added token gets"
+    """Both shares of the added token's gradient. A mean that hides a lot gets its range."""
+    both, read = result.ratio.value, result.reading_ratio.value
+    reading = "Counting only the push from reading, it is"
     if (pieces := len(result.pieces.rows)) == 1:
         return (
-            f"“{result.term}” is one token already, so nothing is shared. From reading it, it gets "
-            f"{read:.0%} {whole}, and {both:.0%} with predicting it too."
+            f"“{result.term}” is one token already, so nothing is shared. Training pushes it "
+            f"{both:.0%} as hard as a new copy of it. {reading} {read:.0%}."
         )
     return (
-        f"From reading “{result.term}”, its {pieces} pieces average {read:.0%} {whole} "
-        f"({_each(result.reading_shares)}). With predicting it too, they average {both:.0%} "
-        f"({_each(result.shares)}). An even share would be {result.even_share:.0%}."
+        f"Training pushes the average piece of “{result.term}” {both:.0%} as hard as it would push "
+        f"one whole token{_if_uneven(result.shares)}. {reading} {read:.0%}"
+        f"{_if_uneven(result.reading_shares)}. Shared evenly among {pieces} pieces, it would be "
+        f"{result.even_share:.0%}."
     )
 
 
-def _each(shares: list[float]) -> str:
-    least, most = f"{min(shares):.0%}", f"{max(shares):.0%}"
-    return f"{least} each" if least == most else f"{least} to {most} each"
+def _if_uneven(shares: list[float]) -> str:
+    least, most = min(shares), max(shares)
+    return f" (the pieces range from {least:.0%} to {most:.0%})" if most > 2 * least else ""
 
 
 def pushes_note(result: Gradients) -> str:
@@ -166,7 +176,7 @@ def pushes_note(result: Gradients) -> str:
         "The push is the gradient: how hard one sentence pulls at a token's row of numbers. It "
         f"comes from reading the token, and from predicting it. {rows} The average piece gets "
         f"{result.pieces.as_input.value:.3g} from reading, and {result.pieces.norm.value:.3g} in "
-        f"all. Allowing for chance, the shares are {result.reading_ratio.written('.0%')} and "
+        f"all. With their likely ranges, the shares are {result.reading_ratio.written('.0%')} and "
         f"{result.ratio.written('.0%')}."
     )
 
@@ -174,15 +184,15 @@ def pushes_note(result: Gradients) -> str:
 def learning_headline(result: Gradients) -> str:
     """How the two forms were learned."""
     return (
-        f"After {count(result.schedule.steps, 'step')}, the model finds the term "
-        f"{_now(result.pieces.curve)} in new sentences when it is in pieces, and "
-        f"{_now(result.added.curve)} when it is one token."
+        f"After {count(result.schedule.steps, 'training step')}, the model finds “{result.term}” "
+        f"{_now(result.pieces.curve)} in new sentences if it is left in pieces, and "
+        f"{_now(result.added.curve)} if it is added as one token."
     )
 
 
 def drift_headline(result: Drift) -> str:
     """The worst pieces, if their loss rose clearly and by more than the control's; else all."""
-    opening = f"After {count(result.schedule.steps, 'step')} on “{result.term}”"
+    opening = f"After {count(result.schedule.steps, 'training step')} on “{result.term}”"
 
     def told(pieces: list[PieceDrift]) -> str:
         moved = listed(
@@ -206,9 +216,9 @@ def drift_headline(result: Drift) -> str:
 def _all_uses_note(result: Drift) -> str:
     """All pieces together, and proof that the training took."""
     return (
-        "Loss measures surprise: 0.7 more means half as likely. Over all pieces, the loss of other "
-        f"uses changed by {result.excess.written('+.2f')} more than that of unrelated text. The "
-        f"term itself is now {_now(result.learned)}."
+        f"{_LOSS} Over all pieces, the loss of other uses changed by "
+        f"{result.excess.written('+.2f')} more than that of unrelated text. The term itself is now "
+        f"{_now(result.learned)}."
     )
 
 
@@ -228,11 +238,11 @@ def savings_headline(result: Savings) -> str:
 def starts_headline(result: Adding) -> str:
     """What each way of filling the rows does before any training."""
     changes = ", and ".join(
-        f"{how_likely(run.unrelated.before - result.untouched.value)} if they start as "
-        f"{_STARTS[run.start]}"
+        f"{how_likely(run.unrelated.before - result.untouched.value)} if the new tokens start as "
+        f"{charts.STARTS_AS[run.start]}"
         for run in result.runs
     )
-    return f"Before any training, the new tokens leave each token of unrelated text {changes}."
+    return f"Before any training, the model finds each token of unrelated text {changes}."
 
 
 def _resizing_note(result: Adding) -> str:
@@ -256,7 +266,8 @@ def _rows_moved_note(result: Adding) -> str:
 def glitch_headline(result: Adding) -> str:
     """Whether the glitch scan would flag the rare token, in each run."""
     verdicts = ", and ".join(
-        f"{'flags' if run.rows[-1].suspect else 'passes'} it if it starts as {_STARTS[run.start]}"
+        f"{'flags' if run.rows[-1].suspect else 'does not flag'} it if the new tokens start as "
+        f"{charts.STARTS_AS[run.start]}"
         for run in result.runs
     )
     rare = result.runs[0].rows[-1]
@@ -319,8 +330,8 @@ def _piece_rows(result: Drift) -> Rows:
             "from": _SOURCES[piece.uses[0].source],
             "loss before": piece.curve.before,
             "loss after": piece.curve.after,
-            "control before": piece.control.before,
-            "control after": piece.control.after,
+            "unrelated loss before": piece.control.before,
+            "unrelated loss after": piece.control.after,
             "next piece": piece.next_label and shown(piece.next_label),
             "its chance before": piece.pull and piece.pull[0],
             "its chance after": piece.pull and piece.pull[1],
@@ -377,8 +388,8 @@ def _glitch_rows(result: Adding) -> Rows:
             "rows": run.start,
             "token": shown(row.label),
             "times seen": row.seen,
-            "cosine before": row.cosine_before,
-            "cosine after": row.cosine,
+            "score before": row.cosine_before,
+            "score after": row.cosine,
             "rank": row.rank,
             "suspect": row.suspect,
         }

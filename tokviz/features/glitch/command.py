@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="ordinary tokens to verify beside them (%(default)s)",
     )
-    add("--seed", type=at_least(0), default=0, metavar="N", help="for controls and the toy model")
+    add("--seed", type=at_least(0), default=0, metavar="N", help="for what is picked at random")
     add("--token", metavar="TEXT_OR_ID", help="look up one token, with its relatives")
     add("--text", help="find the suspects in a text")
     add("--file", metavar="FILE", help="find the suspects in a file, and count absent entries")

@@ -124,9 +124,7 @@ def scan_report(result: Scan, ids: Sequence[int]) -> Report:
     """The scan, with these ids listed."""
     notes = [Note(note, "info") for note in result.notes]
     if not result.reference.sound:
-        weak = (
-            "There is no sound reference set of never-used tokens, so this is a weaker indicator."
-        )
+        weak = "With no never-used tokens to compare with, this score is a weaker indicator."
         notes.append(
             Note(f"{weak} Verify the suspects, or give the ids of unused tokens.", "warning")
         )
@@ -400,7 +398,7 @@ def _comparison_headline(both: Comparison) -> str:
     else:
         chance = f"{both.by_chance:,.2f}" if both.by_chance >= 0.01 else "under 0.01"
         said = (
-            f"{first} and {second} share {phrases.count(shared, 'suspect')}, where chance "
+            f"{first} and {second} share {phrases.count(shared, 'suspect')}, where luck alone "
             f"would give {chance}."
         )
     if not any(own):

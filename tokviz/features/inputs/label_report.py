@@ -43,9 +43,10 @@ The model gives every token a probability for each label. A word then takes the 
 With **none**, each token stands alone, and a name can fall apart. An entity's score is the mean
 over its words. A text past the model's context is read in overlapping windows.
 
-**Slicing** takes an entity's characters from your own text, by the offsets of its first and last
-token. **Decoding** rebuilds text from ids alone. Ids do not record spaces round punctuation, or
-whatever the tokenizer lower-cased, stripped or did not know, so decoding has to guess.
+**Slicing** takes an entity's characters from your own text, from where its first token starts to
+where its last one ends. **Decoding** rebuilds text from ids alone. Ids do not record spaces round
+punctuation, or whatever the tokenizer lower-cased, stripped or did not know, so decoding has to
+guess.
 """
 
 
@@ -89,7 +90,7 @@ def _aligned_headline(aligned: Aligned) -> str:
 
 def spans_report(labelled: LabelledSpans) -> Report:
     """The labels under each scheme, and the spans that do not fit."""
-    headline = "No span is marked yet, so every word is labelled O."
+    headline = "No span is marked yet, so every word is labelled O, for outside."
     if labelled.spans:
         exact = len(set(labelled.spans) & set(labelled.back))
         headline = (
@@ -99,6 +100,7 @@ def spans_report(labelled: LabelledSpans) -> Report:
     blocks: list[Block] = [
         picture("spans", _spans_html(labelled)),
         Note(" ".join(f"“{scheme}”: {meaning}" for scheme, meaning in SCHEMES.items())),
+        Note(f"B- begins a span, I- is inside one, O is outside, and training skips {IGNORED}."),
         *notes_of(labelled.findings[:_LISTED]),
     ]
     if labelled.findings[_LISTED:]:
@@ -115,7 +117,8 @@ def recognition_report(found: Recognition, merge: str) -> Report:
     )
     if changed := next((entity for entity in entities if entity.decoded != entity.text), None):
         headline += (
-            f" Decoding would turn “{excerpt(changed.text)}” into “{excerpt(changed.decoded)}”."
+            f" Rebuilt from its ids, “{excerpt(changed.text)}” would become "
+            f"“{excerpt(changed.decoded)}”."
         )
     drawn = picture("marked", _recognition_html(found, merge))
     table = Table("entities", _entity_rows(found, merge))
@@ -180,7 +183,7 @@ def _entity_rows(found: Recognition, merge: str) -> list[Row]:
     return [
         {
             "type": entity.type,
-            "sliced by offsets": visible(entity.text),
+            "sliced from your text": visible(entity.text),
             "decoded from ids": visible(entity.decoded),
             "same": entity.text == entity.decoded,
             "start": entity.start,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tokviz.base import names, private
 from tokviz.base.model_config import read_model_config
-from tokviz.base.phrases import count
+from tokviz.base.phrases import count, listed
 from tokviz.features.inputs.grid import TENSORS, Cut, Grid, Row
 from tokviz.features.inputs.masking import ACTIONS, MaskedRow, Masking
 from tokviz.features.inputs.strip import Band, Cell, marked_html, picture, strip_html, token_cell
@@ -26,17 +26,17 @@ _GRID_METHOD = """
 The values come from the tokenizer's published `tokenizer.json`, run by the library that
 transformers itself calls. The code above gives the same values.
 
-- `input_ids` are rows of the model's embedding table.
-- `attention_mask` is 0 where the model must ignore a position.
-- `token_type_ids` tell a pair's two texts apart. Whether the model has embeddings for them is
-  read from its config.
-- `special_tokens_mask` is 1 for what the tokenizer added, padding included.
-- `offset_mapping` gives each token's characters, as `start:end`.
-- `word_ids` number the words as the tokenizer cuts them, from 0 in each text.
-
-The last three are for your own code; the model never sees them. With **sliding windows**, what
-would be cut goes into further rows, and the **stride** is how many tokens each repeats.
+An id picks a row of the model's embedding table. Whether the model reads `token_type_ids` is told
+from its config. Words are counted as the tokenizer cuts them, from 0 in each text. With **sliding
+windows**, what would be cut goes into further rows, and the **stride** is how many tokens each
+repeats.
 """
+_KEYS = (
+    "For the model: input_ids are the tokens' numbers. attention_mask is 0 on padding, the filler "
+    "that makes rows equally long. token_type_ids tell a pair's two texts apart.",
+    "For your own code: special_tokens_mask is 1 on what the tokenizer added. offset_mapping is "
+    "where each token starts and ends in your text. word_ids say which word it is part of.",
+)
 _MASKING_METHOD = """
 This is BERT's training task (Devlin and others, 2019). Each token is **chosen** with the given
 chance; with **whole words**, each word is, with all its tokens. Special tokens never are. A chosen
@@ -53,8 +53,8 @@ def grid_report(grid: Grid, differing: Sequence[str] | None = None) -> Report:
     """`differing` is the tensors in which AutoTokenizer differs, if it was asked."""
     types = token_types(grid.call.tokenizer)
     unread = ["token_type_ids"] if types.read is False else []
-    blocks: list[Block] = [picture("grid", _grid_html(grid, unread)), Note(types.message)]
-    blocks += _cautions(grid, differing)
+    blocks: list[Block] = [picture("grid", _grid_html(grid, unread)), *map(Note, _KEYS)]
+    blocks += [Note(types.message), *_cautions(grid, differing)]
     if grid.cuts:
         shown = grid.cuts[:_MOST_CUTS]
         cuts = picture("cuts", "".join(_cut_html(grid, cut) for cut in shown))
@@ -73,7 +73,8 @@ def grid_headline(grid: Grid) -> str:
     shares += [
         f"{n:,} for {use}" for n, use in ((added, "special tokens"), (grid.padding, "padding")) if n
     ]
-    line = f"The model gets {count(len(lengths), 'row')} of {width}: {', '.join(shares)}."
+    in_all = f", {sum(lengths):,} in all" if len(lengths) > 1 else ""
+    line = f"The model gets {count(len(lengths), 'row')} of {width}{in_all}: {listed(shares)}."
     cut = sum(cut.tokens for cut in grid.cuts)
     return f"{line} {count(cut, 'token is', 'tokens are')} cut." if cut else line
 
@@ -228,9 +229,7 @@ def token_types(name: str) -> TokenTypes:
         return TokenTypes(
             False, f"{short} has only one token type, so token_type_ids tell it nothing."
         )
-    return TokenTypes(
-        False, f"{short} has no embeddings for token_type_ids. Leave them out of its input."
-    )
+    return TokenTypes(False, f"{short} does not read token_type_ids. Leave them out of its input.")
 
 
 def transformers_code(grid: Grid) -> str:

@@ -55,7 +55,7 @@ def study_chart(result: Study) -> Figure:
             name=trained.title,
             line={"color": series(index), "width": 3},
             marker={"symbol": SYMBOLS[index], "size": 9},
-            hovertemplate="%{y:.2f} on held-out text, with %{x:,} entries",
+            hovertemplate="%{y:.2f} on unseen text, with %{x:,} entries",
         )
         made.add_scatter(
             **shared,

@@ -8,6 +8,7 @@ from tokviz.base import names
 from tokviz.base.errors import LimitError
 from tokviz.base.phrases import count, listed
 from tokviz.features.inside import pictures, steps
+from tokviz.features.inside.bpe import Merges
 from tokviz.features.inside.charts import splits_chart, study_chart
 from tokviz.features.inside.splits import Splits
 from tokviz.features.inside.stages import Item, Stage, Stages
@@ -15,6 +16,7 @@ from tokviz.features.inside.steps import percent
 from tokviz.features.inside.study import Study
 from tokviz.features.inside.trace import ChunkTrace, Trace
 from tokviz.features.inside.unigram import Lattice
+from tokviz.features.inside.wordpiece import Matches
 from tokviz.render.report import Block, Chart, Details, Note, Picture, Report, Table
 from tokviz.text.visible import excerpt
 from tokviz.tokens.spelling import shown, spelled
@@ -62,12 +64,20 @@ _STEPPER = """<div class="stepper"><div class="controls" hidden>
 <button data-move="-1">Back</button><button data-move="1">Next</button>
 <input type="range" min="0" aria-label="Step"></div><p aria-live="polite"></p>
 <div class="picture" tabindex="0" role="img" aria-label="{alt}">{svg}</div></div>"""
+_HOW_TO_READ = {
+    Merges: "The tokenizer has a list of rules, each for joining one pair. A rule's rank is its "
+    "place in that list, and the lowest rank goes first. Under each final token is its id.",
+    Matches: "An entry is a piece in the tokenizer's vocabulary. It tries all that is left of the "
+    "word, then one letter less, until it finds an entry.",
+    Lattice: "A path is one way to spell the word from the tokenizer's pieces. Each piece has a "
+    "score, and the path whose scores add up highest wins.",
+}
 _JOBS = {
     "normalizer": "tidies characters",
     "pre-tokenizer": "cuts chunks that no token may cross",
     "model": "splits each chunk into tokens",
     "post-processor": "adds start and end tokens",
-    "decoder": "turns the model's ids back into text",
+    "decoder": "turns the ids back into text",
 }
 
 
@@ -98,7 +108,8 @@ def steps_report(result: Trace, chunks: Sequence[ChunkTrace], command: Sequence[
             for number, step in enumerate(told, 0 if told[0].kind == "letters" else 1)
         ]
         table = Details("Every step", [Table(name, rows, {"score": "%.2f"})], printed=True)
-        blocks = [stepper(result, chunk, f"{name}-picture"), table]
+        key = [Note(words) for kind, words in _HOW_TO_READ.items() if isinstance(chunk, kind)]
+        blocks = [stepper(result, chunk, f"{name}-picture"), *([] if at else key), table]
         sections.append(Report(steps.headline(result, chunk), blocks))
     return Report(blocks=sections, method=_STEPS, command=command)
 
@@ -124,7 +135,7 @@ def _stages_headline(result: Stages) -> str:
     back = "exactly the same text" if result.returns else "a different text"
     return (
         f"{names.short(result.tokenizer)} gives the model "
-        f"{count(len(result.stages[3].items), 'token')}, and decoding gives back {back}."
+        f"{count(len(result.stages[3].items), 'token')}, and they turn back into {back}."
     )
 
 
@@ -154,9 +165,9 @@ def _splits_headline(result: Splits) -> str:
     usual = result.usual
     share = usual.share.value if usual.exact is None else usual.exact
     at = (
-        f"dropout {result.strength:g}"
+        f"If it skips {percent(result.strength)} of its merges at random"
         if result.setting == "dropout"
-        else f"α = {result.strength:g}"
+        else f"If it picks a split at random (α = {result.strength:g})"
     )
     kept = "whole" if len(usual.ids) == 1 else f"in its usual {count(len(usual.ids), 'token')}"
     word = excerpt(result.text.strip() or result.text)
@@ -164,7 +175,7 @@ def _splits_headline(result: Splits) -> str:
         return f"{names.short(result.tokenizer)} drops “{word}”, so there is nothing to split."
     others = len(result.splits) - bool(usual.count)
     return (
-        f"At {at}, {names.short(result.tokenizer)} keeps “{word}” {kept} {percent(share)} of the "
+        f"{at}, {names.short(result.tokenizer)} keeps “{word}” {kept} {percent(share)} of the "
         f"time. {count(result.draws, 'draw')} gave "
         f"{count(others, 'other split') if others else 'no other split'}."
     )
@@ -211,7 +222,7 @@ def _study_headline(result: Study) -> str:
     if any(one.algorithm == "wordpiece" for one in best):
         said += " But this WordPiece loses capitals and accents."
     lossy = [one.title for one in result.trained if one not in sound]
-    return f"{said} Left out, for unknown tokens: {listed(lossy)}." if lossy else said
+    return f"{said} Left out, as unknown tokens lose text: {listed(lossy)}." if lossy else said
 
 
 def _beside(filename: str) -> str:
@@ -224,7 +235,7 @@ def pipeline_html(result: Stages, pieces: bool = False) -> str:
 
 
 def _stage(stage: Stage, pieces: bool) -> str:
-    made_of = ", ".join(stage.components) or "None here"
+    made_of = ", ".join(stage.components) or "This tokenizer has none"
     items = "".join(_item(item, pieces) for item in stage.items)
     return (
         f"<li><p><b>{stage.name.capitalize()}</b> <i>{_JOBS[stage.name]}</i></p>"

@@ -46,7 +46,7 @@ def narration(told: Sequence[Step]) -> list[str]:
 
     def caption(at: int, step: Step) -> str:
         if step.kind == "merge":
-            done = " No other pair has a rank." if at == merges else ""
+            done = " No rule joins any other pair, so it stops." if at == merges else ""
             return f"Merge {at} of {merges}, rank {step.rank}: {step.said}{done}"
         return f"Try {at + 1} of {len(told)}: {step.said}" if step.kind == "try" else step.said
 
@@ -64,15 +64,17 @@ def headline(result: Trace, chunk: ChunkTrace) -> str:
     if tokens == 1 and chunk.tokens[0].id == result.unknown_id:
         return f"{who} cannot spell “{word}”, so all of it is one unknown token."
     split = spelled(_labels(chunk.tokens, result.label))
-    made = f"{who} makes “{word}” into " + (
+    made = f"{who} turns “{word}” into " + (
         split if 1 < tokens <= _LISTED else count(tokens, "token")
     )
     if isinstance(chunk, Lookup):
-        return f"{made}, in one look."
+        return f"{made}, by looking it up whole."
     if isinstance(chunk, Merges):
-        return f"{made}, by {count(len(chunk.merges), 'merge')}."
+        if not chunk.merges:
+            return f"{made}, with nothing to join."
+        return f"{made}, by joining {count(len(chunk.merges), 'pair')} of neighbours."
     if isinstance(chunk, Matches):
-        return f"{made}, after {count(len(chunk.tries) - tokens, 'failed try', 'failed tries')}."
+        return f"{made}, by always taking the longest piece that it knows."
     return f"{made}, {_best_of(chunk, result.label)}."
 
 
@@ -133,6 +135,6 @@ def _tries(chunk: Matches, label: Labeller) -> Iterator[Step]:
 
 def _paths(chunk: Lattice, label: Labeller) -> Iterator[Step]:
     for place, path in enumerate(chunk.paths):
-        which = f"Rival {place}" if place else "The best path"
+        which = f"Runner-up {place}" if place else "The best path"
         said = f"{which} has {percent(path.share)} of the probability."
         yield Step("path", said, _labels((e.part for e in path.edges), label), score=path.score)

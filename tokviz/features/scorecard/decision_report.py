@@ -24,10 +24,10 @@ Each document is one **call**, and a month has the same mix of documents as the 
 priced alone, so a long one pays a seller's price for long prompts. Your own instructions, a chat
 template around a plain text, and any discount for a cache or a batch are not in the bill.
 
-A model **keeps the text** if the ids of every document give it back: no character is unknown or
-dropped, no accent, capital, space or line break is changed, and its chat template leaves nothing
-out. It **fits** if every document, with its start and end tokens, is within its **window**: the
-most tokens that it takes as input. Only a model that does both can win.
+Only a model that **can read all of your text** can win, and that takes two things. Nothing is
+**lost**: no character is unknown or dropped, no accent, capital, space or line break is changed,
+and its chat template leaves nothing out. And every document **fits**, with its start and end
+tokens, in the model's **window**: the most tokens that it takes as input.
 
 The messy rows are the same documents with one change each. Typos swap, drop or double one letter
 in one word of ten. Past the first {ALL_MESSY:,} characters, one document in {ONE_IN} is changed.
@@ -93,17 +93,17 @@ def _no_answer(decision: Decision) -> str:
     usable = sorted((o for o in options if o.usable), key=lambda o: o.whole.mean_tokens)
     if not usable:
         faults = "; ".join(f"{option.name} {_fault(option)}" for option in options)
-        lead = "No model here keeps your text and fits: " if options[1:] else ""
+        lead = "No model here can read all of your text: " if options[1:] else ""
         cut = ", or split the long documents" if any(o.whole.over for o in options) else ""
         return f"{lead}{faults}. Try another model{cut}."
     fewest = usable[0].whole.mean_tokens
     first = [option for option in usable if option.whole.mean_tokens == fewest]
-    each = f"{_at_least(decision)}{_tokens(fewest)} tokens a document"
+    each = f"{_at_least(decision)}{_tokens(fewest)} tokens per document"
     does, unknown = _qualifies(first)
     if len(usable) == 1:
         only = f" is the only model{_among(options) or ' here'} that" if options[1:] else ""
         return f"{first[0].name}{only} {does}, at {each}.{unknown} Give its price to get its cost."
-    lead = f"No model{_among(options)} that keeps your text and fits has a price yet."
+    lead = f"No model{_among(options)} that can read all of your text has a price yet."
     if rest := usable[len(first) :]:
         share = 1 - fewest / rest[0].whole.mean_tokens
         each += f", {percent(share) if share >= _SLIGHT else 'under 1%'} fewer than {rest[0].name}"
@@ -119,10 +119,10 @@ def _among(options: Sequence[Option], priced: bool = False) -> str:
 
 def _qualifies(options: Sequence[Option]) -> tuple[str, str]:
     """What some usable models are known to do, and a sentence on what is not known."""
-    keeps = f"{_verb(options, 'keep')} your text"
     if unknown := [option for option in options if not option.window]:
-        return f"{keeps} and may fit", f" The window of {_names(unknown)} is not known."
-    return f"{keeps} and {_verb(options, 'fit')}", ""
+        doubt = f" Your text may not fit, as the window of {_names(unknown)} is not known."
+        return f"{_verb(options, 'lose')} none of your text", doubt
+    return "can read all of your text", ""
 
 
 def _fault(option: Option) -> str:
@@ -201,7 +201,7 @@ def _no_win(decision: Decision) -> Iterator[str]:
         if lean.whole.mean_tokens < cheap.whole.mean_tokens * (1 - _SLIGHT):
             fewer = percent(1 - lean.whole.mean_tokens / cheap.whole.mean_tokens)
             yield (
-                f"Fewer tokens at a higher price is no win: {lean.name} needs {fewer} fewer tokens "
+                f"Fewer tokens do not always cost less: {lean.name} needs {fewer} fewer tokens "
                 f"than {cheap.name}, and costs {dollars(lean.paid - cheap.paid)} a month more."
             )
             return
@@ -247,10 +247,10 @@ def _overview(decision: Decision) -> Block:
 
     tokens = [Cell(_at_least(decision) + _tokens(o.whole.mean_tokens)) for o in options]
     lines = [
-        Line("Cost a month", paid),
-        Line("Tokens a document", tokens),
-        Line("Share that fits", [fits(option) for option in options]),
-        Line("Share kept whole", [keeps(option.whole) for option in options]),
+        Line("Cost per month", paid),
+        Line("Tokens per document", tokens),
+        Line("Documents that fit", [fits(option) for option in options]),
+        Line("With nothing lost", [keeps(option.whole) for option in options]),
     ]
     return heat_map("overview", "Model", [option.name for option in options], lines)
 
@@ -290,7 +290,7 @@ def _by_group(decision: Decision) -> Iterator[Report]:
         cells = _money(decision, figures, decision.in_group(group))
         each = [f"{_tokens(one.mean_tokens)} tokens" for one in figures]
         lines.append(Line(excerpt(group), list(map(_with_remark, cells, each))))
-    said = "Each group's part of the month's bill, and its tokens a document."
+    said = "Each group's part of the month's bill, and its tokens per document."
     if len(groups) > len(largest):
         said += f" These are the {len(largest)} largest of {len(groups):,}; the table has them all."
     picture = heat_map("by-group", "Group", [option.name for option in options], lines)
@@ -343,8 +343,8 @@ def _assumptions(decision: Decision) -> Iterator[Note]:
         yield Note(prices.source())
     if bills:
         yield Note(
-            "No call is taken to find a cache, and every model's reply is taken to be as long. "
-            "A model's hidden reasoning is billed as part of its reply."
+            "This assumes no discount for a cache, and replies of the same length from every "
+            "model. A model's hidden reasoning is billed as part of its reply."
         )
     if estimated := [option for option in decision.options if option.counts.estimate]:
         yield Note(f"For {_names(estimated)}, messages are estimated by OpenAI's published rule.")

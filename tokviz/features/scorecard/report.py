@@ -69,7 +69,10 @@ def of_knowledge(known: Sequence[Known]) -> Report:
     ]
     blocks: list[Block] = [
         _bits_map(known),
-        Note("How surprised the model is by each text, in bits per byte. Lower is better."),
+        Note(
+            "How surprised the model is by each text, in bits per byte. Lower is better: each bit "
+            "of surprise halves the chance that the model gave to what came next."
+        ),
     ]
     if parted := [row.sample for row in known if any(b.windows > 1 for b in row.results)]:
         blocks.append(Note(f"Read in parts, which adds a little surprise: {_listed(parted)}."))

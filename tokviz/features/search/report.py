@@ -50,7 +50,13 @@ def search_report(search: Search) -> Report:
     overlap = Chart("overlap", partial(charts.overlap, search), overlap_verdict(search))
     tested = Report(
         title=f"On {count(len(held.best.truth), 'test row')}, which played no part in choosing",
-        blocks=[Table("held-out", _held_out_rows(search, held), _FORMATS)],
+        blocks=[
+            Table("held-out", _held_out_rows(search, held), _FORMATS),
+            Note(
+                "“Chance of any answer” is how likely the model is to say one of your answers at "
+                "all. Where it is tiny, the model would rather say something else."
+            ),
+        ],
     )
     every = Details(
         f"Every format, on the {count(search.choosing_rows, 'row')} used for choosing",
@@ -158,7 +164,7 @@ def _outcome(search: Search) -> str:
             said += "a real gain." if search.better else "a gap that could be luck."
     if held.over_majority.low > 0:
         return said
-    return f"{said} That is not clearly above always saying “{held.majority_label}”."
+    return f"{said} That is not clearly better than always saying “{held.majority_label}”."
 
 
 def overlap_verdict(search: Search) -> str:

@@ -105,7 +105,7 @@ def search(
     result = standings()
     best = next(runner for runner in runners if runner.format is result.best.format)
     finalists = list(dict.fromkeys([best, runners[0]]))
-    said = "The winner and the original on the held-out rows"
+    said = "The winner and the original on the test rows"
     _run(model, finalists, rows, len(examples.rows), _saying(said, part(progress, 0.9, 1)))
     return replace(result, held_out=_held_out(best, runners[0], choosing, held))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from tokviz.base import names
 from tokviz.base.findings import warnings_in
-from tokviz.base.phrases import count
+from tokviz.base.phrases import count, listed
 from tokviz.features.unicode import markup
 from tokviz.features.unicode.audit import Audit
 from tokviz.features.unicode.twins import RULES, TwinGroup, Twins
@@ -26,7 +26,8 @@ Characters are judged by Unicode's own data, and by their neighbours. A **warnin
 that hardly anyone writes on purpose. A **note** may well be meant, as French spacing is, but can
 still change the tokens. Valid emoji, and joiners that a script needs, are left alone.
 **Garbled** text (mojibake) was read in the wrong encoding. **NFC** is the usual way to store
-accents; a **compatibility form** is a character such as ﬁ or ² that has a plainer spelling.
+accents, and a character such as ﬁ or ² **has a plainer form** (Unicode calls it a compatibility
+form).
 
 For each finding, the passage around it is tokenized twice: as it is, and with that one span
 repaired. **Kept** reaches the model as it is; **normalized** is rewritten first; **dropped** is
@@ -51,9 +52,21 @@ are equal after one rule: NFKC, Unicode's table of look-alikes (UTS 39), lower-c
 spaces. Special tokens and parts of characters are left out. Twins have separate ids, so a model
 learns each of them apart; this does not measure how alike it treats them.
 """
+_EFFECTS = (
+    "Each cell says what the tokenizer does with the character, and how the tokens differ from "
+    "those of the repaired text. “Normalized” means that it rewrites the character first."
+)
 _MOST_CARDS = 18
 
-
+_WARNED_OF = {
+    "invisible": "something invisible",
+    "bidi": "a hidden change of writing direction",
+    "odd_space": "an odd space",
+    "confusable": "a look-alike letter",
+    "compatibility": "a fancy form of a plain letter",
+    "not_nfc": "a letter stored in parts",
+    "mojibake": "a garbled passage",
+}
 _DIFFERS_IN = {
     "nfkc": "a character's form",
     "confusable": "a look-alike",
@@ -69,13 +82,13 @@ def of_audit(audit: Audit, toks: Sequence[Tokenizer] = ()) -> Report:
         drawn = f"{len(audit.listed):,} of {len(audit.findings):,} findings are drawn"
         blocks.append(Note(f"{drawn}, warnings first. The CSV and JSON downloads have them all."))
     if audit.listed and audit.measured:
-        blocks.append(Note("Each effect is measured against the same passage, repaired."))
+        blocks.append(Note(_EFFECTS))
     if audit.cleaned.changes:
         blocks.append(_ask("Does it change a model's answer?", audit.text, audit.cleaned.text))
     if audit.text and toks:
         marks = [Mark(finding.start, finding.end) for finding in audit.listed]
         view = view_of([tokenize(audit.text, tok) for tok in toks], marks=marks)
-        blocks.append(Report(title="What each tokenizer receives", blocks=[Tokens("audit", view)]))
+        blocks.append(Report(title="What tokenizers make of it", blocks=[Tokens("audit", view)]))
     return Report(_audit_headline(audit), blocks, method=AUDIT)
 
 
@@ -94,12 +107,17 @@ def _found(audit: Audit) -> str:
     if not audit.findings:
         return "No invisible, look-alike or broken characters."
     if not audit.warnings:
-        meant = "writing that may be meant, but can change the tokens"
+        meant = "writing that may be on purpose, but can change the tokens"
         return f"No warnings. {count(notes, 'note')} on {meant}."
     kinds = Counter(finding.kind for finding in warnings_in(audit.findings))
-    which = ", ".join(_counted(*pair) for pair in kinds.most_common())
+    which = listed(
+        _WARNED_OF[kind] + (f" in {places:,} places" if places > 1 else "")
+        for kind, places in kinds.most_common()
+    )
     more = f" and {count(notes, 'note')}" if notes else ""
-    return f"{count(audit.warnings, 'warning')} ({which}){more}. {_cost(audit)}".strip()
+    return (
+        f"{count(audit.warnings, 'warning')}{more}: this text has {which}. {_cost(audit)}".strip()
+    )
 
 
 def _cost(audit: Audit) -> str:
@@ -107,21 +125,10 @@ def _cost(audit: Audit) -> str:
     for row in audit.measured if audit.cleaned.changes else ():
         if row.tokens is not None and row.cleaned_tokens is not None:
             return (
-                f"Under {names.short(row.tokenizer)} the text takes "
-                f"{count(row.tokens, 'token')}; cleaned, it takes {row.cleaned_tokens:,}."
+                f"{names.short(row.tokenizer)} needs {count(row.tokens, 'token')} for your text, "
+                f"and {row.cleaned_tokens:,} once it is cleaned."
             )
     return ""
-
-
-def _counted(kind: str, number: int) -> str:
-    """A kind in a sentence.
-
-    >>> _counted("odd_space", 2), _counted("not_nfc", 2)
-    ('2 odd spaces', '2 not NFC')
-    """
-    label = KINDS[kind][0].lower() + KINDS[kind][1:]
-    is_adjective = kind in ("invisible", "not_nfc", "mojibake")
-    return count(number, label, label if is_adjective else None)
 
 
 def of_cleaning(audit: Audit) -> Report:
@@ -155,7 +162,7 @@ def of_variants(
     )
     blocks: list[Block] = [Tokens("variants", view)]
     for label, outcomes in (
-        ("Look the same, but get other tokens", result.same_look_other_ids),
+        ("Look the same, but get different tokens", result.same_look_other_ids),
         ("Look different, but get the same tokens", result.other_look_same_ids),
     ):
         if outcomes:
@@ -166,17 +173,15 @@ def of_variants(
 
 
 def variants_headline(result: Variants) -> str:
-    """The result in one sentence."""
+    """How many variants fool the eye, and how many the tokenizer cannot tell apart."""
     hidden, merged = len(result.same_look_other_ids), len(result.other_look_same_ids)
     if not result.changing:
         return "None of the variants changes this text."
-    ways = "ways" if len(result.changing) > 1 else "way"
     return (
-        f"Under {names.short(result.tokenizer)}, {hidden or 'none'} of {len(result.changing)} "
-        f"other {ways} to write this {_agree(hidden, 'look')} the same but "
-        f"{_agree(hidden, 'get')} other tokens, "
-        f"and {merged or 'none'} {_agree(merged, 'look')} different but "
-        f"{_agree(merged, 'get')} the same tokens."
+        f"Of {count(len(result.changing), 'other way')} to write this, {hidden or 'none'} "
+        f"{_agree(hidden, 'look')} the same but {_agree(hidden, 'get')} different tokens from "
+        f"{names.short(result.tokenizer)}. {merged or 'None'} {_agree(merged, 'look')} different "
+        f"but {_agree(merged, 'get')} the same tokens."
     )
 
 

@@ -13,7 +13,7 @@ from tokviz.tokens.loading import as_tokenizer
 from tokviz.tokens.tokenizer import Tokenizer
 
 RULES = {
-    "nfkc": "Equal under NFKC",
+    "nfkc": "Same plain form",
     "confusable": "Look alike",
     "case": "Differ in case",
     "space": "Differ in spaces",

@@ -12,7 +12,7 @@ from tokviz.base.errors import HubError, TokvizError
 from tokviz.base.findings import Finding, warnings_in
 from tokviz.base.hub import open_repo
 from tokviz.base.model_config import read_model_config
-from tokviz.base.phrases import count, listed
+from tokviz.base.phrases import count, some
 from tokviz.base.progress import Progress, silent
 from tokviz.features.versions.stopping import Stopping, check_stopping, ids_in, named
 from tokviz.prompts.chat.rendering import own_chat_template
@@ -230,13 +230,11 @@ def _special_words(tok: Tokenizer) -> tuple[str, ...]:
 def _deleted(words: tuple[str, ...]) -> Iterator[Finding]:
     if not words:
         return
-    shown = [f"“{excerpt(word)}”" for word in words[:_WORDS_NAMED]]
-    if more := len(words) - len(shown):
-        shown.append(f"{more:,} more")
+    shown = some([f"“{excerpt(word)}”" for word in words], _WORDS_NAMED)
     was, it = ("is a special token", "it") if len(words) == 1 else ("are special tokens", "them")
     yield Finding(
         "special_word",
         "warning",
-        f"{listed(shown)} {was}, so decoding with skip_special_tokens deletes {it} from the "
+        f"{shown} {was}, so decoding with skip_special_tokens deletes {it} from the "
         "model's answers. Add words with add_tokens, and keep add_special_tokens for markers.",
     )

@@ -79,7 +79,7 @@ def diff_report(
     blocks.append(Report(blocks=parts, title="What differs" if differing else ""))
     if diff.examples:
         listed = Code("\n\n".join(map(_spelled_out, diff.examples)))
-        blocks.append(Details("Every text found that gets other ids", [listed], printed=True))
+        blocks.append(Details("Every text found that gets different ids", [listed], printed=True))
     if not diff.identical and (changes := list(_changes(diff, most))):
         blocks.append(Report(blocks=changes, title="Every change"))
     return Report(diff_headline(diff), blocks, method=method, command=command)
@@ -185,15 +185,27 @@ def diff_headline(diff: Diff) -> str:
     if diff.identical:
         return f"{diff.old} and {diff.new} are identical in all that was compared."
     parts = [PARTS[f.kind].title.lower() for f in diff.findings if f.kind != "behaviour"]
-    where = " and ".join(parts) if len(parts) < 3 else count(len(parts), "part")
+    where = " and ".join(parts) if len(parts) < 3 else count(len(parts), "way")
     lead = f"{diff.old} and {diff.new} differ" + (f" in {where}" if parts else "")
     if diff.entries and diff.entries != Entries():
-        return f"{lead}. Entries: {diff.entries}."
+        return f"{lead}. {_entries_sentence(diff.entries)}"
     if diff.examples:
-        return f"{lead}: “{quoted(diff.examples[0].text)}” gets other ids."
+        return f"{lead}: “{quoted(diff.examples[0].text)}” gets different ids."
     if "behaviour" in diff.compared and len(parts) == len(diff.findings):
         return f"{lead}, though every text that was tried gets the same ids."
     return f"{lead}."
+
+
+def _entries_sentence(entries: Entries) -> str:
+    """What became of the vocabulary. A moved id is the worst, as nothing reports it."""
+    changes = (
+        (entries.added, "adds {}"),
+        (entries.removed, "drops {}"),
+        (entries.moved, "gives {} a different id"),
+    )
+    done = [words.format(count(len(changed), "token")) for changed, words in changes if changed]
+    harm = ", so a model trained on the first would misread them" if entries.moved else ""
+    return f"The second {phrases.listed(done)}{harm}."
 
 
 def fit_headline(fit: Fit) -> str:
@@ -211,7 +223,10 @@ def fit_headline(fit: Fit) -> str:
                 "the model's answers, because that word was added as a special token."
             )
     verdict = "fits" if fit.fits else "does not fit"
-    return (
-        f"The tokenizer of {fit.tokenizer} {verdict} the model {fit.model}: "
-        f"{count(fit.ids, 'id')} for {count(fit.rows, 'embedding row')}."
-    )
+    why = f"it has {count(fit.ids, 'id')}, and the model has room for {fit.rows:,}"
+    if not faults & {"past_table", "spare_rows"}:
+        if "other_vocabulary" in faults:
+            why = "its ids stand for different tokens in that model"
+        elif "special_id" in faults:
+            why = "they give a special token different ids"
+    return f"The tokenizer of {fit.tokenizer} {verdict} the model {fit.model}: {why}."

@@ -72,7 +72,7 @@ def find_not_nfc(text: str) -> Iterator[Finding]:
         if composed == span or span.isspace():
             continue
         if len(composed) < len(span):
-            message = f"{names(span)}: decomposed. NFC writes it as {names(composed)}."
+            message = f"{names(span)}: stored in parts. Its usual form (NFC) is {names(composed)}."
         elif sorted(composed) == sorted(span):
             message = f"{names(span)}: NFC puts these marks in another order."
         else:

@@ -141,7 +141,7 @@ def _ways_on(answers: Answers) -> None:
             st.button("Write more", on_click=state.put, args=more, icon=":material/add:")
         if question.temperature:
             again = (OPTIONS["seed"].setting, question.seed + 1)
-            st.button("Draw again", on_click=state.put, args=again, icon=":material/casino:")
+            st.button("Another answer", on_click=state.put, args=again, icon=":material/casino:")
         if question.picks:
             st.button(
                 "Undo my picks", on_click=state.forget, args=("picks",), icon=":material/undo:"

@@ -38,21 +38,23 @@ def question() -> Question | None:
     left, right = st.columns([3, 2], gap="medium")
     with right:
         model = pick_model(LANGUAGE_MODELS, catalog.CHAT_MODEL, also=_OFFERED, served=True)
-    switches = frame.buttons()
-    with switches:
-        example_menu(examples.allowed())
-        length, temperature, seed = _settings()
+    with left:
+        boxes = st.container()  # drawn first, but filled once the switches are known
+        with frame.buttons():
+            example_menu(examples.allowed())
+            length, temperature, seed = _settings()
+    with frame.buttons():
         chat = _chat(model)
         heal = st.toggle(
-            "Heal",
-            help="If the prompt ends inside a token, back up and let the model finish it. This "
-            "needs Chat to be off.",
+            "Let it finish the last token",
+            help="A prompt can stop in the middle of what is usually one token, such as “://”. "
+            "This takes the end back, and lets the model write it again. Turn Chat off to use it.",
             **_bind("heal"),
         )
         _follow_prompt()
         other_spelling = _second_side("Another spelling", "versus", lambda: _rewritten(_SPACE))
         other_model = _second_side("Another model", "against", lambda: _another(model))
-    with left:
+    with boxes:
         text = text_box("Prompt", str(examples.OPENING["text"]), lines=2)
         versus = _variant(text) if other_spelling else None
     against = None
@@ -81,7 +83,7 @@ def _bind(name: str, most: float = 0) -> dict[str, Any]:
 
 def _settings() -> tuple[int, float, int]:
     most = limits.ANSWER_TOKENS.value
-    with st.popover("Length and chance", icon=":material/tune:"):
+    with st.popover("Length and randomness", icon=":material/tune:"):
         length = st.number_input(
             "Longest answer, in tokens", 1, most, step=10, **_bind("max_new_tokens", most)
         )
@@ -90,7 +92,7 @@ def _settings() -> tuple[int, float, int]:
             0.0,
             _HOTTEST,
             step=0.1,
-            help="At 0 the model always takes its likeliest token. Higher, it takes more chances.",
+            help="At 0 the model always takes its likeliest token. Higher is more random.",
             **_bind("temperature", _HOTTEST),
         )
         seed = st.number_input(
@@ -212,8 +214,8 @@ def _cutter(side: Side, chat: bool) -> str | None:
     with st.container(border=True, gap="xxsmall"):
         with frame.buttons():
             st.markdown(
-                "**Cut it yourself.** Click between two letters to split or join tokens. A dot "
-                "shows where the vocabulary allows it.",
+                "**Cut it yourself.** Click between two letters to split or join tokens. A blue "
+                "dot marks where a token can be split.",
                 width="stretch",
                 help="By keyboard: Tab to the letters, move with the arrow keys, and press Enter.",
             )

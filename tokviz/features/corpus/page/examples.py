@@ -8,8 +8,8 @@ from tokviz.files.tables import DataFile
 
 # What was done to the example's serving text: {URL value: (words, change)}.
 MISHAPS: dict[str, tuple[str, Callable[[str], str]]] = {
-    "spaces": ("Given no-break spaces", lambda text: text.replace(" ", "\xa0")),
-    "lowercase": ("Lower-cased", str.lower),
+    "spaces": ("Written with no-break spaces", lambda text: text.replace(" ", "\xa0")),
+    "lowercase": ("In lower case", str.lower),
     "none": ("Left as it is", str),
 }
 

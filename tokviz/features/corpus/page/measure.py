@@ -127,7 +127,7 @@ def _settings(chosen: Sequence[DataFile], usual: int) -> tuple[str | None, int |
                 **state.bind("group", likely, ["", *offered]),
             )
         maximum = _maximum(usual)
-        special = st.toggle("Start and end tokens", **state.bind("special", False))
+        special = st.toggle("Count start and end tokens", **state.bind("special", False))
         if as_text or any(start.is_chat for start in starts):
             st.toggle("Count conversations as JSON text", **state.bind("as_text", False))
     return group or None, maximum, special, as_text

@@ -12,7 +12,7 @@ from tokviz.render.tables import to_json
 from tokviz.ui import documents, downloads, files, report, say, state
 from tokviz.ui.tokenizer_picker import pick_tokenizer
 
-_SIDES = {"train": "Training text", "serve": "Serving text"}
+_SIDES = {"train": "Training text", "serve": "Serving text: what it gets once it is live"}
 
 
 def draw() -> None:
@@ -44,7 +44,7 @@ def draw() -> None:
 def _mishap() -> str:
     return str(
         st.radio(
-            "The example's serving text is",
+            "In the example, the serving text is",
             list(examples.MISHAPS),
             format_func=lambda name: examples.MISHAPS[name][0],
             horizontal=True,

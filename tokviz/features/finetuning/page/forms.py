@@ -31,8 +31,8 @@ def gradient(model: str) -> None:
         schedule, frames = _training()
     _show_pieces(term, model, frames)
     _promise(
-        "Does each piece get only a share of the learning? You will see how hard training pushes "
-        "on each piece, beside the same term as one added token, and which form is learned faster."
+        "You will see how fast the model learns the term in these pieces, beside the same term "
+        "as one new token, and how hard training pushes on each piece."
     )
     work = jobs.Work(experiments.gradients, term.strip(), model, schedule, frames, start)
     if result := jobs.run_when_asked(work, _label(model, schedule, runs=2)):

@@ -51,7 +51,11 @@ def overview(scanned: Scanned) -> list[str]:
         )
     else:
         ids = scanned.listed(result.order.tolist())[: max(over_threshold, _FEWEST_ROWS)]
-        hint = "The least trained come first. Tick a row to look into that token."
+        hint = (
+            "The least trained come first: a score of 1 means just like a token that training "
+            "never used. “Place” also counts the kinds of token that are not listed. Tick a row to "
+            "look into that token."
+        )
     if len(ids) > _MOST_ROWS:
         hint += f" The first {_MOST_ROWS:,} of {len(ids):,} rows are listed."
 

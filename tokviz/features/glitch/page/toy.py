@@ -18,10 +18,11 @@ _MOST_RARE = 20
 def section() -> list[str]:
     say.line(
         "A tiny model has 64 ids, and learns to count from 0 to 47 and start again. Left alone, "
-        "it never meets ids 48 to 63. Watch what training does to their rows all the same."
+        "it never meets ids 48 to 63. Each id has two rows of numbers: an input row for reading "
+        "it, and an output row for predicting it. Watch what training does to them."
     )
     rare = st.slider(
-        "Batches in a hundred that let ids 48 to 55 in",
+        "Let it meet ids 48 to 55 in this many batches of 100",
         0,
         _MOST_RARE,
         width=480,
@@ -51,8 +52,8 @@ def section() -> list[str]:
 
 def _rows(toy: Toy, frames: Sequence[Frame]) -> None:
     drawn = (
-        (report.needles, "A needle is an output row. All wrong answers are pushed one way."),
-        (report.bars, "A bar is an input row. Unread, it only shrinks, by weight decay."),
+        (report.needles, "A needle is an output row. Ids that are never right all turn one way."),
+        (report.bars, "A bar is an input row. One that is never read only shrinks a little."),
     )
     for column, (picture, caption) in zip(st.columns(2), drawn, strict=True):
         data = base64.b64encode(picture(toy, frames).encode()).decode()

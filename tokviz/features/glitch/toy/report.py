@@ -16,9 +16,9 @@ The model has input rows of 32 numbers, a GRU, and output rows of its own with n
 next id = (id + 1) mod 48, by AdamW at 0.003, for 800 batches of 32 runs of 16 ids. A batch that
 lets the rare ids in counts mod 56.
 
-The direction is that of the output rows of ids 56 to 63, which no batch holds; each of those eight
-is measured against the other seven. An input row's distance is from where it began, as a share of
-its length then.
+The **untrained score** is an output row's cosine to the direction of ids 56 to 63, which no batch
+holds; each of those eight is measured against the other seven. An input row's distance is from
+where it began, as a share of its length then.
 """
 STYLES = {"used": (CONTROL, "dot"), "rare": (series(0), "dash"), "unused": (ALERT, "solid")}
 _DASHES = {"dot": "2 3", "dash": "8 4", "solid": "none"}
@@ -32,7 +32,7 @@ def toy_headline(toy: Toy) -> str:
     point = "all point one way" if unused.low > used.high else "do not stand apart yet"
     said = (
         f"After {phrases.count(toy.frames[-1].batches, 'batch', 'batches')}, the output rows "
-        f"of unused ids {point}. Their likeness to one direction is {unused.mean:z.2f} out of "
+        f"of unused ids {point}. Their untrained score is {unused.mean:z.2f} out of "
         f"1, against {used.mean:z.2f} for used ids."
     )
     if not toy.rare:
@@ -49,7 +49,7 @@ def toy_report(toy: Toy) -> Report:
     rows = [
         {
             "Ids": f"{name} ({ids[0]}–{ids[-1]})",
-            "Mean cosine": spread.mean,
+            "Untrained score": spread.mean,
             "Lowest": spread.low,
             "Highest": spread.high,
             "Input rows moved": spread.moved,
@@ -64,7 +64,7 @@ def toy_report(toy: Toy) -> Report:
 def output_rows(toy: Toy) -> Figure:
     """Each output row's cosine to the unused direction, as training goes on."""
     cosines = np.array([frame.cosines for frame in toy.frames])
-    return _over_time(toy, cosines, "Output row: cosine").update_yaxes(range=[-0.6, 1.02])
+    return _over_time(toy, cosines, "Output row: untrained score").update_yaxes(range=[-0.6, 1.02])
 
 
 def input_rows(toy: Toy) -> Figure:

@@ -16,7 +16,7 @@ from tokviz.tokens.tokenizer import Tokenizer
 from tokviz.ui import downloads, jobs, report, say, state
 from tokviz.ui.editor import text_box
 
-_SHAPES = {"batch": "Batch", "pair": "Pair", "text": "One text"}
+_SHAPES = {"batch": "Several texts", "pair": "A pair", "text": "One text"}
 _TEXTS = {
     "batch": ("Texts, one per line", "Tokenizers split unfamiliar words.\nOwls hunt."),
     "pair": ("First text", "When do owls hunt?"),
@@ -117,7 +117,7 @@ def masking_section(tok: Tokenizer) -> None:
     text = text_box("Text", _MASKED_TEXT, lines=2)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         percent = st.number_input(
-            "Chosen (%)", 0, 100, step=5, width=130, **state.bind("rate", 15, within=(0, 100))
+            "To guess (%)", 0, 100, step=5, width=130, **state.bind("rate", 15, within=(0, 100))
         )
         seed = st.number_input("Seed", *_SEEDS, width=130, **state.bind("seed", 1, within=_SEEDS))
         whole_word = st.toggle("Whole words", **state.bind("whole_word", False))

@@ -75,7 +75,11 @@ def _steps(text: str, tok: Tokenizer) -> None:
 
 def _stages(text: str, tok: Tokenizer) -> None:
     st.subheader("The whole text, from characters to ids and back", anchor=False)
-    pieces = st.toggle("Spell it as the vocabulary does", **state.bind("pieces", False))
+    pieces = st.toggle(
+        "Raw pieces",
+        help="Each token as the vocabulary spells it, where Ġ or ▁ stands for a space.",
+        **state.bind("pieces", False),
+    )
     draw(report.stages_report(stages(text, tok), [*_command(text, tok), "--stages"], pieces))
 
 
@@ -88,7 +92,7 @@ def splits(text: str, tok: Tokenizer) -> None:
     if setting == "dropout":
         label, start, top = "Dropout: the chance of skipping a merge", DROPOUT, 1.0
     else:
-        label, start, top = "α: lower gives more variety", ALPHA, 2.0
+        label, start, top = "Sharpness (α): lower gives more variety", ALPHA, 2.0
     strength = wide.slider(
         label, 0.0, top, step=0.05, **state.bind(setting, start, within=(0, top))
     )

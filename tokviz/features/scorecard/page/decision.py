@@ -46,7 +46,7 @@ def decision_section() -> None:
     with left:
         given = files.uploads("Your texts or conversations", _UPLOAD, folders=True)
     with right:
-        tokenizers = tuple(tok.name for tok in pick_tokenizers(_first_models()))
+        tokenizers = tuple(tok.name for tok in pick_tokenizers(_first_models(), label="Models"))
     chosen = tuple(given or [_example()])
     counts = None
     with files.asking(_UPLOAD):
@@ -138,8 +138,11 @@ def _pick_prices(
     rates, windows = dict(made_up), {}
     shorts = names.short_names([model.tokenizer for model in counts.models])
     listed = [price_of(model.tokenizer) for model in counts.models]
-    with st.expander("Your own prices and windows", expanded=not (made_up or any(listed))):
-        say.caption("Dollars for a million tokens. An empty box uses the figure that it shows.")
+    with st.expander("Your own prices and limits", expanded=not (made_up or any(listed))):
+        say.caption(
+            "Prices are in dollars for a million tokens. A window is the most tokens that a model "
+            "can read at once. An empty box uses the figure that it shows."
+        )
         for model, short, price in zip(counts.models, shorts, listed, strict=True):
             name = model.tokenizer
             known = (price.fresh, price.output) if price else made_up.get(name, (None,) * 3)[::2]

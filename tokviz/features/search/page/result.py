@@ -36,8 +36,22 @@ def preview(model: str, template: Template, plan: Plan) -> None:
     """The formats that a search would begin with."""
     chat = bool(template.chat_template or own_chat_template(load_tokenizer(model)))
     formats = generate(template, plan.formats, plan.own, chat, plan.seed)
-    say.line(f"These {count(len(formats), 'format')} mean the same. Does the model agree?")
-    frame.table([{"format": one.name, "template": one.template.text} for one in formats], "planned")
+    say.line(
+        f"These {count(len(formats), 'format')} ask the same thing, laid out in different ways. "
+        "Which one gets the most answers right?"
+    )
+    rows = [{"format": one.name, "template": _ending_shown(one.template.text)} for one in formats]
+    frame.table(rows, "planned")
+    say.caption("“↵” is a line break, and “·” is a space at the end.")
+
+
+def _ending_shown(text: str) -> str:
+    """Or a format that only adds a space at the end would look just like the original.
+
+    >>> _ending_shown("Review: {text} Sentiment: ")
+    'Review: {text} Sentiment:·'
+    """
+    return text.rstrip(" ").ljust(len(text), "·")
 
 
 def _standings(search: Search) -> None:

@@ -4,8 +4,7 @@ from collections import Counter
 
 import streamlit as st
 
-from tokviz.base import limits
-from tokviz.base.phrases import count
+from tokviz.base import limits, phrases
 from tokviz.features.search.search import LEAST_ROWS, Plan, duration, require_searchable
 from tokviz.files.columns import is_number
 from tokviz.files.tables import Table
@@ -85,20 +84,17 @@ def button_label(model: str, template: Template, examples: Examples, plan: Plan)
     """The size of a search and a rough time, or None once it is said that it cannot finish."""
     rows = len(require_searchable(template, examples, plan).rows)
     needed = duration(model, template, examples, max(plan.formats, 1 + len(plan.own)))
-    time, allowed = _time(needed.seconds(rows)), limits.JOB_TIME.value
+    time, allowed = phrases.duration(round(needed.seconds(rows), -1)), limits.JOB_TIME.value
     if needed.seconds(rows) <= allowed:
-        return f"Score up to {plan.formats} formats on {count(rows, 'row')} (about {time})"
+        return f"Score up to {plan.formats} formats on {phrases.count(rows, 'row')} (about {time})"
     say.error(
-        f"This search would take about {time}, and work here is stopped after {_time(allowed)}. "
-        "Use fewer rows or formats, a smaller model, or the command line, which has no time limit."
+        f"This search would take about {time}, and work here is stopped after "
+        f"{phrases.duration(allowed)}. Use fewer rows or formats, a smaller model, or the command "
+        "line, which has no time limit."
     )
     if (fewer := needed.rows_within(allowed * _MARGIN)) >= LEAST_ROWS:
         st.button(f"Use {fewer:,} rows", on_click=state.put, args=("rows", fewer), type="primary")
     return None
-
-
-def _time(seconds: float) -> str:
-    return f"{round(seconds, -1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 
 def _suit_the_sample(template: Template, answers: dict[str, str]) -> bool:

@@ -77,7 +77,7 @@ def _ignored() -> list[str]:
 
 
 def _ignore_menu() -> None:
-    label = f"Ignoring {count(len(_ignored()), 'kind')}" if _ignored() else "Ignore a kind"
+    label = f"Ignoring {count(len(_ignored()), 'kind')}" if _ignored() else "Ignore some kinds"
     with st.popover(label, icon=":material/filter_list:", type="tertiary", key=state.key("kinds")):
         st.pills(
             "Leave out these kinds",
@@ -139,7 +139,7 @@ def twins_section(text: str, toks: Sequence[Tokenizer]) -> None:
     sizes = Counter(group.rule for group in twins.groups)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.pills(
-            "Groups",
+            "Which twins to list",
             list(RULES),
             format_func=lambda rule: f"{RULES[rule]} ({sizes[rule]:,})",
             selection_mode="multi",
@@ -166,7 +166,7 @@ def _one_of(toks: Sequence[Tokenizer]) -> int:
     labels = names.short_names([tok.name for tok in toks])
     options = range(len(toks))
     chosen = st.pills(
-        "Under",
+        "Show it for",
         options,
         format_func=lambda index: say.literal(labels[index]),
         required=True,

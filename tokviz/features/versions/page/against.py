@@ -83,7 +83,7 @@ def _draw(result: Diff, method: str, command: list[str], name: str = "diff") -> 
 
     def example(view: Tokens) -> None:
         st.pills(
-            "Texts that get other ids",
+            "Texts that get different ids",
             numbers,
             format_func=lambda at: say.literal(quoted(result.examples[at].text)),
             required=True,
