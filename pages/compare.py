@@ -28,8 +28,9 @@ if toks:
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         live.toggles()
         st.space("stretch")
-        frame.link("See what a model answers", "ask", **tabs.question(comparison))
-        frame.link("Look for hidden characters", "unicode", text=text)
+        with frame.buttons("content"):
+            frame.link("See what a model answers", "ask", **tabs.question(comparison))
+            frame.link("Look for hidden characters", "unicode", text=text)
     chosen = frame.tabs({key: label for key, (label, _) in TABS.items()})
     with st.container(), say.errors():
         TABS[chosen][1](comparison)

@@ -15,7 +15,7 @@ from tokviz.tokens.words import Word
 
 OFFSET_IN_WORDS = {"shift": "Places moved", "filler": "Tokens of preamble"}
 
-# Factors by which the average token's probability changes, as rises in loss.
+# Factors by which a probability changes, as rises in loss.
 _HARDLY, _LITTLE, _MUCH = math.log(1.1), math.log(1.5), math.log(3)
 
 
@@ -23,23 +23,26 @@ def sweep_headline(sweep: Sweep) -> str:
     """Whether the last offset matters, in plain words, and then by how much."""
     if not max(sweep.offsets):
         return "The text was not moved, so there is nothing to compare."
-    rises = sweep.rises[:, sweep.last].mean(-1)  # one for each run
-    rise, name = float(rises.mean()), sweep.model.short
+    rise, name = float(sweep.rises[:, sweep.last].mean()), sweep.model.short
     figure = f"finds the average token {how_likely(rise)}"
     if abs(rise) < SLIGHT:
         figure = "predicts it just as well on average"
     cause = "Moving the text" if sweep.mode == "shift" else "A longer preamble"
-    return f"{cause} {_verdict(rises)}. {where(sweep)}, {name} {figure}."
+    return f"{cause} {_verdict(sweep)}. {where(sweep)}, {name} {figure}."
 
 
-def _verdict(rises: np.ndarray) -> str:
-    """Large changes in both directions can average to none, so each run has a say."""
-    if np.abs(rises).max() < _HARDLY:
+def _verdict(sweep: Sweep) -> str:
+    """An average can hide large changes, so each run and each word has a say."""
+    by_token = sweep.rises[:, sweep.last]  # runs by tokens
+    rises = by_token.mean(-1)
+    by_word = (by_token[:, list(word.tokens)].sum(-1) for word in sweep.passage.choices)
+    some_words = any(word.min() >= _MUCH or word.max() <= -_MUCH for word in by_word)
+    if np.abs(rises).max() < _HARDLY and not some_words:
         return "changes almost nothing"
     if rises.min() < -SLIGHT and rises.max() > SLIGHT:
         return "makes no clear change: some help and some hurt"
     if abs(rise := rises.mean()) < _LITTLE:
-        return "changes little overall"
+        return "changes little overall" + (", but some words a lot" if some_words else "")
     much = "much " if abs(rise) >= _MUCH else ""
     return f"makes your words {much}{'harder' if rise > 0 else 'easier'} to predict"
 

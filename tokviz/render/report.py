@@ -42,6 +42,8 @@ class Table:
     rows: Rows
     formats: Mapping[str, str] = field(default_factory=dict)
     printed: int | None = None  # the most rows that a terminal gets
+    # Plain headings for pages, by key. A terminal, CSV and JSON keep the keys.
+    meanings: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -43,17 +43,23 @@ def buttons(width: Literal["stretch", "content"] = "stretch") -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="center", gap="small", width=width)
 
 
-def table(rows: Rows, name: str, formats: Mapping[str, str] | None = None) -> None:
+def table(
+    rows: Rows,
+    name: str,
+    formats: Mapping[str, str] | None = None,
+    meanings: Mapping[str, str] | None = None,
+) -> None:
     """Rows under their keys, with CSV and JSON downloads. `name` must be unique on the page.
 
-    `formats` gives a column a printf format, or "percent" for a share of 1.
+    `formats` gives a column a printf format, or "percent" for a share of 1. `meanings` gives
+    plain words for a key that the downloads must keep.
     """
-    _grid(rows, name, formats or {}, selectable=False)
+    _grid(rows, name, formats or {}, meanings or {}, selectable=False)
 
 
 def pick_row(rows: Rows, name: str, formats: Mapping[str, str] | None = None) -> int | None:
     """A `table` in which a click chooses a row. Returns its index."""
-    return _grid(rows, name, formats or {}, selectable=True)
+    return _grid(rows, name, formats or {}, {}, selectable=True)
 
 
 def chart(figure: Any, name: str, alt: str, selectable: bool = False) -> list[dict[str, Any]]:
@@ -119,12 +125,16 @@ def method(markdown: str, command: Sequence[str] = ()) -> None:
             st.code(command_line(command), language="bash", wrap_lines=True)
 
 
-def _grid(rows: Rows, name: str, formats: Mapping[str, str], selectable: bool) -> int | None:
+def _grid(
+    rows: Rows, name: str, formats: Mapping[str, str], meanings: Mapping[str, str], selectable: bool
+) -> int | None:
     if not rows:
         return None
-    shown = [{visible(k): _cell(v) for k, v in row.items()} for row in rows[:_MOST_ROWS]]
+    shown = [
+        {visible(meanings.get(k, k)): _cell(v) for k, v in row.items()} for row in rows[:_MOST_ROWS]
+    ]
     floats = {key: "%.3f" for row in shown[:50] for key, v in row.items() if isinstance(v, float)}
-    styles = {**floats, **formats}
+    styles = floats | {meanings.get(key, key): style for key, style in formats.items()}
     columns = {
         key: st.column_config.NumberColumn(heading(key), format=styles[key])
         if key in styles

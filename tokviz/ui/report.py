@@ -40,7 +40,7 @@ def draw_block(block: blocks.Block, instead: Instead | None = None, prefix: str 
         case blocks.Note():
             _NOTES[block.kind](block.text)
         case blocks.Table():
-            frame.table(block.rows, prefix + name, block.formats)
+            frame.table(block.rows, prefix + name, block.formats, block.meanings)
         case blocks.Chart():
             frame.chart(block.build(), prefix + name, block.alt)
         case blocks.Tokens():

@@ -94,7 +94,7 @@ def evenly(size):
 def test_a_piece_that_looks_back_as_any_token_does_is_not_said_to_find_its_word(looks, habit, text):
     result = looks(habit, text, "hippopotamus")
     assert result.last == pytest.approx(result.usual)
-    assert "about as much as whole words there" in split_word_report(result).headline
+    assert "about as much as whole words give" in split_word_report(result).headline
 
 
 def test_heads_that_look_back_at_random_seldom_single_out_a_word(looks):
@@ -120,7 +120,7 @@ def test_a_head_planted_to_join_pieces_is_the_one_shown(looks):
     assert all(f"<b>{share}</b>" in made.blocks[0].html for share in ("100%", "17%"))
     matching = result.stand_ins[0]._replace(shares=result.last)
     matched = replace(result, stand_ins=(matching, *result.stand_ins[1:]))
-    assert "1 of 19 tries gave as much" in split_word_report(matched).headline
+    assert "as much in 1 of 19 tries" in split_word_report(matched).headline
 
 
 def test_an_idle_head_changes_nothing_and_the_only_working_one_matters_most(

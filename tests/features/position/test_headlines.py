@@ -137,6 +137,11 @@ def test_a_preamble_is_said_to_change_little_or_much(steady, factors, verdict):
     assert sweep_headline(planted).startswith(f"A longer preamble {verdict}. After 200 tokens")
 
 
+def test_a_long_text_does_not_hide_the_one_word_that_changes(tiring):
+    said = sweep_headline(sweep(TEXT + " We saw it" * 20, tiring, "shift", [200]))
+    assert said.startswith("Moving the text changes little overall, but some words a lot.")
+
+
 def test_an_unmoved_text_is_not_compared_with_itself(steady):
     assert "nothing to compare" in sweep_headline(sweep("?", steady, "filler", [0]))
 

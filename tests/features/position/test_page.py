@@ -90,6 +90,12 @@ def test_slow_work_waits_behind_a_button_that_states_its_time():
     assert any(plain(button.label).startswith("Measure (about") for button in app.button)
 
 
+def test_a_column_has_a_plain_heading_on_the_page_and_its_own_name_in_a_terminal(cli, tiny_name):
+    app = measured("position", tab="shift", text="tea", m=tiny_name, offsets="0,5")
+    assert all(table.value.columns[0] == "Places moved (offset)" for table in app.dataframe)
+    assert "\noffset " in cli(*command(app)).out
+
+
 def test_the_cost_of_length_is_charted(tiny):
     app = measured("position", tab="length", m=tiny(n_positions=64))
     assert "256 times the attention memory" in headlines(app)[1]

@@ -24,7 +24,7 @@ def heat_map(matrix: Matrix, beside: Matrix | None = None) -> Figure:
     tallest = max(len(one.rows.names) for one in both)
     rows, columns = len(matrix.rows.names), len(matrix.columns.names)
     made = figure(
-        "Darker: the row looks more at that column",
+        "A row looks at its blue columns",
         "",
         min(max(160 + 15 * tallest, 360), 640),
         margin_t=28,

@@ -135,7 +135,8 @@ def respelling_report(respelling: Respelling, head: Head, level: Level, hide_sin
     for side, (name, one) in enumerate(zip(("whole", "split"), spellings, strict=True)):
         pieces = " | ".join(one.heads.rows.labels[i].strip() for i in one.word.tokens[:12])
         chart = heat_map(matrices[side], name, matrices[1 - side])
-        sides.append(Report(blocks=[Sentence(f"{one.word.text[:40]} → {pieces}"), chart]))
+        cut = f"is cut into {pieces}" if len(one.word.tokens) > 1 else "is one token"
+        sides.append(Report(blocks=[Sentence(f"“{one.word.text[:40]}” {cut}"), chart]))
     changes = partial(charts.change_chart, respelling.heads[: charts.HEADS_DRAWN])
     headline = respelling_headline(respelling)
     blocks: list[Block] = [Beside(sides), Chart("changes", changes, headline)]
@@ -159,7 +160,7 @@ def ablation_report(ablation: Ablation) -> Report:
 
 def _figures(name: str, rows: list[Row], key: str) -> Details:
     """The columns have the names that JSON gives them, so `key` says what they mean."""
-    table = Table(name, rows, printed=_HEADS_PRINTED)
+    table = Table(name, rows, printed=_HEADS_PRINTED, meanings={"control": "Other words (control)"})
     return Details("The figures", [Note(key), table], printed=True)
 
 
@@ -318,7 +319,7 @@ def respelling_headline(respelling: Respelling) -> str:
         f"“{excerpt(one.word.text)}” ({count(len(one.word.tokens), 'token')})"
         for one in (respelling.whole, respelling.split)
     )
-    opening, top = f"From {whole} to {split}", respelling.winners
+    opening, top = f"When {whole} is written {split}", respelling.winners
     if not top:
         beside = " more than it does for a similar word" if respelling.controls else ""
         return f"{opening}, no head clearly changes{beside}."

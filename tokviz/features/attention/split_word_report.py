@@ -37,6 +37,7 @@ _COLUMNS = {
     "itself": "to itself",
     "after": "to the text after",
 }
+_WIDTHS = {"rest": 1.9, "itself": 1.5}  # of a box, beside 1 for the others
 _MOST_CHIPS = 4
 _FAINTEST = 0.005  # a share that would be written as 0% gets no arrow
 
@@ -78,10 +79,11 @@ def split_word_headline(result: SplitWord) -> str:
     usual = f"{result.usual.rest:.0%}"
     if result.last.rest < result.usual.rest + CLEARLY_MORE:
         same = result.last.rest > result.usual.rest - CLEARLY_MORE
-        return f"{said}: {'about as much as' if same else 'less than'} whole words there ({usual})."
+        compared = "about as much as" if same else "less than"
+        return f"{said}. That is {compared} whole words give in its place: {usual}."
     return (
-        f"{said}. Whole words there give {usual}, but {result.matched} of "
-        f"{len(result.stand_ins)} tries gave as much, so the split may not be why."
+        f"{said}. Whole words in its place give {usual} on average, but as much in "
+        f"{result.matched} of {len(result.stand_ins)} tries, so the split may not be the reason."
     )
 
 
@@ -105,7 +107,8 @@ def _picture(result: SplitWord) -> Picture:
     sides = [("The split word", result.pieces, result.last, "rest of the word", series(0))]
     if result.stand_ins:
         title = f"Whole words in its place (average of {len(result.stand_ins)} tries)"
-        example = min(result.stand_ins, key=lambda one: abs(one.shares.rest - result.usual.rest))
+        # A word of one or two letters could pass for a piece.
+        example = max(result.stand_ins, key=lambda one: min(4, *map(len, one.words)))
         sides.append((title, example.words, result.usual, "just before", CONTROL))
     html = "".join(_side(result, *side) for side in sides)
     printed: list[Row] = [
@@ -143,7 +146,7 @@ def _side(
             f"<p>{shown or '▶'}</p><b>{share:.0%}</b><small>{meaning}</small></div>"
         )
     # Two tracks a box, so that an arrow can run from the middle of one to the middle of another.
-    tracks = " ".join("1.7fr 1.7fr" if place == "rest" else "1fr 1fr" for place, _, _ in boxes)
+    tracks = " ".join(f"repeat(2, {_WIDTHS.get(place, 1)}fr)" for place, _, _ in boxes)
     return (
         f'<figure style="--ink:{colour}"><figcaption>{title}</figcaption>'
         f'<div class="boxes" style="grid-template-columns:{tracks}">{"".join(drawn)}</div></figure>'

@@ -10,7 +10,7 @@ from tokviz.features.position.harder import WordChanges, word_changes
 from tokviz.models.facts import model_json
 from tokviz.models.fillers import BASELINE_TOKENS, SHORTEST
 from tokviz.models.sweep import Sweep
-from tokviz.render.curves import point_rows, sweep_headline, where
+from tokviz.render.curves import OFFSET_IN_WORDS, point_rows, sweep_headline, where
 from tokviz.render.report import Beside, Block, Chart, Details, Note, Report, Sentence, Table
 from tokviz.render.tables import Row
 from tokviz.text.visible import excerpt
@@ -65,6 +65,13 @@ _TOGETHER = {
     "relative": "This model sees only the distances between tokens, so it notices a move only as "
     "distance from a start token, if it has one.",
     "unknown": "How this model tells positions apart was not recognised.",
+}
+_MEANINGS = {
+    "loss": "Surprise (loss)",
+    "loss_low": "Lowest",
+    "loss_high": "Highest",
+    "loss_together": "With the start token moved too",
+    "control_change": "Unsplit words (control change)",
 }
 _NOISE = 1.2  # times; two timings of one pass can differ by this much
 
@@ -175,18 +182,21 @@ def _curves(sweep: Sweep, word: Word | None, name: str, alt: str) -> list[Block]
         for rank, prediction in enumerate(sweep.predictions(point, word), 1)
     ]
     top = Chart(f"{name}-top", partial(pictures.predictions_chart, sweep, word), label)
-    figures = Table(name, point_rows(sweep, word))
+    meanings = {"offset": f"{OFFSET_IN_WORDS[sweep.mode]} (offset)", **_MEANINGS}
+    figures = Table(name, point_rows(sweep, word), meanings=meanings)
     return [
         Chart(f"{name}-loss", partial(curve, "loss"), alt),
-        Details(label, [top, Table(f"{name}-top", predictions)]),
+        Details(label, [top, Table(f"{name}-top", predictions, meanings=meanings)]),
         Details("The figures", [Beside(moved), Note(_key(sweep, word)), figures], printed=True),
     ]
 
 
 def _key(sweep: Sweep, word: Word | None) -> str:
-    """The table's columns have the names that JSON gives them, so this says what they mean."""
+    """A terminal's columns have the names that JSON gives them, so this says what they mean."""
     if word:
-        return "“Change” is the rise in this word's loss, and “control change” that of whole words."
+        return (
+            "“Change” is the rise in this word's loss, and “control change” that of unsplit words."
+        )
     offset = "how far the text is moved" if sweep.mode == "shift" else "the preamble's length"
     return (
         f"“Offset” is {offset}, and “loss” is the surprise per token, in nats. {NAT} “Divergence” "

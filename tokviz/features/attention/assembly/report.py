@@ -41,6 +41,16 @@ of all the surveyed words, its own whole form is the most alike. That is easier 
 and with longer ones.
 """
 _KEY = "“Control” is the same measurement with the wrong first piece."
+_MEANINGS = {
+    key: f"Wrong first piece ({key.replace('_', ' ')})"
+    for key in (
+        "control",
+        "control_rank",
+        "control_nearest",
+        "control_likeness_low",
+        "control_likeness_high",
+    )
+}
 
 
 def word_headline(assembly: Assembly) -> str:
@@ -123,7 +133,7 @@ def assembly_report(assembly: Assembly) -> Report:
         {key: value for key, value in row.items() if value is not None}
         for row in assembly_json(assembly)["layers"]
     ]
-    blocks.append(Details("The figures", [Note(_KEY), Table("assembly", rows)]))
+    blocks.append(Details("The figures", [Note(_KEY), Table("assembly", rows, meanings=_MEANINGS)]))
     return Report(word_headline(assembly), blocks, method=_STATES + _WORD)
 
 
@@ -165,7 +175,10 @@ def _likeness(parting: Parting | None, layer: int) -> Row:
 def survey_report(survey: Survey) -> Report:
     """The share of words recognised at each layer, beside the control."""
     shares = Table(
-        "survey", survey_json(survey)["layers"], dict.fromkeys(("found", "control"), "percent")
+        "survey",
+        survey_json(survey)["layers"],
+        dict.fromkeys(("found", "control"), "percent"),
+        meanings=_MEANINGS,
     )
     words = [
         {"word": str(cut), "first_recognised_at_layer": int(hits.argmax()) if hits.any() else None}
