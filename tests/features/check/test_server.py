@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from scripts import servers as programs
+from scripts.drive import settle
 from scripts.write_gguf import MODEL
 from tests.faulty_server import faulty_server, posts
 from tests.pages import errors, headlines, open_page, plain, press
@@ -246,3 +248,16 @@ def test_a_visitor_cannot_resize_a_shared_servers_window(monkeypatch):
         with pytest.raises(TokvizError, match="Take num_ctx out"):
             send(model, Request([QUESTION], window=10**6))
         assert posts(server) == []
+
+
+@pytest.mark.browser
+def test_someone_types_an_address_clicks_connect_and_sends_the_prompt(visit):
+    with faulty_server(counting(500)) as server:
+        page = visit("template_check", tab="server", template="Owls hunt", t="builtin:bpe", v=2)
+        page.get_by_role("button", name="Connect a server").click()
+        settle(page).get_by_label("Another address").fill(server.address)
+        assert server.seen == []
+        page.get_by_role("button", name="Connect", exact=True).click()
+        page.get_by_role("button", name="Send it to the server").click()
+        expect(page.get_by_text("cuts the same text into other tokens").first).to_be_visible()
+        assert len(posts(server)) == 1

@@ -1,8 +1,9 @@
 // A button, link or download acts on the run that drew it. While the page is behind what was
 // typed, a click is held, and made again on the same control once that has been redrawn.
 const SIDEBAR = '[data-testid="stSidebarNavLink"]';
-const BUTTONS = ".stButton button, .stFormSubmitButton button";
-const ACTIONS = `${SIDEBAR}, ${BUTTONS}, .stDownloadButton button, .stPageLink a, .st-key-tokviz-title .stPopover button`;
+const BUTTONS = ".stButton button";
+const SUBMITS = ".stFormSubmitButton button";
+const ACTIONS = `${SIDEBAR}, ${BUTTONS}, ${SUBMITS}, .stDownloadButton button, .stPageLink a, .st-key-tokviz-title .stPopover button`;
 const TAKES_AWAY = /[-_](remove|fix)\b/; // in the key of a button that gives its place to the next
 const GIVE_UP = 10_000; // ms of an idle server that never said what it drew
 const TO_APPEAR = 1500; // ms in which a redrawn control may still be loading
@@ -87,5 +88,7 @@ function holdClicks(line) {
       event.stopImmediatePropagation();
       if (!doubled) hold(finderOf(control));
     } else if (control.matches(BUTTONS)) line.send(); // the stamp goes in the button's own message
+    // A form sends its message at once. A stamp would follow in another, and end the form's run.
+    else if (control.matches(SUBMITS)) line.touchedAt = Date.now();
   });
 }
