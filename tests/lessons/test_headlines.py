@@ -87,7 +87,9 @@ class TestLetters:
         assert outcome.measured == outcome.control == 1
         assert "unfinished" in evidence_json(outcome.report)["notes"][0]
 
-    @pytest.mark.parametrize(("text", "why"), [(" x.", "not to blame"), (" so" * 50, "unfinished")])
+    @pytest.mark.parametrize(
+        ("text", "why"), [(" x.", "only 0% of the time"), (" so" * 50, "unfinished")]
+    )
     def test_a_model_that_cannot_do_it_at_all_decides_nothing(self, plant, text, why):
         plant.writing(lambda *_: text)
         cannot(run("letters", GPT2), why)
@@ -229,7 +231,7 @@ class TestPosition:
     def test_a_loss_to_the_term_alone_is_found(self, plant, builtin_model, mode):
         plant.lost_when_far("COVID-19")
         outcome = run("position", builtin_model, mode=mode, near="60", far="500")
-        says(outcome, HOLDS, "matters more", "position 60 to 500", "factor of 2.7, against 1 ")
+        says(outcome, HOLDS, "matters more", "position 60 to 500", "2.7 times more or less")
 
     def test_a_loss_to_every_word_is_not_put_down_to_the_fragments(self, plant, builtin_model):
         plant.lost_when_far()

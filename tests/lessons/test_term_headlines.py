@@ -62,7 +62,7 @@ def test_sharing_names_every_piece_that_is_shared_most(monkeypatch):
         (("table", "chair"), "None of 2 words"),
         (
             ("TurboZ", "chair"),
-            "piece “·Turbo” also turns up in 1 of 2 words that we tried, such as",
+            "piece “·Turbo” also turns up in 1 of 2 words in the vocabularies, such",
         ),
         (("TurboZ", "tableIN"), "pieces “·Turbo” and “IN” each turn up in 1 of 2 words"),
     ):

@@ -1,6 +1,7 @@
 """The lessons' charts. Each is plain data that draws itself when called, so it can be pickled."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +13,8 @@ from tokviz.render.colours import CONTROL, series
 from tokviz.render.report import Table
 from tokviz.text.visible import excerpt
 
-_ROW = 34  # pixels
+_ROW = 36  # pixels
+_LABEL, _TITLE = 18, 27  # characters on a line, beside and under the bars on a phone
 _FACTORS = (1.05, 1.1, 1.5, 2, 3, 10, 100, 1_000)  # from one tick to the next
 
 
@@ -58,7 +60,7 @@ class Bars:
 
     def __call__(self) -> Figure:
         """A bar for each figure, with its interval. Controls are grey and hatched."""
-        made = figure(chart_text(self.title), height=_ROW * len(self.bars) + 120)
+        made = figure(_wrapped(self.title, _TITLE), height=_ROW * len(self.bars) + 160)
         for control, name in ((False, "Measured"), (True, "For comparison (the control)")):
             own = {at: bar.estimate for at, bar in enumerate(self.bars) if bar.control == control}
             made.add_bar(
@@ -87,10 +89,12 @@ class Bars:
         # A missing end is NaN, which `min` and `max` pass over when it does not come first.
         ends = [0, *(x for _, e, _ in self.bars for x in (e.value, e.low, e.high))]
         lowest, highest, places = min(ends), max(ends), list(range(len(self.bars)))
+        values = [f"  {self._written(bar.estimate.value)}" for bar in self.bars]
+        room = 0.05 * max(map(len, values), default=0) * ((highest - lowest) or 1)
         made.add_scatter(  # the values stand in a column, clear of the intervals
             x=[highest] * len(places),
             y=places,
-            text=[chart_text(f"  {self._written(bar.estimate.value)}") for bar in self.bars],
+            text=list(map(chart_text, values)),
             mode="text",
             textposition="middle right",
             cliponaxis=False,
@@ -98,7 +102,7 @@ class Bars:
             hoverinfo="skip",
         )
         made.update_xaxes(
-            range=[1.05 * lowest, highest + 0.25 * ((highest - lowest) or 1)],
+            range=[1.05 * lowest, highest + room],
             tickformat=".0%" if self.style.endswith("%") else "",
         )
         if self.as_factors:
@@ -107,21 +111,26 @@ class Bars:
         made.update_yaxes(
             range=[len(places) - 0.4, -0.6],
             tickvals=places,
-            ticktext=[chart_text(excerpt(bar.label, 32)) for bar in self.bars],
+            ticktext=[_wrapped(excerpt(bar.label, 32), _LABEL) for bar in self.bars],
             showgrid=False,
             zeroline=False,
         )
         return made.update_layout(barmode="overlay")
 
 
+def _wrapped(text: str, width: int) -> str:
+    """Plotly cuts off what does not fit, and breaks no line by itself."""
+    return "<br>".join(map(chart_text, textwrap.wrap(text, width)))
+
+
 def _factor_ticks(lowest: float, highest: float) -> list[float]:
     """A few places on an axis in nats, each a round factor above the last.
 
-    >>> [written(tick, FACTOR) for tick in _factor_ticks(0, 7.3)]
-    ['1', '10', '100', '1,000']
+    >>> [written(tick, FACTOR) for tick in _factor_ticks(0, 6)]
+    ['1', '10', '100']
     """
     steps = [math.log(factor) for factor in _FACTORS]
-    step = next((one for one in steps if highest - lowest < 4 * one), steps[-1])
+    step = next((one for one in steps if highest - lowest < 3 * one), steps[-1])
     return [n * step for n in range(-4, 5) if lowest <= n * step <= highest]
 
 

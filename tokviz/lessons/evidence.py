@@ -14,6 +14,7 @@ from tokviz.render.report import (
     Link,
     Note,
     Report,
+    Sentence,
     Table,
     Tokens,
     walk,
@@ -29,7 +30,7 @@ COSINE = (
     "A model holds each token as a row of numbers. Likeness (the cosine) compares two rows: 1 "
     "means the same direction, and 0 means nothing in common."
 )
-LOSS = f"In the table, loss is the model's surprise at a token, in nats. {NAT}"
+LOSS = f"The loss in this table is in nats. {NAT}"
 BETS = (
     "A model does not pick one next token: it spreads its bets, 100% in all, over every token that "
     "it knows."
@@ -48,9 +49,13 @@ def evidence(
     more: Sequence[Block] = (),
     notes: Sequence[str] = (),
     rows: Rows = (),
+    key: str = "",
     link: Link | None = None,
 ) -> Report:
-    """The pictures first, then the notes, then the numbers. `tokens` are keyed by heading."""
+    """The pictures first, then the notes, then the numbers.
+
+    `tokens` are keyed by heading. `key` explains the `rows`, and is folded away with them.
+    """
     blocks: list[Block] = []
     if bars:
         blocks.append(Chart("bars", bars, headline))
@@ -58,9 +63,10 @@ def evidence(
         blocks.append(Tokens("tokens", view_of(list(tokens.values()), headings=list(tokens))))
     if bars and tokens:
         blocks = [Beside(blocks)]
-    blocks += [*more, *map(Note, notes)]
-    table = Table("rows", rows, printed=20)
-    blocks.append(Details("The numbers", [bars.table(), table], printed=True) if bars else table)
+    blocks += [*map(Note, notes), *more]
+    table: list[Block] = [Sentence(key)] if key else []
+    table.append(Table("rows", rows, printed=20))
+    blocks += [Details("The numbers", [bars.table(), *table], printed=True)] if bars else table
     return Report(headline, [*blocks, link] if link else blocks)
 
 

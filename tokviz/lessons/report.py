@@ -39,7 +39,7 @@ def _way_out(attempt: Attempt) -> str:
     """What to pass, for a reader who has no button to press."""
     flag = "-m " if attempt.weak == "model" else f"--set {attempt.weak}="
     said = (
-        f"To test the claim, run “tokviz lessons --run {attempt.lesson}” with a larger model: "
+        f"A larger model may manage it. Run “tokviz lessons --run {attempt.lesson}” again, and "
         f"pass {flag}{attempt.larger or 'NAME'}"
     )
     said += " (it is downloaded on first use)." if attempt.larger else "."

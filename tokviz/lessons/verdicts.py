@@ -62,7 +62,7 @@ _MEANINGS = {
     FAILS: "That could be chance, and it would take {} to matter",
     INCONCLUSIVE: "This test cannot tell whether that is chance, or enough to matter",
 }
-PLACES = {
+_PLACES = {
     HOLDS: "So it is nearer to the claim",
     PARTLY: "So it falls between the two",
     FAILS: "So it is nearer to no effect",
@@ -149,7 +149,7 @@ def by_scale(
         verdict = HOLDS if place >= 2 / 3 else FAILS if place <= 1 / 3 else PARTLY
     evidence = (
         f"The result is {measured.written(style)}. If the claim were true, it would be about "
-        f"{claimed.value:{style}}, and with no effect {nothing.value:{style}}. {PLACES[verdict]}."
+        f"{claimed.value:{style}}, and with no effect {nothing.value:{style}}. {_PLACES[verdict]}."
     )
     return Check(statement, verdict, evidence)
 

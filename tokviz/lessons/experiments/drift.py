@@ -64,7 +64,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for label, piece in pieces
         ],
-        notes=[LOSS],
+        key=LOSS,
         link=link_to("finetuning", tab="drift", term=word, m=model),
     )
     closer = [partial(of_drift, result)]

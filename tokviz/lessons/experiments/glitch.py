@@ -71,7 +71,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for row, attempt in zip(picked, result.suspects.attempts, strict=True)
         ],
-        notes=[COSINE],
+        key=COSINE,
         more=[Sentence(_looked_up(setup["word"], rows_of(scores, own.ids), model))],
         link=link_to("glitch", m=model, tab="token", token=failed.id)
         if failed

@@ -101,7 +101,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         unable = (
             f"{names.short(setup.subject)} fails the easy part of this test: it does not clearly "
             f"link even {listed(f'“{word}” to “{own}”' for word, own in unknown)}. So a foreign "
-            "meaning would not show either."
+            "meaning might not show either."
         )
     report = evidence(
         unable or _headline([word for word, _, _ in groups], checks),

@@ -79,7 +79,7 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     elif spelled.value < verdicts.ABLE:
         reason = (
             f"{name} cannot do this task. Even with the word spelled out, it gets the {place} "
-            f"letter right only {spelled.value:.0%} of the time, so tokens are not to blame. "
+            f"letter right only {spelled.value:.0%} of the time. "
             f"Always saying “{commonest}” would get {blind.value:.0%}."
         )
     if reason:

@@ -276,7 +276,7 @@ def _unable(name: str, said: list[str | None], where_cut_stays: stats.Estimate) 
     if where_cut_stays.value < verdicts.ABLE:
         return (
             f"{name} cannot count. Even where a number is cut like the one before, it gets only "
-            f"{where_cut_stays.value:.0%} right, so the cuts are not to blame."
+            f"{where_cut_stays.value:.0%} right."
         )
     return ""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tokviz.base import stats
 from tokviz.base.errors import TokvizError
+from tokviz.base.phrases import SLIGHT, times
 from tokviz.base.progress import Progress, part
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
@@ -70,28 +71,28 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             f"{_factor(verdicts.NATS)} to matter."
         )
         checks[0] = verdicts.Check(checks[0].statement, verdicts.FAILS, small)
-    lead = worded(
+    matters = worded(
         checks[1],
-        holds=f"Position matters more for “{word}” than for whole words.",
-        partly=f"Position matters slightly more for “{word}” than for whole words.",
-        fails=f"Position matters no more for “{word}” than for whole words.",
-        unsure=f"It is unclear whether position matters more for “{word}” than for whole words.",
+        holds="matters more",
+        partly="matters slightly more",
+        fails="matters no more",
+        unsure="may or may not matter more",
     )
+    lead = f"The place in the prompt {matters} for “{word}” than for words that are one token."
     if checks[0].verdict == verdicts.FAILS:
         lead = f"Moving “{word}” changes almost nothing."
     if len(placed[0].term(tokens).tokens) == 1:
         lead = f"“{word}” is one token here, so it has no pieces to put together."
         checks = [verdicts.untestable(check.statement, lead) for check in checks]
-    notes = [LOSS, _NOTES[mode]]
+    notes = [_NOTES[mode]]
     if near > wanted[0]:
         notes.append(f"To leave room for the text in front, the near position is {near:,}.")
     if far < wanted[1]:
         notes.append(f"With this model, the far position is {far:,} instead of {wanted[1]:,}.")
     unreal = " Only the position numbers changed here, which no real prompt does."
     report = evidence(
-        f"{lead} From position {near:,} to {far:,}, its tokens' chances go up or down by a factor "
-        f"of {_factor(term.value)}, against {_factor(control.value)} for whole words."
-        + (unreal if mode == "shift" else ""),
+        f"{lead} From position {near:,} to {far:,}, its tokens {_change(term.value)}, and whole "
+        f"words {_change(control.value)}.{unreal if mode == 'shift' else ''}",
         Bars(
             "Change in surprise, up or down (nats per token)",
             [Bar(word, term), Bar("Whole words", control, control=True)],
@@ -108,10 +109,19 @@ def run(setup: Setup, progress: Progress) -> Outcome:
             }
             for sentence, move in zip(placed, moves, strict=True)
         ],
+        key=LOSS,
         notes=notes,
         link=link_to("position", text=placed[0].text, m=model, tab=mode),
     )
     return Outcome(term.value, control.value, checks, report)
+
+
+def _change(nats: float) -> str:
+    """
+    >>> _change(1), _change(0.001)
+    ('get 2.7 times more or less likely', 'stay just as likely')
+    """
+    return "stay just as likely" if nats < SLIGHT else f"get {times(nats)} more or less likely"
 
 
 def _factor(nats: float) -> str:

@@ -1,6 +1,5 @@
 """What does a model make of ids from another version of its tokenizer?"""
 
-import math
 from random import Random
 
 from tokviz.base import names, stats
@@ -13,6 +12,7 @@ from tokviz.lessons.evidence import LOSS, evidence, link_to, worded
 from tokviz.lessons.experiment import Experiment, Field, Outcome, Setup
 from tokviz.lessons.passes import score_sequences
 from tokviz.lessons.sentences import sentences
+from tokviz.render.report import Sentence
 from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
 
@@ -33,15 +33,11 @@ def run(setup: Setup, progress: Progress) -> Outcome:
     written, _ = score_sequences(setup.subject, [((), ids) for ids in rows], progress)
     losses = (-written / [len(ids) for ids in rows]).reshape(3, SENTENCES)
     matched, mismatched, noise = map(stats.mean, losses)
-    statement = "The model finds those ids as unlikely as random ones"
+    statement = "The model treats those ids more like random ones than like its own"
     check = verdicts.by_scale(statement, mismatched, matched, noise, ".1f")
     if check.verdict != verdicts.INCONCLUSIVE:
-        # Factors multiply, so it is the number of halvings that shows how near two of them are.
-        halved, at_random = ((e.value - matched.value) / math.log(2) for e in (mismatched, noise))
-        said = (
-            f"Starting from its own ids, their chance is halved {halved:z.1f} times over, and that "
-            f"of random ids {at_random:z.1f} times over. {verdicts.PLACES[check.verdict]}."
-        )
+        way = (mismatched.value - matched.value) / (noise.value - matched.value)
+        said = f"On the chart, they are {way:z.0%} of the way from its own ids to random ones."
     else:
         said = "These sentences are too few to tell."
     check = check._replace(evidence=said)
@@ -79,14 +75,16 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 Bar("Random ids", noise, control=True),
             ],
             ".1f",
-            as_factors="The chance that it gives each id: 1 in …",
+            as_factors="The model gives each id one chance in …",
         ),
         tokens={own_name: tokenize(texts[0], own), other_name: tokenize(texts[0], other)},
         rows=[
             {"Sent": text, "What the model reads": own.decode(ids), "Own loss": a, "Loss": b}
             for text, ids, a, b in zip(texts, wrong, *losses[:2].tolist(), strict=True)
         ],
-        notes=[left_out, LOSS] if beyond else [LOSS],
+        key=LOSS,
+        notes=[left_out] if beyond else [],
+        more=[Sentence(f"Sent “{texts[0]}”, the model reads “{own.decode(wrong[0])}”.")],
         link=link_to("versions", t=own.name, new=other.name),
     )
     return Outcome(mismatched.value, matched.value, [check], report, unable=unable)

@@ -104,6 +104,7 @@ def _ask(lesson: Lesson, prediction: str, started: bool) -> None:
         wrap=True,
         **state.follow(f"prediction:{lesson.name}", prediction or None, lambda one: one or ""),
     )
+    say.caption("A claim holds if it turns out true. “Inconclusive” means the test cannot tell.")
 
 
 def _offer_run(lesson: Lesson, started: bool, again: bool) -> None:

@@ -102,7 +102,7 @@ def _input(lesson: Lesson, field: Field) -> str | None:
     if field.choices and field.kind == "lines":
         bound = state.bind(setting, start.split("\n"), field.choices)
         chosen = st.multiselect(
-            field.label, field.choices, format_func=title, select_all=False, **bound
+            field.label, field.choices, format_func=title, select_all=False, wrap=True, **bound
         )
         return "\n".join(chosen)
     if field.choices:

@@ -20,13 +20,13 @@ def draw(done: Attempt) -> None:
     asked = (done.time, tuple(servers.offered()))
     buttons, obstacle = state.remember("lesson-offers", asked, lambda: _offers(done))
     if buttons:
-        say.line("To test the claim, choose another model and run the experiment again.")
+        say.line("Another model may manage it. Choose one, and run the experiment again.")
         with frame.buttons():
             for model, label in buttons.items():
                 key = state.key(f"use-{model}")
-                st.button(say.literal(label), key, on_click=_use, args=(done, model))
+                st.button(say.literal(label), key, on_click=_use, args=(done, model), wrap=True)
     else:
-        say.line("To test the claim, choose a larger model above, and run the experiment again.")
+        say.line("A larger model may manage it. Choose one above, and run the experiment again.")
     if obstacle:
         say.caption(obstacle)
     test = EXPERIMENTS[done.experiment]

@@ -49,6 +49,7 @@ def introduce(lesson: Lesson) -> None:
 def draw(course: Course, with_verdicts: bool) -> None:
     """A card for each lesson, from easy to hard. Only those already run show a verdict."""
     say.headline("People say these things about tokens. Predict which are true, then test them.")
+    say.caption("A model reads text in pieces, called tokens. A tokenizer makes the cuts.")
     verdicts = {attempt.lesson: attempt.verdict for attempt in notebook.attempts().values()}
     for title, lessons in stages(course).items():
         st.subheader(title, anchor=False)

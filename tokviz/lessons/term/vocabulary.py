@@ -85,7 +85,7 @@ def sharing(term: str, tokenizers: Sequence[str], progress: Progress = silent) -
         )
     searched, most = count(len(forms), "word"), max(map(len, holding.values()))
     busiest = {piece: words for piece, words in holding.items() if len(words) == most}
-    headline = f"None of {searched} that we tried is built from a piece of “{term}”."
+    headline = f"None of {searched} in the vocabularies is built from a piece of “{term}”."
     if most:
         subject = f"piece {quoted(busiest)} also turns"
         if len(busiest) > 1:
@@ -93,7 +93,8 @@ def sharing(term: str, tokenizers: Sequence[str], progress: Progress = silent) -
         each = 3 if len(busiest) == 1 else 1
         examples = dict.fromkeys(word for words in busiest.values() for word in words[:each])
         headline = (
-            f"The {subject} up in {most:,} of {searched} that we tried, such as {listed(examples)}."
+            f"The {subject} up in {most:,} of {searched} in the vocabularies, such as "
+            f"{listed(examples)}."
         )
     link = link_to("finetuning", tab="drift", term=term)
     return Weighed("ordinary", evidence(headline, rows=rows, link=link))
