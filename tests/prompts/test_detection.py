@@ -113,7 +113,7 @@ def test_the_page_reads_a_pasted_prompty_and_starts_from_its_sample(tiktoken_fil
     app = open_page("template_check", template=text, t=["gpt-4o"])
     assert "Read as a Prompty file: 2 messages" in captions(app)
     assert "The file's own sample fills 'q'" in captions(app)
-    assert boxes(app)["Values for q, one per line"] == "Two\nlines\n"
+    assert boxes(app)["Values for “q”, one per line"] == "Two\nlines\n"
 
 
 def test_on_the_page_a_column_or_a_click_makes_a_slot_of_braces_in_code():

@@ -44,8 +44,8 @@ class Cache:
             return None
         what = f"what holds {listed(self.to_move)}" if self.to_move else "that logic"
         return (
-            f"Move {what} below the fixed text, and the prefix grows from {self.prefix:,} to about "
-            f"{count(self.if_moved, 'token')}."
+            f"Move {what} below the text that never changes, and about "
+            f"{count(self.if_moved, 'token')} can be cached, in place of {self.prefix:,}."
         )
 
 

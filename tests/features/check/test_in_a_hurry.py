@@ -142,7 +142,7 @@ def test_uploads_never_leave_a_result_for_the_sample_values(hurry):
     page = hurry("template_check", t=GPT2, v=2)
     upload(page, "mine.txt", SOUND, "Example or file")
     expect(page.get_by_text("Stand-ins fill 'text'")).to_be_visible()
-    expect(box(page, "Values for text, one per line")).not_to_have_value("Great value", timeout=1)
+    expect(box(page, "Values for “text”, one per line")).not_to_have_value("Great value", timeout=1)
     page.get_by_text("Values from a file").click()
     upload(settle(page), "first.csv", "id,body\n1,a\n2,b\n")
     expect(page.get_by_text("no column for the slot 'text'")).to_be_visible()

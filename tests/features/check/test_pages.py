@@ -47,8 +47,8 @@ def test_the_first_example_is_fixed_with_one_click_and_comes_back_with_another()
 def test_a_fix_changes_typed_values():
     app = open_page("template_check", template="{a} or {b}?", v_a="x<|endoftext|>\ny", t=[GPT2])
     press(app, "Fix: Take special tokens out")
-    assert boxes(app)["Values for a, one per line"] == "x\ny"
-    assert boxes(press(app, "Undo"))["Values for a, one per line"] == "x<|endoftext|>\ny"
+    assert boxes(app)["Values for “a”, one per line"] == "x\ny"
+    assert boxes(press(app, "Undo"))["Values for “a”, one per line"] == "x<|endoftext|>\ny"
 
 
 def test_uploaded_values_are_checked_and_fixed():
@@ -70,7 +70,7 @@ def test_an_upload_that_lacks_the_slot_is_named_and_no_sample_stands_in():
 
 def test_another_syntax_and_a_final_newline_each_take_one_click():
     app = open_page("template_check", template="Say {{ word }}\n", t=[GPT2])
-    assert "Values for word, one per line" in boxes(press(app, "Read it that way"))
+    assert "Values for “word”, one per line" in boxes(press(app, "Read it that way"))
     assert boxes(press(app, "Remove the newline"))["Template"] == "Say {{ word }}"
 
 

@@ -40,7 +40,8 @@ def finding_card(name: str, group: Mapping[str, Finding], rows: int, tokenizers:
     """One finding, as each tokenizer in `group` sees it, with its tokens now and once fixed."""
     finding = next(iter(group.values()))
     where = f"{finding.place} ({_reach(group, rows, tokenizers)})"
-    has_tokens = finding.before.ids or finding.after  # text that never arrives has none
+    # Text that never arrives has no tokens, and a few tokens cannot show a line that moves.
+    has_tokens = (finding.before.ids or finding.after) and finding.kind != "short_prefix"
     tokens = chips.chips(finding.before, finding.after, ("Now", "Fixed")) if has_tokens else ""
     html = (
         f'<div class="card"><p><span class="{finding.severity}">{finding.severity}</span> '
@@ -48,10 +49,11 @@ def finding_card(name: str, group: Mapping[str, Finding], rows: int, tokenizers:
         f"<div>{tokens}<small>At {text(where)}</small></div></div>"
     )
     lines = [f"{finding.severity} {finding.kind} at {where}", f"  {finding.message}"]
-    if finding.before.ids:
+    if has_tokens and finding.before.ids:
         lines.append(f"  now    {finding.before.line}")
     if finding.fix and finding.after:
-        lines += [f"  fixed  {finding.after.line}", f"  Fix: {finding.fix.description}."]
+        lines += [f"  fixed  {finding.after.line}"] if has_tokens else []
+        lines.append(f"  Fix: {finding.fix.description}.")
     return Picture(name, html, chips.CSS, lines=lines)
 
 

@@ -63,7 +63,7 @@ def check_report(
         held = f"Each slot holds “{STAND_IN}”"
         if template.samples:
             held = f"The file's own sample fills {listed(list(template.samples))}"
-        blocks.append(Note(f"{held}. Real values (--values) can show more."))
+        blocks.append(Note(f"{held}. Real values (--values) can find more problems."))
     parts = bill.parts_report(checks[0], bills[0])
     if is_long(checks):
         blocks += [parts, *outcome.blocks]
@@ -143,7 +143,7 @@ def budget_report(checks: Sequence[Check]) -> Report:
     name, first = names.short(checks[0].tokenizer), checks[0].budget
     spread = f"{first.least:,} to {first.most:,}" if first.least < first.most else f"{first.most:,}"
     spread = f"at least {spread}" if checks[0].prompts.unread else spread
-    said = f"With {name}, a prompt takes {spread} tokens. {first.fixed:,} of them are fixed text."
+    said = f"With {name}, a prompt takes {spread} tokens. Of those, {first.fixed:,} never change."
     blocks: list[Block] = [Sentence(said)]
     if first.least < first.most and checks[0].rows >= _LEAST_CHARTED:
         blocks.append(
@@ -168,7 +168,9 @@ def effect_report(costs: Sequence[Cost]) -> Report:
     blocks: list[Block] = []
     rows = []
     for number, cost in enumerate(costs):
-        means = Note(f"Shares are means over {count(cost.rows, 'prompt')}; tokens are the first's.")
+        means = Note(
+            f"Shares are the mean of {count(cost.rows, 'prompt')}; the chart shows the first."
+        )
         chart = Chart(f"cost-{number}", partial(pictures.next_tokens, cost), _moved(cost))
         words = Report(blocks=[Sentence(_moved(cost)), means], title=cost.title)
         blocks.append(Beside([words, chart]))

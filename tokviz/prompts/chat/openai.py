@@ -61,7 +61,7 @@ def limits_of(request: Request) -> Iterator[str]:
     """That the count is an estimate, and what the rule does not cover."""
     yield (
         "This count is an estimate: OpenAI does not publish its chat template, so messages are "
-        "counted by its published rule. Tokens in ⟨ ⟩ stand for its unpublished ones."
+        "counted by its published rule. Marks such as ⟨start⟩ stand for its own tokens."
     )
     schemas = [function_of(tool).get("parameters") for tool in request.tools or ()]
     if any(map(_is_nested, schemas)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tokviz.base.phrases import count, listed
+from tokviz.base.phrases import count, some
 from tokviz.prompts.change import Change, Version
 from tokviz.prompts.prices import dollars
 from tokviz.prompts.request import Unread, left_out, unread_payload
@@ -166,8 +166,7 @@ def _sides(one: FileChange) -> dict[str, dict[str, Any]]:
 
 
 def _named(files: Sequence[FileChange]) -> str:
-    rest = [count(len(files) - _NAMED, "more file")] if files[_NAMED:] else []
-    return listed([*(one.path for one in files[:_NAMED]), *rest])
+    return some([one.path for one in files], _NAMED)
 
 
 def _amounts(one: FileChange) -> tuple[float, float]:

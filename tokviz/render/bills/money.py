@@ -149,7 +149,11 @@ def _new_mark(saving: Saving, rule: Caching) -> Iterator[str]:
     mark, place = f'"{rule.mark}": {rule.mark_value}', saving.place
     cached = f"so that the first {count(saving.tokens, 'token')} are cached"
     if not place:
-        text = f"the text before the slot “{saving.slot}”" if saving.slot else "the fixed text"
+        text = (
+            f"the text before the slot “{saving.slot}”"
+            if saving.slot
+            else "the text that never changes"
+        )
         yield f"Send {text} as a block of its own with {mark}, {cached}."
     elif saving.slot:
         yield (

@@ -20,14 +20,14 @@ from tokviz.text.visible import excerpt, visible
 _CSS = Path(__file__).with_name("bill.css").read_text(encoding="utf-8")
 _JS = Path(__file__).with_name("bill.js").read_text(encoding="utf-8")
 _KINDS = {
-    "section": "Sections",
+    "section": "Sections of the prompt",
     "message": "Messages",
     "tool": "Tools",
     "slot": "Slots",
     "overhead": "Added for the model",
 }
 ITEMS = {
-    "fresh": "Fresh input",
+    "fresh": "Input at full price",
     "written": "Writing the cache",
     "cached": "Cached input",
     "output": "Replies",
@@ -36,7 +36,6 @@ ITEMS = {
 _IN_SIGHT = 5  # parts; the others are folded away
 _PRINTED = 12
 _MOST_SHOWN = 2_000  # tokens of one part
-_LABELLED = 0.05  # the share from which a stretch has room for its name
 _BAR = 24  # characters
 _EDGE = 160  # characters that are drawn at each end of a long stretch
 
@@ -138,7 +137,7 @@ def _stretches(parts: Sequence[Part], total: int) -> Iterator[str]:
                 f'<span class="{part.kind}" data-part="{number}" '
                 f'style="left:{start / total:.3%};width:{share:.3%}" '
                 f'title="{text(part.name)}: {count(part.tokens, "token")}">'
-                f"{text(part.name.rpartition(': ')[2]) if share >= _LABELLED else ''}</span>"
+                f"<bdi>{text(part.name.rpartition(': ')[2])}</bdi></span>"
             )
 
 

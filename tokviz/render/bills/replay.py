@@ -191,7 +191,7 @@ def _of_window(replay: Replay) -> str:
     most = max(call.input_tokens for call in replay.calls)
     said = f"{window} is never full: the longest call takes {percent(most / replay.window)} of it."
     if replay.full_by:
-        said += f" At this pace, it would be at about call {replay.full_by:,}."
+        said += f" At this pace, it would be full at about call {replay.full_by:,}."
     return said
 
 

@@ -18,7 +18,7 @@ from tokviz.tokens.model_limit import stated_limit
 _CHANGES = {
     "mark": "Marking what to cache",
     "unmark": "No longer writing the cache",
-    "move": "Putting the fixed text first",
+    "move": "Putting the text that never changes first",
     "batch": "Sending the calls in batches",
 }
 

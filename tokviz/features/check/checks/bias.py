@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tokviz.base import names
-from tokviz.base.phrases import listed
+from tokviz.base.phrases import some
 from tokviz.features.check.checks.draft import NOWHERE, Draft
 from tokviz.prompts.filled import Prompts
 from tokviz.prompts.losses import field_span
@@ -22,11 +22,9 @@ def find(prompts: Prompts) -> Iterator[Draft]:
         for pair in pairs
         if isinstance(pair, list | tuple) and len(pair) == 2  # llama.cpp takes a list of pairs
     ]
-    if shown[_MOST_SHOWN:]:
-        shown[_MOST_SHOWN:] = [f"{len(shown) - _MOST_SHOWN:,} more"]
-    if shown:
+    if biased := some(shown, _MOST_SHOWN):
         message = (
-            f"With {names.short(prompts.loaded.name)}, the request biases {listed(shown)}. If "
+            f"With {names.short(prompts.loaded.name)}, the request biases {biased}. If "
             "those are not the words that you meant, the ids come from another tokenizer."
         )
         source = field_span(prompts, "logit_bias") or NOWHERE

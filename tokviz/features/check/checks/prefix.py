@@ -27,15 +27,17 @@ def find(prompts: Prompts, least: int | None) -> Iterator[Draft]:
         return
     total = len(prompts.received(0))
     # "At most", since a seller caches nothing under its own minimum.
-    summary = f"At most {cache.prefix:,} of {count(total, 'token')} can be cached."
-    said = [f"The cacheable prefix is {count(cache.prefix, 'token')}."]
+    summary = (
+        f"At most {cache.prefix:,} of {count(total, 'token')} can be cached (reused for less)."
+    )
+    said = [f"Every call begins with the same {count(cache.prefix, 'token')}."]
     if is_under:
         said.append(f"You asked for at least {least:,}.")
     if cache.span:
-        cause = f"The slot {cache.slot!r}" if cache.slot else "A loop or a condition"
-        said.append(f"{cause} ends it, so the text after that is read afresh in every call.")
+        cause = f"The slot “{cache.slot}”" if cache.slot else "A loop or a condition"
+        said.append(f"{cause} comes next, so all that follows is paid for in full each time.")
     else:
-        summary = f"The prompt is too short for a cacheable prefix of {least:,} tokens."
+        summary = f"The prompt is too short for {least:,} tokens to be cached."
     yield Draft(
         "short_prefix",
         " ".join([*said, cache.advice or ""]).strip(),

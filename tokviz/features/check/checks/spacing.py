@@ -34,7 +34,7 @@ def trailing_space(prompts: Prompts) -> Iterator[Draft]:
     elif prompts.tok.encode(last.rstrip(_BLANK)) == prompts.ids[rows[0]]:
         message += ". This tokenizer drops it; most others make it a token of its own."
     else:
-        message += ". It becomes a token of its own, where the answer would have carried it."
+        message += ". It becomes a token of its own, where the answer's first token would hold it."
     start = len(text.rstrip(_BLANK))
     if start < len(text):
         edits = [Edit(start, len(text), "")]

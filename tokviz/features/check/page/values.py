@@ -123,7 +123,7 @@ def _typed(template: Template) -> Values:
     for name in template.names[:_MOST_BOXES]:
         stand_in = _as_line(others[name])
         sample = examples.sample_values(name) if stand_in == STAND_IN else None  # not for a number
-        label, height = f"Values for {name}, one per line", 4 if len(template.names) == 1 else 2
+        label, height = f"Values for “{name}”, one per line", 4 if len(template.names) == 1 else 2
         text = text_box(label, sample or stand_in, _setting(name), height)
         typed[name] = [line.removesuffix("\r") for line in text.split("\n") if line.strip("\r")]
         typed[name] = [text] if text == stand_in and not sample else typed[name] or [""]
@@ -133,10 +133,10 @@ def _typed(template: Template) -> Values:
             stood_in.append(name)
     stood_in += template.names[_MOST_BOXES:]
     if stood_in and set(stood_in) <= set(template.samples):
-        say.caption(f"The file's own sample fills {listed(stood_in)}. More values show more.")
+        say.caption(f"The file's own sample fills {listed(stood_in)}. Add values to test more.")
     elif stood_in:
         remedy = "Upload" if len(template.names) > _MOST_BOXES else "Type or upload"
-        say.caption(f"Stand-ins fill {listed(stood_in)}. {remedy} real values, which show more.")
+        say.caption(f"Stand-ins fill {listed(stood_in)}. {remedy} real values to test more.")
     elif sampled:
         st.caption("These are model-written sample values.")
     if len(stood_in) == len(template.names):
