@@ -232,6 +232,6 @@ def test_harmony_is_the_same_under_any_hash_seed(cli, tiktoken_files, tmp_path, 
 
 
 def test_the_picker_offers_current_models_by_their_makers():
-    options = open_page("compare").multiselect[0].options
+    options = [" ".join(label.split()) for label in open_page("compare").multiselect[0].options]
     assert {"o3 (OpenAI o3)", "llama-3 (Meta Llama 3; needs a licence)"} <= set(options)
     assert all(any(f in o for o in options) for f in ("qwen", "gemma", "mistral", "phi"))

@@ -40,7 +40,7 @@ def test_position_takes_the_users_filler(cli, tmp_path):
         (
             ["--variant", "Once upon a "],
             {"measure", "original", "variant", "change", "controls", "next_tokens"},
-            "from 3 to 4 tokens",
+            "4 tokens instead of 3",
         ),
         (["--cost", "16"], {"device", "lengths"}, "16 times the attention memory"),
     ],

@@ -104,7 +104,7 @@ def test_the_cost_of_length_is_charted(tiny):
 @pytest.mark.browser
 def test_a_link_opens_the_effect_of_a_variant(visit):
     page = visit("position", tab="variant", text="my iPhone", variant="my IPHONE")
-    expect(page.locator(".tokviz-headline").last).to_contain_text("from 2 to 4 tokens")
+    expect(page.locator(".tokviz-headline").last).to_contain_text("4 tokens instead of 2")
 
 
 @pytest.mark.tour("position")
