@@ -260,7 +260,8 @@ def _remedy(cuts: Cuts) -> str:
 
 def own_windows_sentence(cuts: Cuts) -> str:
     """The window that was tried could pass for the models' own, so this gives theirs."""
-    too_small, enough = [], []
+    too_small: list[str] = []
+    enough: list[str] = []
     for name, cut in zip(cuts.names, cuts.cuts, strict=True):
         if cut.own_window:
             fits = cut.tokens <= cut.own_window
