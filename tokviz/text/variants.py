@@ -148,10 +148,10 @@ def _form(form: str) -> Callable[[str], Iterator[Replacement]]:
 
 
 RECIPES: dict[str, tuple[str, Callable[[str], Iterable[Replacement]]]] = {
-    "nfc": ("NFC", _form("NFC")),
-    "nfd": ("NFD", _form("NFD")),
-    "nfkc": ("NFKC", _form("NFKC")),
-    "nfkd": ("NFKD", _form("NFKD")),
+    "nfc": ("Accents joined (NFC)", _form("NFC")),
+    "nfd": ("Accents apart (NFD)", _form("NFD")),
+    "nfkc": ("Plain forms (NFKC)", _form("NFKC")),
+    "nfkd": ("Plain forms, accents apart (NFKD)", _form("NFKD")),
     "lower": ("Lower case", partial(_by_grapheme, str.lower)),
     "upper": ("Upper case", partial(_by_grapheme, str.upper)),
     "title": ("Title case", _title_case),

@@ -73,9 +73,8 @@ def test_clean_prints_the_text_alone_with_its_line_endings(cli, tmp_path):
 
 def test_variants_are_listed_with_their_verdicts(cli):
     lines = cli("unicode", "café", "--variants").out.splitlines()
-    assert "Look the same, but get other tokens: NFD · NFKD · Look-alike letters" in "\n".join(
-        lines
-    )
+    ways = "Accents apart (NFD) · Plain forms, accents apart (NFKD) · Look-alike letters"
+    assert f"Look the same, but get different tokens: {ways}" in " ".join(lines)
 
 
 def test_the_text_cannot_act_on_the_terminal(cli):

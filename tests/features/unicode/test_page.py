@@ -77,7 +77,7 @@ def test_variants_say_where_looks_and_ids_part_ways():
     app = page("The café", t=[GPT2, DISTILBERT], tab="variants", under=1, variant="The cafe")
     assert headlines(app)[0].startswith("Of 10 other ways to write this, 1 looks the same")
     said = [plain(block.value) for block in app.markdown]
-    assert "Look the same, but get other tokens: Look-alike letters" in said
+    assert "Look the same, but get different tokens: Look-alike letters" in said
     assert any(
         line.startswith("Look different, but get the same tokens: Lower case") for line in said
     )
