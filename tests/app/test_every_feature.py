@@ -1,13 +1,16 @@
 """Every command and page once, with no network: the heart of `make quick`."""
 
+import json
 import re
 import shlex
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 import tokviz
-from tests.pages import errors, open_page
+from tests.pages import errors, headlines, open_page, plain
 from tests.support import ROOT
+from tokviz.base.phrases import NAT
 from tokviz.cli.main import COMMANDS
 from tokviz.ui.routes import ROUTES
 
@@ -37,6 +40,7 @@ RUNS = {
     "term": ("Kubernetes -m {model} -t builtin:bpe --only splits", 0, "sections"),
 }
 FILES = {"names.conll": "Ann B-PER\nran O\n", "prompt.txt": "Say ", "lines.txt": f"{TEXT}\n" * 3}
+TERMS_OF_ART = re.compile(r"\b(control|offset|sink|heal(ed|ing)?|seam)s?\b", re.I)
 
 
 @pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"app", "prefetch"}))
@@ -53,10 +57,56 @@ def test_a_command_gives_json_and_a_page_to_send(name, cli, little, tmp_path, mo
     assert "<main" in saved and "<script src" not in saved
 
 
+def labels(app):
+    """The headlines, and the words on widgets, tabs, headings, columns and charts."""
+    found = [*headlines(app), *(heading.value for heading in (*app.subheader, *app.header))]
+    for element in app.main:
+        found.append(getattr(getattr(element, "proto", None), "label", ""))
+        if element.type in ("button_group", "radio", "selectbox"):
+            found += element.options
+    found += [str(column) for table in app.dataframe for column in table.value.columns]
+    for chart in app.get("plotly_chart"):
+        spec = json.loads(chart.proto.spec)
+        found += [trace.get("name", "") for trace in spec["data"]]
+        axes = (axis for name, axis in spec["layout"].items() if name[1:].startswith("axis"))
+        found += [axis.get("title", {}).get("text", "") for axis in axes]
+    return [plain(label) for label in found]
+
+
+def unexplained(app):
+    """A term of art may follow plain words, in brackets. Nats need their own sentence."""
+    nats_explained = any(NAT in plain(line.value) for line in (*app.caption, *app.markdown))
+    return [
+        label
+        for label in labels(app)
+        if TERMS_OF_ART.search(re.sub(r"(?<=\w )\(.*?\)", "", label))
+        or (re.search(r"\bnats?\b", label, re.I) and not nats_explained)
+    ]
+
+
+def test_a_term_of_art_is_found_wherever_it_stands():
+    def page():
+        import streamlit as st
+
+        from tokviz.render.charts import figure
+        from tokviz.ui import say
+
+        say.headline("The seam moves.")
+        st.toggle("Heal")
+        st.toggle("Unrelated text (the control)")
+        st.segmented_control("Section", ["Attention sinks", "Words"])
+        st.dataframe([{"offset": 1}])
+        st.plotly_chart(figure("Step", "Surprise (nats)").add_bar(name="Control", y=[1]))
+
+    found = {"The seam moves.", "Heal", "Attention sinks", "offset", "Surprise (nats)", "Control"}
+    assert set(unexplained(AppTest.from_function(page, default_timeout=300).run())) == found
+
+
 @pytest.mark.parametrize("route", ROUTES)
-def test_a_page_opens(route, little):
+def test_a_page_opens_in_plain_words(route, little):
     app = open_page(route, t=BPE, m=little, v=2)
     assert app.title[0].value == ROUTES[route].title and not errors(app)
+    assert not unexplained(app)
 
 
 def test_each_page_has_one_tour_in_the_browser():
