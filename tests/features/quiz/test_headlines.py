@@ -109,6 +109,7 @@ def test_cuts_keep_the_text_and_the_templates_own_tokens(little, calls, change):
         ({"rw": 10, "wr": 10, "rr": 20}, "too_few"),
         ({"rw": 2, "wr": 2, "rr": 300}, "no_difference"),
         ({"ww": 100}, "unable"),
+        ({"ww": 2}, "too_few"),
         ({"ru": 10}, "unfinished"),
         ({"rr": 100, "ru": 30}, "unfinished"),
         ({"rw": 6, "ur": 10}, "unfinished"),

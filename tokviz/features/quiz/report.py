@@ -10,7 +10,7 @@ from tokviz.features.quiz.changes import CHANGES, NONE
 from tokviz.features.quiz.judging import RULE, holds
 from tokviz.features.quiz.questions import Questions
 from tokviz.features.quiz.replies import Plan
-from tokviz.features.quiz.results import MATTERS, VERDICTS, Pair, Score
+from tokviz.features.quiz.results import MATTERS, TOO_HARD, VERDICTS, Pair, Score
 from tokviz.models.writing.question import ask_settings
 from tokviz.prompts.request import written_path
 from tokviz.render.report import Block, Details, Link, Note, Report, Sentence, Table
@@ -21,7 +21,6 @@ Scores = Sequence[Score]
 _PRINTED_FLIPS = 5
 _SAVED_FLIPS = 500
 _MOST_UNREAD = 40
-_TOO_HARD = 6  # wrong answers, with none right
 
 METHOD = f"""\
 Each question is asked as written, and again with each change, so that only the change differs. The
@@ -73,7 +72,7 @@ def summary(plan: Plan, scores: Scores) -> Report:
         others.sort(key=_rank)
         said = [_sentence(score, titles[model], tried) for score in others]
         # With nothing right to begin with, no change can be seen to hurt.
-        hopeless = usual.count("wrong") >= _TOO_HARD and not usual.count("right")
+        hopeless = usual.count("wrong") >= TOO_HARD and not usual.count("right")
         if hopeless and others and others[0].verdict == "too_few":
             hard = f"These questions are too hard for {titles[model]}"
             said.insert(0, f"{hard}: as written, it gets none right. Try a larger model.")
@@ -195,14 +194,14 @@ def _rank(score: Score) -> tuple[int, float]:
 def _limits(plan: Plan, scores: Scores) -> Iterator[str]:
     """What the figures do not stand for. It comes before them, so that nobody misses it."""
     answered, total = _answered(plan, scores), len(plan.questions.items)
-    if plan.questions.unread:
-        yield f"The questions were asked without {_unread(plan.questions, 5)}."
     if min(answered.values()) < total:
         first, *others = (
             f"{plan.titles[model]} has answered {n:,}" for model, n in answered.items()
         )
         so_far = listed([f"{first} of {count(total, 'question')}", *others])
         yield f"The quiz is not finished, so this may change: {so_far}."
+    if plan.questions.unread:
+        yield f"The questions were asked without {_unread(plan.questions, 5)}."
 
 
 def _answered(plan: Plan, scores: Scores) -> dict[str, int]:

@@ -13,6 +13,7 @@ from tokviz.features.quiz.questions import Item
 from tokviz.features.quiz.replies import Call, Plan, Reply
 
 MATTERS = 0.05  # of the questions: a smaller difference counts as none
+TOO_HARD = 6  # wrong answers with none right, from which the questions count as too hard
 
 # The most important first.
 Verdict = Literal["hurts", "helps", "too_few", "unfinished", "unable", "no_difference", "unchanged"]
@@ -126,7 +127,7 @@ class Score:
         if finished <= len(marks) / 2:
             return "unfinished"
         if not any("right" in pair for pair in marks):
-            return "unable"
+            return "unable" if finished >= TOO_HARD else "too_few"
         # Questions that were not altered cannot flip, so they earn no all-clear.
         if not _is_nothing(stats.cautious_paired(self.gained, self.lost, finished)):
             return "too_few"
