@@ -164,6 +164,17 @@ def test_a_length_alone_is_compared_and_said_to_be_no_more(by_length):
     assert "seems to drop message 2 (user)" in found(by_length(LONG, rest))["server_truncates"]
 
 
+def test_several_files_get_no_all_clear_from_lengths_alone(check, cli, tmp_path):
+    options = {"template": TURNS, "tokenizer": "builtin:bpe"}
+    with faulty_server(counting(1)) as server:
+        tokens = check(CHAT, server.address, **options).json["server"]["expected_tokens"]
+    (tmp_path / "copy.json").write_text(json.dumps(CHAT))
+    flags = ["-t", "builtin:bpe", "--chat-template", tmp_path / "chat.jinja", "--json"]
+    with faulty_server(counting(tokens)) as server:
+        outcome = cli("template", "check", tmp_path / "*.json", "--server", server.address, *flags)
+    assert "2 files could be checked only in part" in outcome.json["headline"]
+
+
 def test_a_refusal_gives_the_window_and_any_other_failure_is_an_error(check):
     options = {"template": TURNS, "tokenizer": "builtin:bpe"}
     said = "This model's maximum context length is 64 tokens and your request has 90 input tokens."

@@ -23,6 +23,7 @@ from tokviz.prompts.templates.forms import ENDINGS, is_setting
 from tokviz.render.bills.folder import FileChange, folder_headline, folder_payload, folder_report
 from tokviz.render.bills.report import parts_report
 from tokviz.render.report import Details, Note, Report, Table
+from tokviz.render.server_check import is_partial
 
 _NO_PROMPT = re.compile(r"(readme|licen[cs]e|changelog)(\.\w+)?", re.IGNORECASE)
 
@@ -122,7 +123,7 @@ def outcome_of(path: str, one: CheckedFile, annotated: bool) -> Outcome:
         annotations += github.annotations(path, one.template, one.checks)
         annotations += [github.annotation("notice", path, s, title="Too long") for s in overlong]
         annotations += [github.annotation("notice", path, s) for s in one.missing.values()]
-    doubtful = any(check.doubt for check in one.checks)
+    doubtful = any(c.doubt for c in one.checks) or bool(one.server and is_partial(one.server))
     unread = list(dict.fromkeys(u for check in one.checks for u in check.prompts.unread))
     tokens = one.checks[0].budget.most
     outcome = Outcome(int(one.fails), path, tokens, unread, doubtful, bool(overlong), annotations)
