@@ -46,7 +46,7 @@ def _describe(view: str, row: int, tok: Tokenizer, entry: Entry) -> None:
             type="tertiary",
             icon=":material/close:",
         )
-    say.line(f"Stored as: {entry.piece}")
+    say.line(f"Raw piece: {entry.piece}")
     say.line(f"Bytes: {entry.data.hex(' ').upper()}")
     say.line(f"Characters: {_code_points(entry.data)}")
     others = siblings(tok, entry.id)
