@@ -45,7 +45,7 @@ def test_an_old_link_to_a_variant_leads_here():
 @pytest.mark.browser
 def test_two_prompts_get_a_chart_of_what_comes_next_after_each(visit):
     page = visit("position", tab="variant", text="Good", variant="Good ")
-    expect(page.locator(".tokviz-headline").last).to_contain_text("from 1 to 2 tokens")
+    expect(page.locator(".tokviz-headline").last).to_contain_text("takes 2 tokens instead of 1")
     chart = settle(page).locator(".js-plotly-plot")
     expect(chart).to_contain_text("·morning")
     expect(chart).to_contain_text("!!!")  # likely only after the space

@@ -76,7 +76,21 @@ def test_learning_is_reported_only_when_there_was_some(little):
         report.learning_headline(gradient.compare_gradients("COVID-19", little, Schedule(3, rate)))
         for rate in (1e-12, 0.01)
     )
+    still, learned = (said.partition("Next to")[0] for said in (still, learned))
     assert still.count("just as likely") == 2 and learned.count("times more likely") == 2
+
+
+def test_pieces_that_gain_most_and_still_trail_are_said_to_trail(little):
+    result = gradient.compare_gradients("COVID-19", little, UNTRAINED)
+    falling = training.curve(Schedule(1), [[9.0, 9.0], [6.0, 6.0]])
+    level = training.curve(Schedule(1), [[5.0, 5.0], [5.0, 5.0]])
+    forms = {
+        "pieces": replace(result.pieces, curve=falling),
+        "added": replace(result.added, curve=level),
+    }
+    said = report.learning_headline(replace(result, **forms))
+    assert "20 times more likely when it is in pieces, and just as likely when" in said
+    assert said.endswith("start 55 times less likely and end 2.7 times less likely.")
 
 
 def test_drift_names_no_piece_without_harm_and_every_piece_that_ties_for_the_most(little):

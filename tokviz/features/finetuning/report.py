@@ -80,10 +80,7 @@ def of_gradients(result: Gradients) -> Report:
     )
     learning: list[Block] = [
         Chart("learning", build, "The term's loss in held-out sentences during training"),
-        Note(
-            f"{_LOSS} The two forms need not start level, so compare where the lines end as well "
-            "as how far they fall."
-        ),
+        Note(f"{_LOSS} It is measured on sentences that training never saw, and lower is better."),
         Details("The curves as a table", [Table("learning", _curve_rows(curves))]),
         Report(gradient_headline(result), blocks, "How hard does training push each piece?"),
     ]
@@ -182,11 +179,13 @@ def pushes_note(result: Gradients) -> str:
 
 
 def learning_headline(result: Gradients) -> str:
-    """How the two forms were learned."""
+    """What each form gained, and where that leaves them: the one that gains most may be behind."""
+    pieces, added = result.pieces.curve, result.added.curve
     return (
         f"After {count(result.schedule.steps, 'training step')}, the model finds “{result.term}” "
-        f"{_now(result.pieces.curve)} in new sentences if it is left in pieces, and "
-        f"{_now(result.added.curve)} if it is added as one token."
+        f"{_now(pieces)} when it is in pieces, and {_now(added)} when it is one added token. "
+        f"Next to that token, the pieces start {how_likely(pieces.before - added.before)} and end "
+        f"{how_likely(pieces.after - added.after)}."
     )
 
 
