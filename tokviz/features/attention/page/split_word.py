@@ -28,6 +28,8 @@ def one_word(text: str, model: str) -> None:
         )
         return
     word = _pick_word(list(words), clearest(words))
+    if text == TEXT:
+        say.caption("This example was picked to show the effect. Many split words do not.")
     tokens = min(len(passage.ids), len(words[word].tokens) + 2 * AROUND)
     seconds = jobs.seconds_for(model, (1 + TRIES) * tokens)
     work = jobs.Work(follow_word, text, model, word)

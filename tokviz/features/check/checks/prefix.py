@@ -27,10 +27,9 @@ def find(prompts: Prompts, least: int | None) -> Iterator[Draft]:
         return
     total = len(prompts.received(0))
     # "At most", since a seller caches nothing under its own minimum.
-    summary = (
-        f"At most {cache.prefix:,} of {count(total, 'token')} can be cached (reused for less)."
-    )
-    said = [f"Every call begins with the same {count(cache.prefix, 'token')}."]
+    summary = f"At most {cache.prefix:,} of {count(total, 'token')} can be cached."
+    said = ["A cache makes an opening that repeats cheaper."]
+    said.append(f"Every call begins with the same {count(cache.prefix, 'token')}.")
     if is_under:
         said.append(f"You asked for at least {least:,}.")
     if cache.span:
