@@ -66,8 +66,8 @@ def attention(
     off: bool = False,
     word: str | None = None,
     spelling: str | None = None,
-    split_word: str | None = None,
     progress: Progress = silent,
+    split_word: str | None = None,
 ) -> AttentionResult:
     """Where a head looks in a text, and which heads join its split words.
 

@@ -82,8 +82,8 @@ def run(setup: Setup, progress: Progress) -> Outcome:
                 "Place": place,
                 "First spelling": split_of(tok.encode(first), tok),
                 "Second spelling": split_of(tok.encode(second), tok),
-                "Saved": int(gaps[i]),
-                "Saved when scrambled": float(scrambled[:, i].mean()),
+                "Tokens saved": int(gaps[i]),
+                "Tokens saved when scrambled": float(scrambled[:, i].mean()),
             }
             for i, (place, first, second) in enumerate(
                 zip(PLACES, *map(_placed, pair), strict=True)
