@@ -1,14 +1,16 @@
 """Whichever program encodes in bulk, the ids are the library's."""
 
+import io
 import sys
 
 import pytest
 
 from tests.support import DISTILBERT, GPT2, ROBERTA, SMOLLM2
+from tokviz.base.errors import TokvizError
 from tokviz.base.paths import asset_text
+from tokviz.features.corpus.scan import scan_corpus
+from tokviz.features.scorecard.documents import count_documents
 from tokviz.files.tables import DataFile
-from tokviz.prompts.counter import DocumentCounter
-from tokviz.prompts.documents import Corpus
 from tokviz.tokens import bulk
 from tokviz.tokens.bulk import BulkEncoder
 from tokviz.tokens.loading import load_tokenizer
@@ -22,13 +24,13 @@ TEXTS = [
 
 
 class Wrong:
-    """An encoder that goes wrong on one character."""
+    """An encoder that leaves one string out."""
 
-    def __init__(self, fast, character):
-        self._fast, self._character = fast, character
+    def __init__(self, fast, lost):
+        self._fast, self._lost = fast, lost
 
     def encode_batch_flat(self, texts):
-        return self._fast.encode_batch_flat([text.replace(self._character, "") for text in texts])
+        return self._fast.encode_batch_flat([text.replace(self._lost, "") for text in texts])
 
 
 @pytest.mark.parametrize(
@@ -71,16 +73,31 @@ def test_without_fastokens_the_library_counts(monkeypatch):
     assert not encoder.is_fast
 
 
-@pytest.mark.parametrize("character", ["e", "☃"])
-def test_a_difference_on_a_common_or_a_single_character_changes_no_count(character, monkeypatch):
+def faulty_file(lost, monkeypatch):
+    """Lines for a fastokens that loses `lost`. Line 50 is too rare for the sample to meet."""
     pytest.importorskip("fastokens")
     load = bulk._load
-    monkeypatch.setattr(bulk, "_load", lambda tok: Wrong(load(tok), character))
+    monkeypatch.setattr(bulk, "_load", lambda tok: Wrong(load(tok), lost))
     monkeypatch.setattr(bulk, "REPAYS", 0)
     monkeypatch.setattr(bulk, "_FIRST_CHECK", 0)
-    texts = [f"Line {number} of the file." for number in range(6_000)]
-    texts[5_500] = "A late ☃."
-    tok = load_tokenizer(GPT2)
-    counter, corpus = DocumentCounter(tok), Corpus([DataFile("\n".join(texts).encode(), "a.txt")])
-    lengths = [length for chunk in corpus for length in counter.encode(chunk).lengths.tolist()]
-    assert lengths == list(map(len, tok.encode_batch(texts)))
+    lines = [f"Line {number} of the file." for number in range(12_000)]
+    lines[50] = "Line 50 of the lie."
+    lines[5_500] = "A late ☃."
+    lines[9_000:] = [f"Line {number} of the lie." for number in range(3_000)]
+    return "\n".join(lines).encode()
+
+
+@pytest.mark.parametrize("lost", ["e", "☃", " lie"])
+def test_an_early_or_a_late_difference_changes_no_count(lost, monkeypatch):
+    data = faulty_file(lost, monkeypatch)
+    right = sum(map(len, load_tokenizer(GPT2).encode_batch(data.decode().split("\n"))))
+    [scanned] = scan_corpus([DataFile(data, "a.txt")], [GPT2]).results
+    [counted] = count_documents([DataFile(data, "a.txt")], [GPT2]).models
+    assert scanned.whole.lengths.tokens == right
+    assert sum(size.tokens * times for size, times in counted.whole.items()) == right
+
+
+def test_a_late_difference_in_a_pipe_gives_no_count(monkeypatch):
+    pipe = io.BytesIO(faulty_file(" lie", monkeypatch))
+    with pytest.raises(TokvizError, match="Save it as a file"):
+        scan_corpus([DataFile(pipe, "standard input")], [GPT2])

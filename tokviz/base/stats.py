@@ -115,21 +115,10 @@ def paired(first: Sequence[bool], second: Sequence[bool]) -> Estimate:
 def paired_counts(only_first: int, only_second: int, pairs: int) -> Estimate:
     """`paired`, from the questions that one side alone got right: only they tell the two apart.
 
-    >>> paired_counts(3, 0, 3).low, paired_counts(6, 0, 6).low > 0
-    (0.0, True)
-    """
-    first, second = proportion(only_first, pairs), proportion(only_second, pairs)
-    found = difference(first, second, _opposed(only_first, only_second, pairs) or 0.0)
-    return _held_by_sign_test(found, only_first, only_second) if found.has_interval else found
+    Counts move in whole steps, so each is given half a question of room either way. Without that,
+    the interval for a dozen questions would miss the truth up to one time in seven.
 
-
-def cautious_paired(only_first: int, only_second: int, pairs: int) -> Estimate:
-    """`paired_counts` for samples that may be tiny: its interval holds 95% there too.
-
-    With a dozen questions, the plain interval misses the truth up to one time in seven. The cause
-    is that counts move in whole steps, so each is given half a question of room either way.
-
-    >>> cautious_paired(5, 0, 5).low > 0, cautious_paired(6, 0, 6).low > 0
+    >>> paired_counts(5, 0, 5).low > 0, paired_counts(6, 0, 6).low > 0
     (False, True)
     """
     if pairs < 3:

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from rapidfuzz.distance import Prefix
 
-from tokviz.base.phrases import count
+from tokviz.base.phrases import count, some
 from tokviz.prompts.filled import Prompts
 from tokviz.prompts.templates.slots import Edit, Span, apply_edits
-from tokviz.prompts.values import listed
+from tokviz.text.visible import excerpt
 from tokviz.tokens.tokenizer import Tokenizer
 
 _SENTENCE_END = re.compile(r"[.!?。](?: +|$)|\n")
@@ -42,7 +42,8 @@ class Cache:
         """What to do, if anything would help."""
         if self.saving <= 0:
             return None
-        what = f"what holds {listed(self.to_move)}" if self.to_move else "that logic"
+        slots = some([f"“{excerpt(name)}”" for name in self.to_move], 8)
+        what = f"what holds {slots}" if slots else "that logic"
         return (
             f"Move {what} below the text that never changes, and about "
             f"{count(self.if_moved, 'token')} can be cached, in place of {self.prefix:,}."

@@ -1,21 +1,22 @@
 """From a file's documents to the ids that a model receives for each."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from tokviz.base import names
 from tokviz.base.errors import LimitError, TokvizError
+from tokviz.files.reading import DataFile
 from tokviz.prompts.chat.rendering import Rendering, can_render, reader, render_each
 from tokviz.prompts.documents import Chunk
 from tokviz.prompts.request import text_of
 from tokviz.prompts.rows import Exchange
-from tokviz.tokens.bulk import BulkEncoder, Encoded
+from tokviz.tokens.bulk import BulkEncoder, Encoded, LateDifference
 from tokviz.tokens.model_limit import model_limit
 from tokviz.tokens.roles import role_id
 from tokviz.tokens.tokenizer import Tokenizer
@@ -23,6 +24,18 @@ from tokviz.tokens.tokenizer import Tokenizer
 Renderings = dict[int, Rendering]  # by a document's index in its chunk
 
 _AROUND = 20  # characters on each side of a new one
+
+Result = TypeVar("Result")
+
+
+def fast_if_exact(one_pass: Callable[[bool], Result], files: Sequence[DataFile]) -> Result:
+    """Count with `fast` counters, and once more without if one of them proves wrong part-way."""
+    try:
+        return one_pass(True)
+    except LateDifference:
+        if any(hasattr(file.source, "read") for file in files):
+            raise  # a pipe can be read only once
+        return one_pass(False)
 
 
 class CountedChat(NamedTuple):
@@ -56,16 +69,20 @@ class DocumentCounter:
     """Counts one corpus for one tokenizer.
 
     `special` puts the start and end tokens in a plain text's length. `chat_template` takes the
-    place of the tokenizer's own, and of any row's.
+    place of the tokenizer's own, and of any row's. `fast` allows fastokens; see `fast_if_exact`.
     """
 
     def __init__(
-        self, tok: Tokenizer, special: bool = False, chat_template: str | None = None
+        self,
+        tok: Tokenizer,
+        special: bool = False,
+        chat_template: str | None = None,
+        fast: bool = True,
     ) -> None:
         self.tok, self._special, self.chat_template = tok, special, chat_template
         self._around = len(tok.start_ids) + len(tok.end_ids)
         self.uncounted = 0  # the start and end tokens that some lengths so far leave out
-        self._bulk = BulkEncoder(tok)
+        self._bulk = BulkEncoder(tok, fast)
         self._met: set[str] = set()
 
     @cached_property

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from tokviz.base.errors import TokvizError
 from tokviz.tokens.json_tokenizer import JsonTokenizer
 from tokviz.tokens.tokenizer import Tokenizer, library_errors
 
@@ -40,18 +41,24 @@ class Encoded:
         return self.lengths.cumsum().searchsorted(np.flatnonzero(self.ids == token_id), "right")
 
 
+class LateDifference(TokvizError):
+    """fastokens differs from the library, so the ids that it gave before cannot be trusted."""
+
+
 class BulkEncoder:
     """Encodes one file's texts, a batch at a time, with nothing added.
 
     fastokens is several times quicker than `tokenizers` at byte-level BPE, but it is another
-    program. So a sample of every batch goes through both, and one difference ends its use.
+    program. So a sample of every batch goes through both, and one difference ends its use. If it
+    has already answered for a batch, that is a `LateDifference`: start again without `fast`.
     """
 
-    def __init__(self, tok: Tokenizer) -> None:
+    def __init__(self, tok: Tokenizer, fast: bool = True) -> None:
         self._tok = tok
-        suits = tok.algorithm == "BPE" and tok.spelling.byte_level
+        suits = fast and tok.algorithm == "BPE" and tok.spelling.byte_level
         self._untried = tok if suits and isinstance(tok, JsonTokenizer) else None
         self._fast: Any = None
+        self._was_trusted = False
         self._seen = 0
         self._allowance: float = _FIRST_CHECK
         self._random = random.Random(0)
@@ -69,7 +76,13 @@ class BulkEncoder:
             self._fast, self._untried = _load(self._untried), None
         if self._fast is not None and texts:
             if checked := self._checked(texts, size, list(novel)):
+                self._was_trusted = True
                 return checked
+            if self._was_trusted:
+                raise LateDifference(
+                    "The fast counter disagrees with the tokenizer on some of this text, so it "
+                    "must all be read again. Save it as a file, and name that."
+                )
             self._fast = None
         encoding = getattr(self._tok, "encoding", None)
         joinable = _BETWEEN in getattr(encoding, "special_tokens_set", ())

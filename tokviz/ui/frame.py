@@ -1,5 +1,6 @@
 """The furniture of every page: sections, tables, charts, downloads, links and the method."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -135,6 +136,8 @@ def _grid(
     ]
     floats = {key: "%.3f" for row in shown[:50] for key, v in row.items() if isinstance(v, float)}
     styles = floats | {meanings.get(key, key): style for key, style in formats.items()}
+    for key, style in styles.items():
+        _round_halves(shown, key, style)
     columns = {
         key: st.column_config.NumberColumn(heading(key), format=styles[key])
         if key in styles
@@ -157,6 +160,15 @@ def _grid(
     downloads.offer(title, f"{name}.json", lambda: to_json({"rows": rows}))
     chosen = event.selection.rows if selectable else []
     return chosen[0] if chosen and chosen[0] < len(rows) else None
+
+
+def _round_halves(rows: list[dict[str, Any]], key: str, style: str) -> None:
+    """A browser writes 0.125 as 0.13, where a headline has Python's 0.12. Make the two agree."""
+    if fixed := re.search(r"\.(\d)f", style):
+        places = int(fixed[1])
+        for row in rows:
+            if isinstance(value := row.get(key), float) and value * 10**places % 1 == 0.5:
+                row[key] = round(value, places)
 
 
 def _cell(value: Any) -> Any:

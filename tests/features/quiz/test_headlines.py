@@ -164,7 +164,7 @@ def test_flips_that_go_either_way_look_real_at_most_one_time_in_twenty(pairs, fl
     fooled = 0.0
     for lost in range(pairs + 1):
         for gained in range(pairs + 1 - lost):
-            found = stats.cautious_paired(gained, lost, pairs)
+            found = stats.paired_counts(gained, lost, pairs)
             ways = comb(pairs, lost) * comb(pairs - lost, gained)
             if not found.low <= 0 <= found.high:
                 fooled += ways * flip ** (lost + gained) * (1 - 2 * flip) ** (pairs - lost - gained)

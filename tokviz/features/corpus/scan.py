@@ -13,7 +13,7 @@ from tokviz.features.corpus.findings import UnicodeTally
 from tokviz.features.corpus.tally import Counting, Tally
 from tokviz.features.corpus.words import WordCounts
 from tokviz.files.tables import DataFile
-from tokviz.prompts.counter import Counted, DocumentCounter, Renderings
+from tokviz.prompts.counter import Counted, DocumentCounter, Renderings, fast_if_exact
 from tokviz.prompts.documents import Chunk, Corpus
 from tokviz.prompts.lengths import BATCH_SIZE
 from tokviz.tokens.loading import load_tokenizer
@@ -39,9 +39,19 @@ def scan_corpus(
     """
     if not tokenizers:
         raise TokvizError("No tokenizer was chosen. Choose one or more.")
-    corpus = Corpus(files, group, conversations=not as_text)
     counting = Counting(special, batch_sizes, chat_template, trained)
-    tallies = [Tally(load_tokenizer(name), counting) for name in tokenizers]
+
+    def one_pass(fast: bool) -> CorpusCounts:
+        corpus = Corpus(files, group, conversations=not as_text)
+        tallies = [Tally(load_tokenizer(name), counting, fast) for name in tokenizers]
+        return _scan(corpus, tallies, group, audit_all, progress)
+
+    return fast_if_exact(one_pass, files)
+
+
+def _scan(
+    corpus: Corpus, tallies: Sequence[Tally], group: str | None, audit_all: bool, progress: Progress
+) -> CorpusCounts:
     words, unicode = WordCounts(), UnicodeTally(audit_all)
     sizes: Counter[str] = Counter()
     documents = 0

@@ -45,9 +45,9 @@ class Counting:
 class Tally:
     """Takes each chunk with what its `counter` made of it."""
 
-    def __init__(self, tok: Tokenizer, counting: Counting) -> None:
+    def __init__(self, tok: Tokenizer, counting: Counting, fast: bool = True) -> None:
         self.tok, self._counting = tok, counting
-        self.counter = DocumentCounter(tok, counting.special, counting.chat_template)
+        self.counter = DocumentCounter(tok, counting.special, counting.chat_template, fast)
         self._ids = np.zeros(tok.size, np.int64)
         self._lengths: Counter[tuple[str, int, int]] = Counter()  # by group, as counted, as sent
         self._batches = {size: Batches(size) for size in counting.batch_sizes}

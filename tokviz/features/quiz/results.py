@@ -104,7 +104,7 @@ class Score:
             return Estimate(0.0, 0.0, 0.0)
         if not self.compared:
             return None
-        return stats.cautious_paired(self.gained, self.lost, len(self.compared))
+        return stats.paired_counts(self.gained, self.lost, len(self.compared))
 
     @cached_property
     def chance(self) -> float:
@@ -129,7 +129,7 @@ class Score:
         if not any("right" in pair for pair in marks):
             return "unable" if finished >= TOO_HARD else "too_few"
         # Questions that were not altered cannot flip, so they earn no all-clear.
-        if not _is_nothing(stats.cautious_paired(self.gained, self.lost, finished)):
+        if not _is_nothing(stats.paired_counts(self.gained, self.lost, finished)):
             return "too_few"
         return "no_difference" if len(marks) - finished <= MATTERS * len(marks) else "unfinished"
 
@@ -144,7 +144,7 @@ class Score:
         for size in _ROUND_SIZES:
             times = size / len(self.distinct) / room
             gained, lost = round(self.gained * times), round(self.lost * times)
-            found = stats.cautious_paired(gained, lost, max(round(finished * times), gained + lost))
+            found = stats.paired_counts(gained, lost, max(round(finished * times), gained + lost))
             if size > len(self.pairs) and (_is_effect(found) or _is_nothing(found)):
                 return size
         return _ROUND_SIZES[-1]

@@ -18,7 +18,7 @@ from tokviz.base.progress import Progress, silent
 from tokviz.features.scorecard.counts import loaded, loss_in
 from tokviz.files.tables import DataFile, FileRead
 from tokviz.prompts.chat.rendering import is_estimate
-from tokviz.prompts.counter import Counted, DocumentCounter
+from tokviz.prompts.counter import Counted, DocumentCounter, fast_if_exact
 from tokviz.prompts.documents import Chunk, Corpus, UnreadRows
 from tokviz.prompts.row_faults import loses_a_tool, loses_text
 from tokviz.text.changes import changed
@@ -88,8 +88,18 @@ def count_documents(
     progress: Progress = silent,
 ) -> DocumentCounts:
     """One pass, in flat memory. Groups are the values of the column `group`, or else the files."""
+    return fast_if_exact(partial(_one_pass, files, tokenizers, group, progress), files)
+
+
+def _one_pass(
+    files: Sequence[DataFile],
+    tokenizers: Sequence[Tokenizer | str],
+    group: str | None,
+    progress: Progress,
+    fast: bool,
+) -> DocumentCounts:
     corpus = Corpus(files, group, conversations=True)
-    tallies = [_Tally(tok) for tok in loaded(tokenizers)]
+    tallies = [_Tally(tok, fast) for tok in loaded(tokenizers)]
     chance = random.Random(0)
     groups: set[str] = set()
     documents = characters = 0
@@ -128,8 +138,8 @@ def _only(chunk: Chunk, chosen: Sequence[bool]) -> Chunk:
 class _Tally:
     """One tokenizer's running counts. They grow with the longest document, not with the file."""
 
-    def __init__(self, tok: Tokenizer) -> None:
-        self._tok, self._counter = tok, DocumentCounter(tok)
+    def __init__(self, tok: Tokenizer, fast: bool) -> None:
+        self._tok, self._counter = tok, DocumentCounter(tok, fast=fast)
         self._sizes: Counter[tuple[str, Size]] = Counter()
         self._control: Counter[Size] = Counter()
         self._messy = {name: Counter[Size]() for name in MESSY}

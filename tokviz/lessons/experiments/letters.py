@@ -22,7 +22,7 @@ from tokviz.tokens.loading import load_tokenizer
 from tokviz.tokens.tokenization import tokenize
 from tokviz.tokens.tokenizer import Tokenizer
 
-WORDS = 80  # with fewer, even a faultless model could not rule out an effect that matters
+WORDS = 100  # with under 92, even a faultless model could not rule out an effect that matters
 PLACES = {"first": 0, "second": 1, "last": -1}
 
 _SOLVED = ("house", "music", "garden")  # shown with their answers before each question

@@ -76,7 +76,7 @@ def unknown_token(prompts: Prompts) -> Iterator[Draft]:
             yield Draft(
                 "unknown_token",
                 f"This tokenizer cannot spell “{excerpt(value[start:end])}” in the value for "
-                f"{column.name!r}. The model gets the unknown token.",
+                f"“{excerpt(column.name)}”. The model gets the unknown token.",
                 column.span,
                 rows,
                 column.focus(rows[0], (start, end)),
@@ -112,7 +112,7 @@ def _unseen_values(column: Column) -> Iterator[Draft]:
             first = found(values[rows[0]])[0]
             yield Draft(
                 "invisible",
-                f"In the value for {column.name!r}: {first.message}",
+                f"In the value for “{excerpt(column.name)}”: {first.message}",
                 column.span,
                 rows,
                 column.focus(rows[0], (first.start, first.end)),

@@ -32,8 +32,8 @@ def special_token(prompts: Prompts) -> Iterator[Draft]:
         label = tok.entry(prompts.ids[rows[0]][token]).label
         yield Draft(
             "special_token",
-            f"The value for {name!r} becomes the special token {excerpt(label)}. Whoever writes "
-            "the value can end or forge a part of the prompt.",
+            f"The value for “{excerpt(name)}” becomes the special token {excerpt(label)}. "
+            "Whoever writes the value can end or forge a part of the prompt.",
             column.span,
             rows,
             (cuts.starts[token], cuts.ends[token]),

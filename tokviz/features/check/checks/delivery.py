@@ -13,6 +13,7 @@ from tokviz.prompts.losses import field_span, losses
 from tokviz.prompts.placement import Chat
 from tokviz.prompts.request import function_of
 from tokviz.prompts.templates.slots import Span
+from tokviz.text.visible import excerpt
 
 _PYTHON_PARTS = re.compile(
     r"\[\{'type': '(?:text|input_text|image|image_url)'|\[\{'text': .*?'type'"
@@ -63,8 +64,9 @@ def _escaped_arguments(prompts: Prompts, chat: Chat) -> Iterator[Draft]:
         string = next((one for one in prompts.template.strings if one.text == arguments), None)
         yield Draft(
             "double_encoded",
-            f"The arguments of {function.get('name')!r} arrive as a quoted string with escaped "
-            "quotes, and the model may copy that. Give them as an object, not as a string of JSON.",
+            f"The arguments of “{excerpt(str(function.get('name')))}” arrive as a quoted "
+            "string with escaped quotes, and the model may copy that. Give them as an object, not "
+            "as a string of JSON.",
             NOWHERE,
             focus=(start, start + len(form)),
             source=string.span if string else field_span(prompts, "arguments") or NOWHERE,

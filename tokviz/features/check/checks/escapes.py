@@ -8,6 +8,7 @@ from tokviz.features.check.checks.draft import Draft, columns
 from tokviz.prompts.filled import Prompts
 from tokviz.prompts.templates.slots import Edit, apply_edits
 from tokviz.prompts.templates.structure import data_spans
+from tokviz.text.visible import excerpt
 
 _ESCAPE = re.compile(r"(?<!\\)(?:\\r)?\\[nt]")
 _LATEX = "nabla|ne[gq]?|newline|not|notin|nu|tanh?|tau|text[a-z]*|tfrac|theta|tilde|times|top?"
@@ -36,7 +37,8 @@ def find(prompts: Prompts) -> Iterator[Draft]:
         if rows := [row for row in column.matching(_ESCAPE) if _repairs(values[row])]:
             yield Draft(
                 "literal_escape",
-                f"The value for {column.name!r} has a typed escape in place of white space.",
+                f"The value for “{excerpt(column.name)}” has a typed escape in place of white "
+                "space.",
                 column.span,
                 rows,
                 column.focus(rows[0], _repairs(values[rows[0]])[0][:2]),

@@ -10,6 +10,7 @@ from tokviz.features.check.checks.draft import Draft, columns, replacing
 from tokviz.prompts.chat.rendering import own_chat_template
 from tokviz.prompts.filled import Prompts
 from tokviz.prompts.request import write_messages
+from tokviz.text.visible import excerpt
 from tokviz.tokens.tokenizer import Span, Tokenizer
 
 FAMILIES = {
@@ -97,8 +98,8 @@ def find(prompts: Prompts) -> Iterator[Draft]:
             marker = typed.findall(column.values[rows[0]])[0]
             yield Draft(
                 "foreign_marker",
-                f"The value for {column.name!r} holds {marker}, a {FAMILY[marker]} marker. It is "
-                "plain text here, and would be a special token for that family.",
+                f"The value for “{excerpt(column.name)}” holds {marker}, a {FAMILY[marker]} "
+                "marker. It is plain text here, and would be a special token for that family.",
                 column.span,
                 rows,
                 column.first_match(rows[0], typed),

@@ -57,8 +57,9 @@ def _seam(prompts: Prompts, edge: Edge, rows: Sequence[int], data: Sequence[Span
     in_data = any(start <= column.span[0] < end for start, end in data)
     remedy, edits, swaps = _best_fix(column, edge, rows, in_data)
     message = (
-        f"The {('start', 'end')[side]} of the value for {column.name!r} and the template text "
-        f"{('before', 'after')[side]} it become one token, such as “{excerpt(label)}”."
+        f"The {('start', 'end')[side]} of the value for “{excerpt(column.name)}” and the "
+        f"template text {('before', 'after')[side]} it become one token, such as "
+        f"“{excerpt(label)}”."
     )
     return Draft("seam", message, column.span, rows, (at, at), remedy, edits, swaps, side=side)
 

@@ -7,6 +7,7 @@ from tokviz.base.phrases import count
 from tokviz.features.check.checks.draft import Column, Draft, columns, replacing
 from tokviz.prompts.filled import Prompts
 from tokviz.prompts.templates.slots import Edit
+from tokviz.text.visible import excerpt
 from tokviz.tokens.tokenizer import Tokenizer
 
 _RETURN = re.compile(r"\r\n?")
@@ -47,13 +48,13 @@ def trailing_space(prompts: Prompts) -> Iterator[Draft]:
     gap = text[len(text[:mark].rstrip(_BLANK)) : mark]
     if gap and not all(values[row].strip(_BLANK) for row in rows):
         swaps = column.swaps(range(len(values)), lambda value: (gap + value).rstrip(_BLANK))
-        message += f" The value for {column.name!r} is empty."
+        message += f" The value for “{excerpt(column.name)}” is empty."
         remedy, edits = "Move the space into the values", [Edit(mark - len(gap), mark, "")]
         if any(values) and not swaps:  # logic made the values, so they cannot take the space
             edits = []
     else:
         swaps = column.swaps(rows, lambda value: value.rstrip(_BLANK))
-        message += f" It comes from the value for {column.name!r}."
+        message += f" It comes from the value for “{excerpt(column.name)}”."
         remedy, edits = "Trim the values", []
     yield Draft("trailing_space", message, column.span, rows, focus, remedy, edits, swaps)
 
@@ -71,7 +72,7 @@ def line_ending(prompts: Prompts) -> Iterator[Draft]:
         if rows := column.matching(_RETURN):
             yield Draft(
                 "line_ending",
-                f"The value for {column.name!r} has a carriage return.",
+                f"The value for “{excerpt(column.name)}” has a carriage return.",
                 column.span,
                 rows,
                 column.first_match(rows[0], _RETURN),
@@ -101,7 +102,7 @@ def whitespace_lost(prompts: Prompts) -> Iterator[Draft]:
             first = lost.findall(column.values[rows[0]])[0]
             yield Draft(
                 "whitespace_lost",
-                f"This tokenizer erases {_what(first)} in the value for {column.name!r}.",
+                f"This tokenizer erases {_what(first)} in the value for “{excerpt(column.name)}”.",
                 column.span,
                 rows,
                 column.first_match(rows[0], lost),

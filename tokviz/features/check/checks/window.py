@@ -9,6 +9,7 @@ from tokviz.features.check.findings import Swaps
 from tokviz.prompts.filled import Prompts
 from tokviz.prompts.named_model import Window, is_estimate, model_window, own_window
 from tokviz.prompts.templates.structure import is_same_json
+from tokviz.text.visible import excerpt
 
 _MOST_CUTS = 12
 
@@ -51,7 +52,7 @@ def _over(kind: str, prompts: Prompts, every: Prompts, limit: Window) -> Iterato
     column = max(columns(prompts), key=lambda c: sum(len(prompts.given[r][c.number]) for r in rows))
     length = len(column.values[rows[0]])
     focus = column.focus(rows[0], (length, length))
-    remedy = f"Cut the values for {column.name!r} to fit"
+    remedy = f"Cut the values for “{excerpt(column.name)}” to fit"
     swaps = _shortened(column, rows, room)
     yield draft(column.span, rows, focus, remedy, swaps=swaps)
 
