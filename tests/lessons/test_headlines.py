@@ -231,7 +231,7 @@ class TestPosition:
     def test_a_loss_to_the_term_alone_is_found(self, plant, builtin_model, mode):
         plant.lost_when_far("COVID-19")
         outcome = run("position", builtin_model, mode=mode, near="60", far="500")
-        says(outcome, HOLDS, "matters more", "position 60 to 500", "2.7 times more or less")
+        says(outcome, HOLDS, "matters more", "position 60 to 500", "a factor of 2.7")
 
     def test_a_loss_to_every_word_is_not_put_down_to_the_fragments(self, plant, builtin_model):
         plant.lost_when_far()

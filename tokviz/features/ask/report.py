@@ -221,4 +221,12 @@ def _least_sure(side: Answer) -> str:
 
 
 def _quoted(text: str, most: int = _QUOTED) -> str:
-    return f"“{excerpt(text.strip() or text, most)}”" if text else "nothing"
+    """The start of an answer. It ends with a whole word, unless that would halve it.
+
+    >>> _quoted("12 letters, including", 16), _quoted("a supercalifragilistic", 10)
+    ('“12 letters,…”', '“a supercal…”')
+    """
+    text = text.strip() or text
+    if len(text) > most and (space := text.rfind(" ", most // 2, most + 1)) > 0:
+        most = space
+    return f"“{excerpt(text, most)}”" if text else "nothing"

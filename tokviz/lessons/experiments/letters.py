@@ -182,6 +182,6 @@ EXPERIMENT = Experiment(
     ],
     kinds=("causal",),
     subject=catalog.CHAT_MODEL,
-    seconds=25,
+    seconds=30,
     only_writes=True,
 )

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokviz.base import stats
 from tokviz.base.errors import TokvizError
-from tokviz.base.phrases import SLIGHT, times
+from tokviz.base.phrases import SLIGHT
 from tokviz.base.progress import Progress, part
 from tokviz.lessons import verdicts
 from tokviz.lessons.charts import Bar, Bars
@@ -91,8 +91,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
         notes.append(f"With this model, the far position is {far:,} instead of {wanted[1]:,}.")
     unreal = " Only the position numbers changed here, which no real prompt does."
     report = evidence(
-        f"{lead} From position {near:,} to {far:,}, its tokens {_change(term.value)}, and whole "
-        f"words {_change(control.value)}.{unreal if mode == 'shift' else ''}",
+        f"{lead} From position {near:,} to {far:,}, the chance of its tokens "
+        f"{_change(term.value)}. That of whole words {_change(control.value)}."
+        f"{unreal if mode == 'shift' else ''}",
         Bars(
             "Change in surprise, up or down (nats per token)",
             [Bar(word, term), Bar("Whole words", control, control=True)],
@@ -119,9 +120,9 @@ def run(setup: Setup, progress: Progress) -> Outcome:
 def _change(nats: float) -> str:
     """
     >>> _change(1), _change(0.001)
-    ('get 2.7 times more or less likely', 'stay just as likely')
+    ('changes by a factor of 2.7', 'stays the same')
     """
-    return "stay just as likely" if nats < SLIGHT else f"get {times(nats)} more or less likely"
+    return "stays the same" if nats < SLIGHT else f"changes by a factor of {_factor(nats)}"
 
 
 def _factor(nats: float) -> str:

@@ -159,10 +159,8 @@ def _join(lesson: Lesson | None, joined: int) -> None:
         named = f" {count(joined, 'student')} joined the class list." if joined else ""
         say.caption(f"Voting needs no name.{named}")
         if join_link.is_local(address):
-            say.warning(
-                "This address works only on this computer. For a room, start tokviz with "
-                "--host 0.0.0.0."
-            )
+            say.warning("This address works only on this computer. For a room, start tokviz with:")
+            st.code("--host 0.0.0.0", language=None)
 
 
 def _answers(room: Room, found: _Contents, titles: dict[str, str], lesson: Lesson | None) -> None:
