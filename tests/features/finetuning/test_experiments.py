@@ -40,7 +40,9 @@ def test_four_pieces_share_the_gradient_from_reading_and_not_that_from_predictin
     assert 0.9 < result.ratio.low < result.ratio.high < 1.1
     assert 0.15 < result.reading_ratio.low < result.reading_ratio.high < 0.3
     said = report.gradient_headline(result)
-    assert re.search(r"reading .* average 22% .* predicting .* average 96% .* would be 25%", said)
+    assert re.search(
+        r"average piece .* 96% as hard .* from reading, it is 22%.* would be 25%", said
+    )
 
 
 @pytest.mark.slow
@@ -49,7 +51,8 @@ def test_a_model_that_knows_the_term_treats_its_pieces_unevenly_and_the_finding_
     first, *_, last = result.pieces.rows
     assert first.norm.value == pytest.approx(result.added.rows[0].norm.value, rel=0.2)
     assert last.norm.value < first.norm.value / 10
-    assert re.search(r"predicting .*\(\d% to \d{2,3}% each", report.gradient_headline(result))
+    said = report.gradient_headline(result)
+    assert re.search(r"one whole token \(the pieces range from \d% to \d{2,3}%\)", said)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +91,9 @@ def test_random_rows_wreck_gpt2_and_mean_rows_look_untrained():
     assert mean.unrelated.before == pytest.approx(result.untouched.value, abs=1e-3)
     assert [row.seen for row in mean.rows] == [3, 1]
     assert (random.rows[-1].suspect, mean.rows[-1].suspect) == (False, True)
-    assert "flags it if it starts as the average token" in report.glitch_headline(result)
+    said = report.glitch_headline(result)
+    assert "does not flag it if the new tokens start as random numbers" in said
+    assert "flags it if the new tokens start as the average token" in said
 
 
 @pytest.mark.parametrize("tied", [True, False])
