@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from tokviz.base import limits, links, private
+from tokviz.base import limits, links, memory, private
 from tokviz.base.links import Parameters
 from tokviz.base.paths import ASSETS
 from tokviz.ui import browser, downloads, jobs, say, stage, state, welcome
@@ -76,7 +76,7 @@ def run_page() -> None:
             welcome.draw(beside_title)
     downloads.begin()
     try:
-        with say.errors():
+        with say.errors(), memory.returned_if_heavy():  # each run has a thread of its own
             page.run()
     except Halt as halt:
         if halt.args:

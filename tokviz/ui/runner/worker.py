@@ -7,7 +7,6 @@ answers with ("progress", …), then one of ("paused", None), ("done", pickle), 
 """
 
 import contextlib
-import ctypes
 import os
 import pickle
 import signal
@@ -20,6 +19,7 @@ from typing import Any, BinaryIO
 
 from tokviz.base import settings
 from tokviz.base.errors import MemoryLimitError, TokvizError
+from tokviz.base.memory import return_memory
 from tokviz.base.progress import Cancelled, Progress, may_pause
 from tokviz.ui.runner.work import perform
 
@@ -81,7 +81,7 @@ def _obey(orders: BinaryIO, send: Send) -> None:
         answer = _outcome(payload, errands[key].progress)
         del errands[key]
         send(*answer)
-        _return_memory()
+        return_memory()  # or it would count against the budget
 
     with contextlib.suppress(EOFError, pickle.UnpicklingError):
         while True:
@@ -119,13 +119,6 @@ def _outcome(payload: bytes, progress: Progress) -> tuple[str, Any]:
         words = "" if settings.shared() else f": {fault}"
         place = "".join(traceback.format_tb(fault.__traceback__))
         return "fault", f"{type(fault).__name__}{words}\n{place}"
-
-
-def _return_memory() -> None:
-    """glibc keeps freed memory for itself unless asked, which would count against the budget."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError, AttributeError):
-            ctypes.CDLL(None).malloc_trim(0)
 
 
 if __name__ == "__main__":
