@@ -154,7 +154,8 @@ def test_a_term_report_fills_in_and_downloads(visit, browser, roomy_model, tmp_p
     expect(page.get_by_text("Still to come")).to_have_count(0)
     assert not page.locator("[data-testid=stMain] img").count()
     words = opened_alone(browser, downloaded(page, "term.html", tmp_path / "term.html"))
-    assert words.startswith(f"Term report: {HOSTILE}") and "to 1,000, its tokens" in words
+    assert words.startswith(f"Term report: {HOSTILE}")
+    assert "to 1,000, the chance of its tokens" in words
 
 
 @pytest.mark.parametrize(

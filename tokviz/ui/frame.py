@@ -1,7 +1,9 @@
 """The furniture of every page: sections, tables, charts, downloads, links and the method."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import Any, Literal
 
 import streamlit as st
@@ -167,7 +169,10 @@ def _round_halves(rows: list[dict[str, Any]], key: str, style: str) -> None:
     if fixed := re.search(r"\.(\d)f", style):
         places = int(fixed[1])
         for row in rows:
-            if isinstance(value := row.get(key), float) and value * 10**places % 1 == 0.5:
+            value = row.get(key)
+            if not isinstance(value, float) or not math.isfinite(value):
+                continue
+            if Fraction(value) * 10**places % 1 == 0.5:  # they differ only at an exact half
                 row[key] = round(value, places)
 
 

@@ -68,13 +68,13 @@ def test_price_and_window_turn_counts_into_cost_and_fit():
 
 
 def test_a_listed_price_is_dated_and_can_be_changed():
-    app = press(open_page("compare", text="a b c d", t=GPT2, tab="cost"), "Add GPT-4o")
-    assert table(app)["Cost"][1] == pytest.approx(4 * price_of("gpt-4o").fresh / 1e6)
+    app = press(open_page("compare", text="a b c", t=GPT2, tab="cost"), "Add GPT-4o")
+    assert table(app)["Cost"][1] == pytest.approx(3 * price_of("gpt-4o").fresh / 1e6)
     assert table(app)["Window"][1] == 128_000
     assert any(re.search(r"dated \d{4}-", plain(note.value)) for note in app.caption)
     app.number_input(key="compare-price_gpt-4o").set_value(1000.0).run()
     assert not any("List prices" in plain(note.value) for note in app.caption)
-    assert headlines(app)[1].startswith("Sending this text 1,000 times costs $4.00 with")
+    assert headlines(app)[1].startswith("Sending this text 1,000 times costs $3.00 with")
     assert "gpt-4o (your price)" in headlines(app)[1]
 
 
