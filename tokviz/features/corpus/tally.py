@@ -45,7 +45,7 @@ class Counting:
 class Tally:
     """Takes each chunk with what its `counter` made of it."""
 
-    def __init__(self, tok: Tokenizer, counting: Counting, fast: bool = True) -> None:
+    def __init__(self, tok: Tokenizer, counting: Counting, fast: bool) -> None:
         self.tok, self._counting = tok, counting
         self.counter = DocumentCounter(tok, counting.special, counting.chat_template, fast)
         self._ids = np.zeros(tok.size, np.int64)

@@ -272,8 +272,7 @@ def _two_models(scores: Scores, titles: dict[str, str]) -> Iterator[str]:
     both = sorted(first.keys() & second.keys())
     if len(both) < 2:
         return
-    marks = [(first[n], second[n]) for n in both]
-    found = stats.paired_counts(marks.count((True, False)), marks.count((False, True)), len(both))
+    found = stats.paired([first[n] for n in both], [second[n] for n in both])
     one, other = (titles[score.model] for score in usual)
     said = "That could be chance." if found.low <= 0 <= found.high else "That is more than chance."
     yield (
