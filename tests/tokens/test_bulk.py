@@ -1,7 +1,10 @@
 """Whichever program encodes in bulk, the ids are the library's."""
 
 import io
+import os
 import sys
+from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -11,6 +14,8 @@ from tokviz.base.paths import asset_text
 from tokviz.features.corpus.scan import scan_corpus
 from tokviz.features.scorecard.documents import count_documents
 from tokviz.files.tables import DataFile
+from tokviz.prompts.counter import DocumentCounter, fast_if_exact
+from tokviz.prompts.documents import Corpus
 from tokviz.tokens import bulk
 from tokviz.tokens.bulk import BulkEncoder
 from tokviz.tokens.loading import load_tokenizer
@@ -90,14 +95,30 @@ def faulty_file(lost, monkeypatch):
 @pytest.mark.parametrize("lost", ["e", "☃", " lie"])
 def test_an_early_or_a_late_difference_changes_no_count(lost, monkeypatch):
     data = faulty_file(lost, monkeypatch)
-    right = sum(map(len, load_tokenizer(GPT2).encode_batch(data.decode().split("\n"))))
-    [scanned] = scan_corpus([DataFile(data, "a.txt")], [GPT2]).results
-    [counted] = count_documents([DataFile(data, "a.txt")], [GPT2]).models
-    assert scanned.whole.lengths.tokens == right
-    assert sum(size.tokens * times for size, times in counted.whole.items()) == right
+    tok, files = load_tokenizer(GPT2), [DataFile(data, "a.txt")]
+    each = list(map(len, tok.encode_batch(data.decode().split("\n"))))
+
+    def lengths(fast):
+        counter = DocumentCounter(tok, fast=fast)
+        return [n for chunk in Corpus(files) for n in counter.encode(chunk).lengths.tolist()]
+
+    assert fast_if_exact(lengths, files) == each
+    [scanned] = scan_corpus(files, [GPT2]).results
+    [counted] = count_documents(files, [GPT2]).models
+    assert scanned.whole.lengths.tokens == sum(each)
+    assert sum(size.tokens * times for size, times in counted.whole.items()) == sum(each)
 
 
 def test_a_late_difference_in_a_pipe_gives_no_count(monkeypatch):
     pipe = io.BytesIO(faulty_file(" lie", monkeypatch))
     with pytest.raises(TokvizError, match="Save it as a file"):
         scan_corpus([DataFile(pipe, "standard input")], [GPT2])
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="pipes have no path here")
+def test_a_pipe_with_a_path_is_not_counted_again_from_its_middle(monkeypatch, tmp_path):
+    (file := tmp_path / "a.txt").write_bytes(faulty_file(" lie", monkeypatch) * 20)
+    with Popen(["cat", file], stdout=PIPE) as cat:
+        pipe = Path(f"/dev/fd/{cat.stdout.fileno()}")  # as a shell names <(cat a.txt)
+        with pytest.raises(TokvizError, match="Save it as a file"):
+            scan_corpus([DataFile(pipe, "a pipe")], [GPT2])

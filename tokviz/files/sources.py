@@ -37,6 +37,13 @@ def size_of(source: Source) -> int:
     return len(source) if isinstance(source, bytes) else 0
 
 
+def is_pipe(source: Source) -> bool:
+    """Whether it can be read only once: a stream, or a path to one, such as /dev/stdin."""
+    if isinstance(source, Path):
+        return not (source.is_file() or source.is_dir())
+    return not isinstance(source, bytes | Folder)
+
+
 class Blocks:
     """One pass over a source. `done` is the share read, or 0 where the size is not known."""
 

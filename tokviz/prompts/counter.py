@@ -12,6 +12,7 @@ import numpy as np
 from tokviz.base import names
 from tokviz.base.errors import LimitError, TokvizError
 from tokviz.files.reading import DataFile
+from tokviz.files.sources import is_pipe
 from tokviz.prompts.chat.rendering import Rendering, can_render, reader, render_each
 from tokviz.prompts.documents import Chunk
 from tokviz.prompts.request import text_of
@@ -33,8 +34,8 @@ def fast_if_exact(one_pass: Callable[[bool], Result], files: Sequence[DataFile])
     try:
         return one_pass(True)
     except LateDifference:
-        if any(hasattr(file.source, "read") for file in files):
-            raise  # a pipe can be read only once
+        if any(is_pipe(file.source) for file in files):
+            raise
         return one_pass(False)
 
 
